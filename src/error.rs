@@ -1,0 +1,43 @@
+//! What the library refuses, and why.
+
+use std::{fmt::Display, ops::RangeInclusive};
+
+/// A refused argument. The call that returns one has changed nothing.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A value is out of its range, or at odds with another.
+    #[error("{key} {problem}")]
+    Invalid {
+        /// The argument, or the setting as TOML spells it: `tiers.full_radius`.
+        key: String,
+        /// The value and what it should be.
+        problem: String,
+    },
+    /// The points of a shape enclose no volume.
+    #[error("the shape is flat or empty, so it has no volume")]
+    FlatShape,
+    /// The entity is gone, or is not a rock.
+    #[error("entity {0:?} is not a rock")]
+    NotARock(hecs::Entity),
+}
+
+impl Error {
+    pub(crate) fn invalid(key: &str, problem: impl Into<String>) -> Self {
+        Self::Invalid { key: key.to_owned(), problem: problem.into() }
+    }
+}
+
+/// Refuses a value outside `range`, which NaN always is.
+pub(crate) fn check<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Result<(), Error> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    let (low, high) = range.into_inner();
+    Err(Error::invalid(key, format!("({value}) must be from {low} to the limit of {high}")))
+}
+
+/// Refuses a vector with a component beyond `limit` either way.
+pub(crate) fn check_vector(key: &str, vector: impl Into<[f32; 3]>, limit: f32) -> Result<(), Error> {
+    vector.into().into_iter().try_for_each(|value| check(key, value, -limit..=limit))
+}

@@ -1,0 +1,47 @@
+//! The generated terrain: a meadow about the origin, a basin beside it, and hills beyond.
+
+use fastnoise_lite::{FastNoiseLite, FractalType};
+use glam::Vec2;
+use rand::RngExt;
+
+use super::{Ground, Purpose, smoothstep, stream};
+use crate::error::{Error, check};
+
+/// Metres from one hilltop to the next.
+const WAVELENGTH: f32 = 260.0;
+/// Metres. The basin lies between the two loops of the player's lap.
+const BASIN_CENTRE: Vec2 = Vec2::new(8.0, -84.0);
+const BASIN_RADII: Vec2 = Vec2::new(92.0, 66.0);
+/// Shares of the full height: the lowest land outside the basin, and the meadow's own relief.
+const LOWLAND: f32 = 0.15;
+const MEADOW_RELIEF: f32 = 0.22;
+
+impl Ground {
+    /// Rolling hills that span y = 0 to `height` metres, with a basin near the origin that holds a
+    /// lake up to about an eighth of that height.
+    pub fn hills(size: f32, height: f32, seed: u64) -> Result<Self, Error> {
+        check("terrain.height", height, 0.0..=4000.0)?;
+        if height == 0.0 {
+            return Self::flat(size);
+        }
+        let mut noise = FastNoiseLite::with_seed(stream(seed, Purpose::Hills, 0).random());
+        noise.set_frequency(Some(1.0 / WAVELENGTH));
+        noise.set_fractal_type(Some(FractalType::FBm));
+        noise.set_fractal_octaves(Some(4));
+        noise.set_fractal_gain(Some(0.36));
+
+        let shape = Self::from_fn(size, |x, z| {
+            let point = Vec2::new(x, z);
+            let hills = noise.get_noise_2d(x, z) * 0.5 + 0.5;
+            let outland = smoothstep(70.0, 270.0, point.length());
+            let land = LOWLAND + hills * (MEADOW_RELIEF + outland * 0.5) + outland * 0.13;
+            let bays = noise.get_noise_2d(x * 3.1 + 500.0, z * 3.1) * 0.14;
+            let from_basin = ((point - BASIN_CENTRE) / BASIN_RADII).length() + bays;
+            land * smoothstep(0.1, 1.1, from_basin)
+        })?;
+        let (low, high) =
+            shape.heights().iter().fold((f32::MAX, f32::MIN), |(low, high), &value| (low.min(value), high.max(value)));
+        let scale = height / (high - low).max(f32::EPSILON);
+        Self::from_fn(size, |x, z| ((shape.height(x, z) - low) * scale).clamp(0.0, height))
+    }
+}

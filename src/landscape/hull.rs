@@ -1,0 +1,199 @@
+use glam::{Mat3, Quat, Vec3, Vec4};
+
+use super::{Ground, Mesh, Pose};
+
+/// The most corners that a collider has.
+pub(super) const MAX_CORNERS: usize = 32;
+
+/// The collider of one squash of a shape, for a rock of radius 1, about its centre of mass.
+#[derive(Clone, Debug)]
+pub struct Hull {
+    mesh: Mesh,
+    /// The corners' x, y and z, four to a vector, padded with repeats.
+    lanes: [[Vec4; 3]; MAX_CORNERS / 4],
+    squash: Vec3,
+    volume: f32,
+    inertia: Mat3,
+    pub(crate) inverse_inertia: Mat3,
+    /// The radius of the largest sphere about the centre that fits inside.
+    pub(crate) inner_radius: f32,
+    /// Steadiest first.
+    pub(crate) seats: Vec<Seat>,
+}
+
+/// A face that the rock can lie on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Seat {
+    pub normal: Vec3,
+    /// The slope, as rise over run, at which it tips over its nearest edge.
+    pub tipping_slope: f32,
+}
+
+impl Hull {
+    /// `outline` is closed and convex, with its centre of mass at the origin.
+    pub(super) fn new(outline: &Mesh, squash: Vec3) -> Self {
+        let mesh =
+            Mesh::smooth(outline.positions.iter().map(|&corner| corner * squash).collect(), outline.indices.clone());
+        let (mut volume, mut covariance) = (0.0, Mat3::ZERO);
+        for [a, b, c] in mesh.triangles() {
+            let tetrahedron = a.dot(b.cross(c)) / 6.0;
+            volume += tetrahedron;
+            for vector in [a, b, c, a + b + c] {
+                covariance +=
+                    Mat3::from_cols(vector * vector.x, vector * vector.y, vector * vector.z) * (tetrahedron / 20.0);
+            }
+        }
+        let trace = covariance.x_axis.x + covariance.y_axis.y + covariance.z_axis.z;
+        let inertia = (Mat3::IDENTITY * trace - covariance) / volume;
+
+        let mut seats: Vec<Seat> = planes(&mesh)
+            .map(|(normal, offset)| Seat { normal, tipping_slope: footing(&mesh.positions, normal, offset) / offset })
+            .collect();
+        seats.sort_by(|a, b| b.tipping_slope.total_cmp(&a.tipping_slope));
+        seats.truncate(seats.partition_point(|seat| seat.tipping_slope > 0.0).max(1));
+
+        let corner = |index: usize| mesh.positions[index % mesh.positions.len()];
+        Self {
+            lanes: std::array::from_fn(|group| {
+                [0, 1, 2].map(|axis| Vec4::from([0, 1, 2, 3].map(|lane| corner(group * 4 + lane)[axis])))
+            }),
+            inner_radius: planes(&mesh).map(|(_, offset)| offset).fold(f32::MAX, f32::min),
+            inverse_inertia: inertia.inverse(),
+            mesh,
+            squash,
+            volume,
+            inertia,
+            seats,
+        }
+    }
+
+    pub(super) fn sphere() -> Self {
+        Self {
+            mesh: Mesh::default(),
+            lanes: Default::default(),
+            squash: Vec3::ONE,
+            volume: 4.0 / 3.0 * std::f32::consts::PI,
+            inertia: Mat3::IDENTITY * 0.4,
+            inverse_inertia: Mat3::IDENTITY * 2.5,
+            inner_radius: 1.0,
+            seats: vec![Seat { normal: Vec3::NEG_Y, tipping_slope: 0.0 }],
+        }
+    }
+
+    /// Whether the collider is an exact sphere, which has no corners.
+    pub fn is_sphere(&self) -> bool {
+        self.mesh.positions.is_empty()
+    }
+
+    /// The convex collider, with at most 32 corners.
+    pub fn mesh(&self) -> &Mesh {
+        &self.mesh
+    }
+
+    /// Multiply the shape's drawn meshes by this, and by the rock's radius.
+    pub fn squash(&self) -> Vec3 {
+        self.squash
+    }
+
+    /// Multiply by the radius cubed for cubic metres.
+    pub fn volume(&self) -> f32 {
+        self.volume
+    }
+
+    /// Multiply by the mass and the radius squared for the inertia tensor.
+    pub fn inertia(&self) -> Mat3 {
+        self.inertia
+    }
+
+    /// How far each corner lies along `direction`, four at a time.
+    #[inline]
+    pub(crate) fn project(&self, direction: Vec3) -> [Vec4; MAX_CORNERS / 4] {
+        let (along_x, along_y, along_z) =
+            (Vec4::splat(direction.x), Vec4::splat(direction.y), Vec4::splat(direction.z));
+        std::array::from_fn(|group| {
+            let [x, y, z] = self.lanes[group];
+            x * along_x + y * along_y + z * along_z
+        })
+    }
+
+    /// How far the hull reaches along a unit direction.
+    #[inline]
+    pub(crate) fn extent(&self, direction: Vec3) -> f32 {
+        if self.is_sphere() {
+            return 1.0;
+        }
+        self.project(direction).into_iter().fold(Vec4::MIN, Vec4::max).max_element()
+    }
+
+    /// The point of the hull that lies farthest along `direction`.
+    #[inline]
+    pub(crate) fn support(&self, direction: Vec3) -> Vec3 {
+        if self.is_sphere() {
+            return direction.normalize_or(Vec3::Y);
+        }
+        let along = self.project(direction);
+        let farthest = Vec4::splat(along.into_iter().fold(Vec4::MIN, Vec4::max).max_element());
+        let found = along.iter().rev().fold(0, |found, group| found << 4 | group.cmpeq(farthest).bitmask());
+        self.mesh.positions.get(found.trailing_zeros() as usize).copied().unwrap_or_default()
+    }
+
+    /// Metres from the lowest point down to the ground; negative when it is buried.
+    pub(crate) fn clearance(&self, pose: Pose, radius: f32, ground: &Ground) -> f32 {
+        if self.is_sphere() {
+            let (height, normal) = ground.surface(pose.position.x, pose.position.z);
+            return pose.position.y - height - radius / normal.y;
+        }
+        let transform = Mat3::from_quat(pose.rotation) * radius;
+        let corners = self.mesh.positions.iter().map(|&corner| pose.position + transform * corner);
+        corners.map(|corner| corner.y - ground.height(corner.x, corner.z)).fold(f32::MAX, f32::min)
+    }
+
+    /// Lays the hull on the ground at (x, z). `choice`, from 0 to 1, picks among the faces that
+    /// the slope there allows, and `heading` turns it, in radians.
+    pub(crate) fn seat(&self, ground: &Ground, x: f32, z: f32, radius: f32, choice: f32, heading: f32) -> Pose {
+        // Rise over run to spare, for the bend between neighbouring triangles.
+        const MARGIN: f32 = 0.12;
+        let (height, up) = ground.surface(x, z);
+        let slope = up.x.hypot(up.z) / up.y;
+        let allowed = self.seats.partition_point(|seat| seat.tipping_slope > slope + MARGIN).max(1);
+        let seat = self.seats[((choice * allowed as f32) as usize).min(allowed - 1)];
+        let rotation = (Quat::from_axis_angle(up, heading) * Quat::from_rotation_arc(seat.normal, -up)).normalize();
+        let mut pose = Pose { position: Vec3::new(x, height, z), rotation };
+        pose.position.y -= self.clearance(pose, radius, ground);
+        pose
+    }
+
+    /// The distance along a unit ray, given in the hull's frame, to its surface; 0 from inside.
+    pub(crate) fn cast_ray(&self, origin: Vec3, direction: Vec3) -> Option<f32> {
+        let nearest = -origin.dot(direction);
+        let half_chord = (1.0 - (origin + direction * nearest).length_squared()).sqrt();
+        if half_chord.is_nan() {
+            return None;
+        }
+        let (mut enter, mut exit) = ((nearest - half_chord).max(0.0), nearest + half_chord);
+        for (normal, offset) in planes(&self.mesh) {
+            let (room, approach) = (offset - normal.dot(origin), normal.dot(direction));
+            if approach < 0.0 {
+                enter = enter.max(room / approach);
+            } else {
+                exit = exit.min(room / approach.abs());
+            }
+        }
+        (enter <= exit).then_some(enter)
+    }
+}
+
+/// Each triangle's outward normal and distance from the origin.
+pub(super) fn planes(mesh: &Mesh) -> impl Iterator<Item = (Vec3, f32)> + '_ {
+    mesh.triangles().filter_map(|[a, b, c]| (b - a).cross(c - a).try_normalize().map(|normal| (normal, normal.dot(a))))
+}
+
+/// How far inside a face's outline the centre of mass falls; negative outside it.
+fn footing(corners: &[Vec3], normal: Vec3, offset: f32) -> f32 {
+    let face: Vec<Vec3> = corners.iter().copied().filter(|corner| normal.dot(*corner) > offset - 1e-4).collect();
+    let outwards =
+        face.iter().flat_map(|&from| face.iter().filter_map(move |&to| (to - from).cross(normal).try_normalize()));
+    outwards
+        .map(|outward| face.iter().map(|corner| corner.dot(outward)).fold(f32::MIN, f32::max))
+        .fold(f32::MAX, f32::min)
+}

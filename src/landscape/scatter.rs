@@ -1,0 +1,196 @@
+use std::f32::consts::{PI, TAU};
+
+use glam::{Quat, Vec3};
+use rand::RngExt;
+
+use super::{Appearance, Disc, Ground, Pose, Purpose, Ring, ShapeId, Shapes, darts::Board, random_direction, stream};
+use crate::error::{Error, check, check_vector};
+
+pub(crate) const MAX_ROCKS: usize = 20_000_000;
+/// Metres.
+pub(crate) const MIN_RADIUS: f32 = 0.001;
+pub(crate) const MAX_RADIUS: f32 = 4096.0;
+
+/// The shares of an area and of a volume that bounding spheres may fill. Dart throwing jams soon
+/// after: at 0.55 and 0.38 for equal sizes.
+const MAX_AREA_COVER: f32 = 0.45;
+const MAX_VOLUME_COVER: f32 = 0.25;
+/// The share of rocks that are boulders, and where their sizes start on the range's log scale.
+const BOULDERS: f32 = 0.01;
+const BOULDERS_FROM: f32 = 0.585;
+
+/// How to strew rocks: seated on the ground or, with no ground, floating in a cube.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Scatter {
+    /// At most 20,000,000, and few enough that their bounding circles cover 45% of the ground.
+    pub count: usize,
+    /// The least and greatest radius in metres. 99% of rocks are in the lower part of the range:
+    /// 0.15 to 0.6 m by default.
+    pub radius_range: [f32; 2],
+    /// Metres a side of the cube that is filled when there is no ground.
+    pub cube_size: f32,
+    /// A ring to fill in place of the cube, when there is no ground.
+    pub ring: Option<Ring>,
+    /// Spheres to leave empty, as centre and radius. Existing rocks are avoided anyway.
+    pub keep_clear: Vec<(Vec3, f32)>,
+}
+
+/// A scattered rock before it has an entity.
+pub(crate) struct Seed {
+    pub pose: Pose,
+    pub radius: f32,
+    pub shape: ShapeId,
+    pub appearance: Appearance,
+}
+
+impl Scatter {
+    /// `count` rocks of the default sizes.
+    pub fn new(count: usize) -> Self {
+        Self { count, radius_range: [0.15, 1.6], cube_size: 600.0, ring: None, keep_clear: Vec::new() }
+    }
+
+    /// The radius at a quantile of the size distribution.
+    fn radius(&self, quantile: f32) -> f32 {
+        let along = if quantile < 1.0 - BOULDERS {
+            BOULDERS_FROM * quantile / (1.0 - BOULDERS)
+        } else {
+            BOULDERS_FROM + (1.0 - BOULDERS_FROM) * (1.0 - (1.0 - quantile) / BOULDERS).powi(2)
+        };
+        let [least, greatest] = self.radius_range;
+        (least * (greatest / least).powf(along)).min(greatest)
+    }
+
+    /// `ground_size` is in metres, and `None` in open space.
+    pub(crate) fn validate(&self, ground_size: Option<f32>) -> Result<(), Error> {
+        const SAMPLES: usize = 1000;
+        check("rocks.count", self.count, 0..=MAX_ROCKS)?;
+        let [least, greatest] = self.radius_range;
+        check("rocks.radius_range", least, 0.01..=100.0)?;
+        check("rocks.radius_range", greatest, least..=100.0)?;
+        check("world.size", self.cube_size, Ground::SIZES)?;
+        for &(centre, radius) in &self.keep_clear {
+            check_vector("keep_clear", centre, 1e9)?;
+            check("keep_clear", radius, 0.0..=1e9)?;
+        }
+        if let Some(ring) = &self.ring {
+            ring.validate()?;
+            if ground_size.is_some() {
+                return Err(Error::invalid("rocks.ring", "needs open space: set terrain.enabled = false"));
+            }
+        }
+        let mean = |power| {
+            (0..SAMPLES)
+                .map(|index| (self.radius((index as f32 + 0.5) / SAMPLES as f32) + 0.015).powi(power))
+                .sum::<f32>()
+                / SAMPLES as f32
+        };
+        let (room, density, unit) = match ground_size.map(|size| size * size).or(self.ring.map(|ring| ring.area())) {
+            Some(area) => (area, MAX_AREA_COVER / (PI * mean(2)), "square"),
+            None => (self.cube_size.powi(3), MAX_VOLUME_COVER / (4.0 / 3.0 * PI * mean(3)), "cubic"),
+        };
+        let most = (room * density) as usize;
+        if self.count > most {
+            let problem = format!(
+                "({}) is past the density limit of {density:.2} rocks per {unit} metre at these sizes: use at most {most}, smaller rocks or a larger world.size",
+                self.count
+            );
+            return Err(Error::invalid("rocks.count", problem));
+        }
+        Ok(())
+    }
+
+    /// The bounding spheres of the rocks, in batches of near neighbours.
+    pub(crate) fn throw(
+        &self,
+        ground: Option<&Ground>,
+        rocks: impl Iterator<Item = Disc>,
+        seed: u64,
+    ) -> Result<Vec<Vec<Disc>>, Error> {
+        self.validate(ground.map(Ground::size))?;
+        let taken = self.keep_clear.iter().map(|&(centre, radius)| Disc { centre, radius }).chain(rocks);
+        // What hangs above the tallest rock takes no room on the ground.
+        let footprint = |disc: Disc| match ground {
+            Some(ground)
+                if disc.centre.y - disc.radius
+                    > ground.height(disc.centre.x, disc.centre.z)
+                        + 2.0 * self.radius_range[1]
+                        + disc.radius * ground.steepest() =>
+            {
+                None
+            }
+            Some(_) => Some(Disc { centre: disc.centre.with_y(0.0), ..disc }),
+            None => Some(disc),
+        };
+        let keep_clear: Vec<Disc> = taken.filter_map(footprint).collect();
+        let radius = |quantile| self.radius(quantile);
+        let thrown = match self.ring {
+            Some(ring) => ring.throw(self.count, radius, &keep_clear, seed).map(|discs| vec![discs]),
+            None => {
+                let extent =
+                    ground.map_or(Vec3::splat(self.cube_size), |ground| Vec3::new(ground.size(), 0.0, ground.size()));
+                Board { extent, largest_radius: self.radius_range[1], keep_clear: &keep_clear, seed }
+                    .throw(self.count, radius)
+            }
+        };
+        thrown.ok_or_else(|| {
+            Error::invalid(
+                "rocks.count",
+                format!("({}) is past the limit of what fits apart in the room that is left", self.count),
+            )
+        })
+    }
+}
+
+impl Seed {
+    /// Gives the `index`th disc of a world its shape, look and pose.
+    pub fn grow(disc: Disc, ground: Option<&Ground>, shapes: &Shapes, seed: u64, index: u64) -> Self {
+        let mut random = stream(seed, Purpose::Seat, index);
+        let shape = shapes.pick(&mut random);
+        let heading = random.random_range(0.0..TAU);
+        let pose = match ground {
+            Some(ground) => {
+                shapes.hull(shape).seat(ground, disc.centre.x, disc.centre.z, disc.radius, random.random(), heading)
+            }
+            None => {
+                Pose { position: disc.centre, rotation: Quat::from_axis_angle(random_direction(&mut random), heading) }
+            }
+        };
+        Self { pose, radius: disc.radius, shape, appearance: Appearance::random(&mut random) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn throw(scatter: &Scatter, ground: Option<&Ground>) -> Vec<Disc> {
+        let discs = scatter.throw(ground, std::iter::empty(), 7).unwrap().concat();
+        assert_eq!(discs.len(), scatter.count);
+        for (index, disc) in discs.iter().enumerate() {
+            assert!(discs[..index].iter().all(|other| other.centre.distance(disc.centre) > other.radius + disc.radius));
+        }
+        discs
+    }
+
+    #[test]
+    fn one_rock_a_square_metre_fits_without_overlap() {
+        let discs = throw(&Scatter::new(3600), Some(&Ground::flat(60.0).unwrap()));
+        let small = discs.iter().filter(|disc| (0.15..=0.6).contains(&disc.radius)).count();
+        assert!((3500..3595).contains(&small), "{small} are not boulders");
+        assert!(discs.iter().all(|disc| disc.centre.abs().max_element() + disc.radius <= 30.0));
+    }
+
+    #[test]
+    fn cubes_and_rings_are_filled_without_overlap() {
+        throw(&Scatter { cube_size: 15.0, ..Scatter::new(2000) }, None);
+        let ring = throw(&Scatter { ring: Some(Ring::new(20.0, 35.0, 1.0)), ..Scatter::new(1500) }, None);
+        assert!(ring.iter().all(|disc| (19.9..35.1).contains(&disc.centre.length())));
+    }
+
+    #[test]
+    fn too_dense_a_field_is_refused_with_its_limit() {
+        let error = Scatter::new(20_000).validate(Some(100.0)).unwrap_err();
+        assert!(error.to_string().contains("per square metre"), "{error}");
+    }
+}

@@ -1,0 +1,249 @@
+use std::sync::Arc;
+
+use glam::Vec3;
+use rayon::prelude::*;
+
+use super::{Hull, Mesh, Purpose, carving::Carving, hull, polytope, stream};
+use crate::error::{Error, check};
+
+/// The proportions that each shape comes in. The first is the shape as it was given.
+const SQUASHES: [Vec3; Shapes::VARIANTS] =
+    [Vec3::ONE, Vec3::new(1.0, 0.72, 0.9), Vec3::new(1.0, 0.58, 0.82), Vec3::new(1.0, 0.68, 0.7)];
+
+/// A rock's form at radius 1: four meshes to draw, and a collider for each squash.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    meshes: [Mesh; Shapes::LEVELS],
+    hulls: [Hull; Shapes::VARIANTS],
+}
+
+impl Shape {
+    /// An exact sphere.
+    pub fn sphere() -> Self {
+        let [mut fine, coarse] = Carving::sphere().meshes();
+        fine.positions.clone_from(&fine.normals);
+        let (icosahedron, cube) = (icosahedron(|_| 1.0), bounding_box(&fine));
+        Self { meshes: matched([fine, coarse, icosahedron, cube]), hulls: SQUASHES.map(|_| Hull::sphere()) }
+    }
+
+    /// The convex hull of `points`, in any units. The shape is centred on its centre of mass and
+    /// scaled to radius 1, and its collider keeps the 32 corners that matter most.
+    pub fn convex(points: &[Vec3]) -> Result<Self, Error> {
+        const FINE_CORNERS: usize = 256;
+        let enclose = |corners| polytope::enclose(points, corners).ok_or(Error::FlatShape);
+        let [fine, coarse] = [enclose(FINE_CORNERS)?, enclose(hull::MAX_CORNERS)?].map(|mesh| {
+            let positions: Vec<Vec3> = mesh.triangles().flatten().collect();
+            Mesh::smooth(positions, (0..mesh.indices.len() as u32).collect())
+        });
+        Self::from_meshes(vec![fine, coarse])
+    }
+
+    /// `meshes` are the finest levels, at least one; fitted solids stand in for the rest.
+    pub(crate) fn from_meshes(mut meshes: Vec<Mesh>) -> Result<Self, Error> {
+        let mut outline = polytope::enclose(&meshes[0].positions, hull::MAX_CORNERS).ok_or(Error::FlatShape)?;
+        let reach = |mesh: &Mesh, squash: Vec3| {
+            mesh.positions.iter().map(|&position| (position * squash).as_dvec3().length()).fold(0.0, f64::max) as f32
+        };
+        let centre = centre_of_mass(&outline);
+        for mesh in meshes.iter_mut().chain([&mut outline]) {
+            mesh.recentre(centre, 1.0);
+        }
+        let scale = reach(&meshes[0], Vec3::ONE).recip();
+        for mesh in meshes.iter_mut().chain([&mut outline]) {
+            mesh.recentre(Vec3::ZERO, scale);
+        }
+        let hulls = SQUASHES.map(|squash| Hull::new(&outline, squash / reach(&meshes[0], squash)));
+
+        let surface = |direction: Vec3| {
+            hull::planes(&outline).map(|(normal, offset)| normal.dot(direction) / offset).fold(0.0, f32::max).recip()
+        };
+        let fitted = [outline.clone(), icosahedron(surface), bounding_box(&outline)];
+        meshes.extend(fitted.into_iter().skip(meshes.len() - 1));
+        Ok(Self { meshes: matched(std::array::from_fn(|level| std::mem::take(&mut meshes[level]))), hulls })
+    }
+
+    /// The levels of detail, finest first. Scale them by the [`Hull::squash`] and radius of a rock.
+    pub fn meshes(&self) -> &[Mesh; 4] {
+        &self.meshes
+    }
+}
+
+/// Scales the coarser levels to the area of the finest. A convex body's mean silhouette is a
+/// quarter of its area, so a rock then covers as many pixels at every level.
+fn matched(mut meshes: [Mesh; Shapes::LEVELS]) -> [Mesh; Shapes::LEVELS] {
+    let area = |mesh: &Mesh| polytope::enclose(&mesh.positions, 128).map_or(1.0, |outline| outline.area());
+    let finest = area(&meshes[0]);
+    for mesh in &mut meshes[1..] {
+        mesh.recentre(Vec3::ZERO, (finest / area(mesh)).sqrt());
+    }
+    meshes
+}
+
+fn centre_of_mass(solid: &Mesh) -> Vec3 {
+    let apex = solid.positions[0].as_dvec3();
+    let (mut volume, mut moment) = (0.0, glam::DVec3::ZERO);
+    for [a, b, c] in solid.triangles().map(|corners| corners.map(|corner| corner.as_dvec3() - apex)) {
+        volume += a.dot(b.cross(c));
+        moment += (a + b + c) * a.dot(b.cross(c)) / 4.0;
+    }
+    (apex + moment / volume).as_vec3()
+}
+
+/// An icosahedron with each corner at the distance that `surface` gives for its direction.
+fn icosahedron(surface: impl Fn(Vec3) -> f32) -> Mesh {
+    let golden = (1.0 + 5f32.sqrt()) / 2.0;
+    let rectangle = [(1.0, golden), (1.0, -golden), (-1.0, golden), (-1.0, -golden)];
+    let corners: Vec<Vec3> = rectangle
+        .iter()
+        .flat_map(|&(a, b)| [Vec3::new(0.0, a, b), Vec3::new(a, b, 0.0), Vec3::new(b, 0.0, a)])
+        .map(Vec3::normalize)
+        .collect();
+    reshaped(&corners, |corner| corner * surface(corner))
+}
+
+fn bounding_box(mesh: &Mesh) -> Mesh {
+    let low = mesh.positions.iter().copied().fold(Vec3::MAX, Vec3::min);
+    let high = mesh.positions.iter().copied().fold(Vec3::MIN, Vec3::max);
+    let corners: Vec<Vec3> =
+        (0..8).map(|bits| Vec3::from([1, 2, 4].map(|bit| if bits & bit == 0 { -1.0 } else { 1.0 }))).collect();
+    let mut cube = reshaped(&corners, |corner| Vec3::select(corner.cmpgt(Vec3::ZERO), high, low));
+    // Averaged normals would lean towards whichever faces have two triangles at a corner.
+    cube.normals = cube.positions.iter().map(|corner| corner.recip().normalize()).collect();
+    cube
+}
+
+fn reshaped(regular_solid: &[Vec3], place: impl Fn(Vec3) -> Vec3) -> Mesh {
+    let solid = polytope::enclose(regular_solid, regular_solid.len()).expect("a regular solid has volume");
+    Mesh::smooth(solid.positions.into_iter().map(place).collect(), solid.indices)
+}
+
+/// One squash of one shape.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub struct ShapeId {
+    /// The index into [`Shapes`].
+    pub shape: u8,
+    /// Below [`Shapes::VARIANTS`]. 0 is not squashed.
+    pub variant: u8,
+}
+
+impl ShapeId {
+    /// The position among all hulls of a set.
+    pub(crate) fn index(self) -> usize {
+        usize::from(self.shape) * Shapes::VARIANTS + usize::from(self.variant)
+    }
+}
+
+/// The shapes of a world. Clones share them.
+#[derive(Clone, Debug)]
+pub struct Shapes(Arc<[Shape]>);
+
+impl Shapes {
+    /// How many squashes each shape comes in.
+    pub const VARIANTS: usize = 4;
+    pub(crate) const LEVELS: usize = 4;
+    pub(crate) const MAX: usize = 64;
+
+    /// A set of 1 to 64 shapes.
+    pub fn new(shapes: Vec<Shape>) -> Result<Self, Error> {
+        check("the number of shapes", shapes.len(), 1..=Self::MAX)?;
+        Ok(Self(shapes.into()))
+    }
+
+    /// Eight carved rocks.
+    pub fn generate(seed: u64) -> Self {
+        let carve = |index| {
+            let meshes = Carving::random(&mut stream(seed, Purpose::Shape, index)).meshes();
+            Shape::from_meshes(meshes.into()).expect("cuts leave the middle of the sphere")
+        };
+        Self((0..8u64).into_par_iter().map(carve).collect::<Vec<_>>().into())
+    }
+
+    /// The shapes in order of [`ShapeId::shape`].
+    pub fn as_slice(&self) -> &[Shape] {
+        &self.0
+    }
+
+    /// The collider of a rock.
+    ///
+    /// # Panics
+    /// If `id` is not from this set.
+    #[inline]
+    pub fn hull(&self, id: ShapeId) -> &Hull {
+        &self.0[usize::from(id.shape)].hulls[usize::from(id.variant)]
+    }
+
+    /// Every hull, in order of [`ShapeId::index`].
+    pub(crate) fn hulls(&self) -> impl Iterator<Item = &Hull> {
+        self.0.iter().flat_map(|shape| &shape.hulls)
+    }
+
+    /// Any squash of any shape. Spheres are picked only from a set that has nothing else.
+    pub(crate) fn pick(&self, random: &mut impl rand::RngExt) -> ShapeId {
+        let is_sphere = |shape: &Shape| shape.hulls[0].is_sphere();
+        loop {
+            let shape = random.random_range(0..self.0.len() as u8);
+            if !is_sphere(&self.0[usize::from(shape)]) || self.0.iter().all(is_sphere) {
+                return ShapeId { shape, variant: random.random_range(0..Self::VARIANTS as u8) };
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_level_of_every_shape_is_welded_closed_and_outward() {
+        for seed in 0..3 {
+            for mesh in Shapes::generate(seed).as_slice().iter().chain([&Shape::sphere()]).flat_map(Shape::meshes) {
+                let mut edges: Vec<_> =
+                    mesh.indices.as_chunks().0.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).collect();
+                edges.sort_unstable();
+                assert!(edges.windows(2).all(|pair| pair[0] != pair[1]), "an edge is used twice the same way");
+                assert!(edges.iter().all(|&(from, to)| edges.binary_search(&(to, from)).is_ok()), "a hole");
+                assert_eq!(
+                    mesh.positions.len() + mesh.indices.len() / 3 - edges.len() / 2,
+                    2,
+                    "not one sphere-like surface"
+                );
+                assert!(mesh.positions.iter().zip(&mesh.normals).all(|(position, normal)| position.dot(*normal) > 0.0));
+            }
+        }
+    }
+
+    #[test]
+    fn the_collider_follows_the_drawn_mesh_within_radius_one() {
+        for shape in Shapes::generate(1).as_slice() {
+            for hull in &shape.hulls {
+                let drawn = shape.meshes[0].positions.iter().map(|&position| position * hull.squash());
+                let reach = drawn.clone().map(Vec3::length).fold(0.0, f32::max);
+                let outside = |point: Vec3| {
+                    hull::planes(hull.mesh()).map(|(normal, offset)| normal.dot(point) - offset).fold(0.0, f32::max)
+                };
+                assert!((reach - 1.0).abs() < 1e-5);
+                assert!(drawn.map(outside).fold(0.0, f32::max) < 0.08);
+            }
+        }
+    }
+
+    #[test]
+    fn a_cube_far_from_the_origin_has_the_textbook_mass_properties() {
+        let corners =
+            (0..27).map(|index| Vec3::new((index % 3) as f32, (index / 3 % 3) as f32, (index / 9) as f32) + 100.0);
+        let hull = &Shape::convex(&corners.collect::<Vec<_>>()).unwrap().hulls[0];
+        let side = 2.0 / 3f32.sqrt();
+        assert!((hull.volume() - side.powi(3)).abs() < 1e-4);
+        assert!(hull.inertia().abs_diff_eq(glam::Mat3::IDENTITY * side * side / 6.0, 1e-4));
+        assert!(hull.seats.iter().all(|seat| (seat.tipping_slope - 1.0).abs() < 1e-3));
+    }
+
+    #[test]
+    fn points_without_volume_are_refused() {
+        for points in
+            [&[][..], &[Vec3::X; 5], &[Vec3::ZERO, Vec3::X, Vec3::Z, Vec3::new(1.0, 0.0, 1.0)], &[Vec3::NAN; 4]]
+        {
+            assert_eq!(Shape::convex(points).err(), Some(Error::FlatShape));
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Level of detail for simulation. A world holds millions of rocks that can all be pushed, and only
+//! the few hundred that matter now cost a rigid body.
+//!
+//! Every rock is an entity in your [`hecs::World`], with one of three markers: [`Full`] rocks are
+//! bodies in your rapier world, [`Simplified`] ones get a cheap parallel integrator, and [`Dormant`]
+//! ones are only data. Units are metres, seconds and kilograms, and y is up.
+//!
+//! ```
+#![doc = include_str!("../examples/start.rs")]
+//! ```
+//!
+//! Set `default-features = false` to leave out the app, with its GPU, window and Tracy crates.
+//! Items hidden from these pages serve the app, tests and benchmarks, and are no part of the API.
+
+#![warn(missing_docs)]
+
+mod error;
+mod gravity;
+mod landscape;
+mod physics;
+mod sim;
+
+pub use error::Error;
+pub use glam;
+pub use gravity::{Attraction, Method};
+pub use hecs;
+pub use landscape::{Appearance, Ground, Hull, Mesh, Pose, Ring, Scatter, Shape, ShapeId, Shapes};
+pub use physics::{
+    BodyId, BodyState, Environment, FullTierBackend, Gap, Material, NewBody, RapierBackend, RapierBodies, Solid,
+    StubBackend, StubCall, Velocity, Visitor,
+};
+pub use rapier3d;
+pub use sim::{
+    Blast, Counts, Dormant, Full, GravitySettings, Observer, RayHit, Rock, RockState, Settings, Simplified, Simulation,
+    TickReport, Tier, TierChange, TierSettings,
+};

@@ -1,0 +1,124 @@
+use glam::Vec3;
+use hecs::Entity;
+
+use super::{Gap, Solid};
+use crate::landscape::{Pose, ShapeId};
+
+/// How a rock moves. Only moving rocks have this component: a rock without it is at rest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Velocity {
+    /// Metres a second.
+    pub linear: Vec3,
+    /// Radians a second, about world axes.
+    pub angular: Vec3,
+}
+
+impl Velocity {
+    /// Motion without spin.
+    pub fn linear(linear: Vec3) -> Self {
+        Self { linear, angular: Vec3::ZERO }
+    }
+}
+
+/// A backend's own name for a body. Every [`Full`](crate::Full) rock has this component.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BodyId(pub u64);
+
+/// A rock that is entering the Full tier.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct NewBody {
+    /// The rock.
+    pub entity: Entity,
+    /// Its collider, in [`Environment::shapes`](super::Environment::shapes).
+    pub shape: ShapeId,
+    /// Metres.
+    pub radius: f32,
+    /// Kilograms.
+    pub mass: f32,
+    /// Where it is.
+    pub pose: Pose,
+    /// `None` for a resting rock, which must not move until it is driven.
+    pub velocity: Option<Velocity>,
+}
+
+/// A moving body after a step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct BodyState {
+    /// Where it is.
+    pub pose: Pose,
+    /// How it moves.
+    pub velocity: Velocity,
+    /// It has come to rest on something that stays put.
+    pub asleep: bool,
+}
+
+impl BodyState {
+    /// See the fields.
+    pub fn new(pose: Pose, velocity: Velocity, asleep: bool) -> Self {
+        Self { pose, velocity, asleep }
+    }
+}
+
+/// A moving body in the backend that is not a rock: a car, a character, a projectile.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Visitor {
+    /// The backend's own name for it.
+    pub id: u64,
+    /// Of its bounding sphere.
+    pub centre: Vec3,
+    /// Metres.
+    pub radius: f32,
+    /// Of `centre`.
+    pub velocity: Velocity,
+    /// It promotes what it is about to hit. Otherwise it meets only rocks that are Full already.
+    pub promotes: bool,
+}
+
+impl Visitor {
+    /// See the fields.
+    pub fn new(id: u64, centre: Vec3, radius: f32, velocity: Velocity, promotes: bool) -> Self {
+        Self { id, centre, radius, velocity, promotes }
+    }
+}
+
+/// A rigid-body engine, as the Full tier sees it. Its owner steps it between
+/// [`before_physics`](crate::Simulation::before_physics) and
+/// [`after_physics`](crate::Simulation::after_physics).
+pub trait FullTierBackend {
+    /// Makes a body. `None` refuses it, and the rock stays Simplified.
+    fn insert(&mut self, body: &NewBody) -> Option<BodyId>;
+
+    /// Removes a body, which may have been lost already.
+    fn remove(&mut self, body: BodyId);
+
+    /// Makes a body dynamic, with this velocity. `weight` scales its gravity: water makes it less than 1.
+    fn drive(&mut self, body: BodyId, velocity: Velocity, weight: f32);
+
+    /// Makes a body immovable, exactly where it is.
+    fn fix(&mut self, body: BodyId);
+
+    /// Moves a dynamic body that strayed under the ground or out of the world.
+    fn place(&mut self, body: BodyId, pose: Pose);
+
+    /// A dynamic body after the step. `None` says that it is lost: the rock returns to its last
+    /// good pose, in the Simplified tier.
+    fn state(&mut self, body: BodyId) -> Option<BodyState>;
+
+    /// Appends the moving bodies that are not rocks.
+    fn visitors(&self, _visitors: &mut Vec<Visitor>) {}
+
+    /// The gap from a visitor to a rock, if it is at most `within` metres. By default a visitor is
+    /// its bounding sphere.
+    fn gap(&self, visitor: &Visitor, rock: &Solid, within: f32) -> Option<Gap> {
+        rock.gap_from_ball(visitor.centre, visitor.radius, within)
+    }
+
+    /// Whether anything solid but rocks and the ground may touch this sphere. A moving rock there
+    /// needs a body.
+    fn near_level(&self, _centre: Vec3, _radius: f32) -> bool {
+        false
+    }
+}

@@ -1,0 +1,23 @@
+//! Rigid bodies for the Full tier: the backend trait, rapier, and a stub for tests.
+
+mod backend;
+mod environment;
+mod proximity;
+mod rapier;
+#[cfg(feature = "app")]
+mod sphere;
+mod stub;
+
+pub use backend::{BodyId, BodyState, FullTierBackend, NewBody, Velocity, Visitor};
+pub use environment::{Environment, Material};
+pub use proximity::{Gap, Solid};
+pub use rapier::{RapierBackend, RapierBodies};
+#[cfg(feature = "app")]
+pub use sphere::Sphere;
+pub use stub::{StubBackend, StubCall};
+
+/// A ball's spin decays at this rate a second in both tiers, standing in for rolling resistance.
+/// A hull loses its spin on its edges.
+pub(crate) const BALL_SPIN_DAMPING: f32 = 1.0;
+/// Metres a second. rapier caps speed here, so every tier does.
+pub(crate) const MAX_SPEED: f32 = 400.0;

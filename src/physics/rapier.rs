@@ -1,0 +1,332 @@
+//! The Full tier inside a rapier world that the caller owns and steps.
+
+use glam::Vec3;
+use hecs::Entity;
+use rapier3d::{
+    parry::{
+        bounding_volume::Aabb,
+        query,
+        shape::{ConvexPolyhedron, HeightField, HeightFieldFlags},
+        utils::Array2,
+    },
+    prelude::{
+        Collider, ColliderBuilder, ColliderHandle, InteractionGroups, MassProperties, PhysicsWorld, Pose as Isometry,
+        QueryFilter, RigidBody, RigidBodyBuilder, RigidBodyHandle, RigidBodyType, SharedShape,
+    },
+};
+use rustc_hash::FxHashMap;
+
+use super::{
+    BALL_SPIN_DAMPING, BodyId, BodyState, Environment, FullTierBackend, Gap, NewBody, Solid, Velocity, Visitor,
+};
+use crate::{
+    error::Error,
+    landscape::{Ground, Hull, Pose},
+};
+
+/// Seconds of stillness before a body sleeps. rapier's own 0.5 keeps more bodies in the solver.
+const TIME_UNTIL_SLEEP: f32 = 0.25;
+/// A body that moves more than this share of its radius in a step sweeps other moving bodies.
+const BULLET_TRAVEL: f32 = 0.75;
+
+/// What rockfield keeps about its bodies in your rapier world. It never touches the user data or
+/// collision groups of yours.
+pub struct RapierBodies {
+    environment: Environment,
+    /// Per hull, at radius 1 and mass 1. A sphere has no polyhedron.
+    templates: Vec<(Option<ConvexPolyhedron>, MassProperties)>,
+    ground: Option<ColliderHandle>,
+    groups: InteractionGroups,
+    rocks: FxHashMap<ColliderHandle, (Entity, f32)>,
+    strikers: Vec<RigidBodyHandle>,
+}
+
+/// [`RapierBodies`] together with their world, for the length of one call.
+pub struct RapierBackend<'a> {
+    bodies: &'a mut RapierBodies,
+    physics: &'a mut PhysicsWorld,
+}
+
+impl RapierBodies {
+    /// Adds the ground's collider to `physics`, whose gravity and timestep must be the simulation's.
+    pub fn new(physics: &mut PhysicsWorld, environment: &Environment) -> Result<Self, Error> {
+        if !physics.gravity.abs_diff_eq(Vec3::NEG_Y * environment.gravity, 1e-4) {
+            return Err(Error::invalid(
+                "gravity.down",
+                format!("({}) must match the rapier world's gravity {}", environment.gravity, physics.gravity),
+            ));
+        }
+        let timestep = physics.integration_parameters.dt;
+        if (timestep / environment.timestep - 1.0).abs() > 1e-4 {
+            return Err(Error::invalid(
+                "time.tick_rate",
+                format!("must match the rapier world's {} steps a second", timestep.recip()),
+            ));
+        }
+        let templates = environment.shapes.hulls().map(template).collect::<Result<_, _>>()?;
+        let ground = environment.ground.as_ref().map(|ground| {
+            let material = environment.material;
+            physics.insert_collider(
+                ColliderBuilder::new(heightfield(ground)).friction(material.friction).restitution(material.restitution),
+                None,
+            )
+        });
+        Ok(Self {
+            environment: environment.clone(),
+            templates,
+            ground,
+            groups: InteractionGroups::all(),
+            rocks: FxHashMap::default(),
+            strikers: Vec::new(),
+        })
+    }
+
+    /// The backend to pass to the two halves of a tick.
+    pub fn within<'a>(&'a mut self, physics: &'a mut PhysicsWorld) -> RapierBackend<'a> {
+        RapierBackend { bodies: self, physics }
+    }
+
+    /// The rock that a collider belongs to.
+    pub fn rock(&self, collider: ColliderHandle) -> Option<Entity> {
+        self.rocks.get(&collider).map(|&(entity, _)| entity)
+    }
+
+    /// The ground's collider.
+    pub fn ground(&self) -> Option<ColliderHandle> {
+        self.ground
+    }
+
+    /// Gives these collision groups to every rock's collider, now and later.
+    pub fn set_rock_groups(&mut self, physics: &mut PhysicsWorld, groups: InteractionGroups) {
+        self.groups = groups;
+        let mut handles: Vec<_> = self.rocks.keys().copied().collect();
+        handles.sort_by_key(|handle| handle.into_raw_parts());
+        for handle in handles {
+            if let Some(collider) = physics.colliders.get_mut(handle) {
+                collider.set_collision_groups(groups);
+            }
+        }
+    }
+
+    /// Marks a body of yours to promote the rocks that it is about to hit, however far from an
+    /// observer. Unmarked bodies meet only rocks that are Full already.
+    pub fn set_promotes(&mut self, body: RigidBodyHandle, promotes: bool) {
+        self.strikers.retain(|&striker| striker != body);
+        self.strikers.extend(promotes.then_some(body));
+    }
+
+    /// The collider is yours, and rocks bump into it.
+    fn is_obstacle(&self, handle: ColliderHandle, collider: &Collider) -> bool {
+        Some(handle) != self.ground
+            && !self.rocks.contains_key(&handle)
+            && collider.is_enabled()
+            && !collider.is_sensor()
+            && collider.collision_groups().test(self.groups)
+    }
+
+    fn shape(&self, template: usize, radius: f32) -> Option<SharedShape> {
+        match &self.templates.get(template)?.0 {
+            Some(polyhedron) => polyhedron.clone().scaled(Vec3::splat(radius)).map(SharedShape::new),
+            None => Some(SharedShape::ball(radius)),
+        }
+    }
+}
+
+fn template(hull: &Hull) -> Result<(Option<ConvexPolyhedron>, MassProperties), Error> {
+    let mesh = hull.mesh();
+    let polyhedron = || ConvexPolyhedron::from_convex_hull(&mesh.positions).ok_or(Error::FlatShape);
+    Ok((
+        (!hull.is_sphere()).then(polyhedron).transpose()?,
+        MassProperties::with_inertia_matrix(Vec3::ZERO, 1.0, hull.inertia()),
+    ))
+}
+
+fn heightfield(ground: &Ground) -> SharedShape {
+    let points = ground.points();
+    let heights = Array2::from_fn(points, points, |row, column| ground.heights()[row * points + column]);
+    SharedShape::new(HeightField::with_flags(
+        heights,
+        Vec3::new(ground.size(), 1.0, ground.size()),
+        HeightFieldFlags::FIX_INTERNAL_EDGES,
+    ))
+}
+
+fn isometry(pose: Pose) -> Isometry {
+    Isometry::from_parts(pose.position, pose.rotation)
+}
+
+fn pack((index, generation): (u32, u32)) -> u64 {
+    u64::from(generation) << 32 | u64::from(index)
+}
+
+fn handle(body: BodyId) -> RigidBodyHandle {
+    RigidBodyHandle::from_raw_parts(body.0 as u32, (body.0 >> 32) as u32)
+}
+
+impl RapierBackend<'_> {
+    /// Two bullets never sweep each other, so a rock is one only while it is fast.
+    fn update_bullet(&mut self, handle: RigidBodyHandle) -> Option<()> {
+        let body = self.physics.bodies.get(handle)?;
+        let (_, radius) = self.bodies.rocks.get(body.colliders().first()?)?;
+        let fast = body.linvel().length() * self.bodies.environment.timestep > BULLET_TRAVEL * radius;
+        if fast != body.is_ccd_enabled() {
+            self.physics.bodies.get_mut(handle)?.enable_ccd(fast);
+        }
+        Some(())
+    }
+
+    /// The colliders that one is pressed against.
+    fn touching(&self, collider: ColliderHandle) -> impl Iterator<Item = ColliderHandle> {
+        let pairs = self.physics.contact_pairs_with(collider).filter(|pair| pair.has_any_active_contact());
+        pairs.map(move |pair| if pair.collider1 == collider { pair.collider2 } else { pair.collider1 })
+    }
+
+    fn is_movable_obstacle(&self, handle: ColliderHandle) -> bool {
+        let parent = self.physics.colliders.get(handle).and_then(Collider::parent);
+        !self.bodies.rocks.contains_key(&handle)
+            && parent.and_then(|parent| self.physics.bodies.get(parent)).is_some_and(|body| !body.is_fixed())
+    }
+
+    fn visit(&self, body: &RigidBody, promotes: bool, visitors: &mut Vec<Visitor>) {
+        for &handle in body.colliders() {
+            let Some(collider) =
+                self.physics.colliders.get(handle).filter(|collider| self.bodies.is_obstacle(handle, collider))
+            else {
+                continue;
+            };
+            let bounds = collider.shape().compute_bounding_sphere(collider.position());
+            let velocity = Velocity { linear: body.velocity_at_point(bounds.center), angular: body.angvel() };
+            visitors.push(Visitor::new(
+                pack(handle.into_raw_parts()),
+                bounds.center,
+                bounds.radius,
+                velocity,
+                promotes,
+            ));
+        }
+    }
+}
+
+impl FullTierBackend for RapierBackend<'_> {
+    fn insert(&mut self, new: &NewBody) -> Option<BodyId> {
+        let RapierBodies { environment, templates, groups, .. } = &*self.bodies;
+        let shape = self.bodies.shape(new.shape.index(), new.radius)?;
+        let (polyhedron, unit) = &templates[new.shape.index()];
+        let inertia = unit.principal_inertia() * new.mass * new.radius * new.radius;
+        let collider = ColliderBuilder::new(shape)
+            .mass_properties(MassProperties::with_principal_inertia_frame(
+                Vec3::ZERO,
+                new.mass,
+                inertia,
+                unit.principal_inertia_local_frame,
+            ))
+            .friction(environment.material.friction)
+            .restitution(environment.material.restitution)
+            .collision_groups(*groups);
+
+        let rolls = polyhedron.is_none() && environment.can_rest;
+        let builder = match new.velocity {
+            Some(velocity) => RigidBodyBuilder::dynamic().linvel(velocity.linear).angvel(velocity.angular),
+            None => RigidBodyBuilder::fixed(),
+        };
+        // The Simplified tier has no gyroscopic term, and a tumble must not change at the border.
+        let builder = builder.pose(isometry(new.pose)).gyroscopic_forces_enabled(false).can_sleep(environment.can_rest);
+        let mut body = builder.angular_damping(if rolls { BALL_SPIN_DAMPING } else { 0.0 }).build();
+        body.activation_mut().time_until_sleep = TIME_UNTIL_SLEEP;
+
+        let (body, collider) = self.physics.insert(body, collider);
+        self.bodies.rocks.insert(collider, (new.entity, new.radius));
+        self.update_bullet(body);
+        Some(BodyId(pack(body.into_raw_parts())))
+    }
+
+    fn remove(&mut self, body: BodyId) {
+        match self.physics.bodies.get(handle(body)).and_then(|body| body.colliders().first()) {
+            Some(collider) => drop(self.bodies.rocks.remove(collider)),
+            None => self.bodies.rocks.retain(|&collider, _| self.physics.colliders.contains(collider)),
+        }
+        self.physics.remove_body(handle(body));
+    }
+
+    fn drive(&mut self, id: BodyId, velocity: Velocity, weight: f32) {
+        let Some(body) = self.physics.bodies.get_mut(handle(id)) else { return };
+        // Waking restarts the sleep timer, and water drives a sunken body on every tick.
+        if body.is_fixed() || body.is_sleeping() {
+            body.set_body_type(RigidBodyType::Dynamic, true);
+            body.wake_up(true);
+        }
+        body.set_linvel(velocity.linear, false);
+        body.set_angvel(velocity.angular, false);
+        body.set_gravity_scale(weight, false);
+        self.update_bullet(handle(id));
+    }
+
+    fn fix(&mut self, body: BodyId) {
+        if let Some(body) = self.physics.bodies.get_mut(handle(body)) {
+            body.set_body_type(RigidBodyType::Fixed, false);
+        }
+    }
+
+    fn place(&mut self, body: BodyId, pose: Pose) {
+        if let Some(body) = self.physics.bodies.get_mut(handle(body)) {
+            body.set_position(isometry(pose), true);
+        }
+    }
+
+    fn state(&mut self, id: BodyId) -> Option<BodyState> {
+        self.update_bullet(handle(id))?;
+        let body = self.physics.bodies.get(handle(id)).filter(|body| body.is_enabled())?;
+        let pose = Pose { position: body.translation(), rotation: *body.rotation() };
+        let mut state =
+            BodyState::new(pose, Velocity { linear: body.linvel(), angular: body.angvel() }, body.is_sleeping());
+        if state.asleep {
+            let collider = *body.colliders().first()?;
+            if self.touching(collider).next().is_none() {
+                // Slow, but afloat or at the top of an arc.
+                self.physics.bodies.get_mut(handle(id))?.wake_up(true);
+                state.asleep = false;
+            } else {
+                // A load on a parked truck must leave with it.
+                state.asleep = !self.touching(collider).any(|other| self.is_movable_obstacle(other));
+            }
+        }
+        Some(state)
+    }
+
+    fn visitors(&self, visitors: &mut Vec<Visitor>) {
+        let strikers = &self.bodies.strikers;
+        for body in
+            strikers.iter().filter_map(|&striker| self.physics.bodies.get(striker)).filter(|body| !body.is_sleeping())
+        {
+            self.visit(body, true, visitors);
+        }
+        for (_, body) in self.physics.active_bodies().filter(|(handle, _)| !strikers.contains(handle)) {
+            self.visit(body, false, visitors);
+        }
+    }
+
+    fn gap(&self, visitor: &Visitor, rock: &Solid, within: f32) -> Option<Gap> {
+        let collider =
+            self.physics.colliders.get(ColliderHandle::from_raw_parts(visitor.id as u32, (visitor.id >> 32) as u32))?;
+        if let Some(ball) = collider.shape().as_ball() {
+            return rock.gap_from_ball(visitor.centre, ball.radius, within);
+        }
+        let template = self.bodies.environment.shapes.hulls().position(|hull| std::ptr::eq(hull, rock.hull))?;
+        let shape = self.bodies.shape(template, rock.radius)?;
+        let contact =
+            query::contact(collider.position(), collider.shape(), &isometry(rock.pose), &*shape, within).ok()??;
+        Some(Gap::new(contact.dist, contact.normal1, contact.point1))
+    }
+
+    fn near_level(&self, centre: Vec3, radius: f32) -> bool {
+        let ours = self.bodies.rocks.len() + usize::from(self.bodies.ground.is_some());
+        let bounds = Aabb::from_half_extents(centre, Vec3::splat(radius));
+        let is_near =
+            |collider: &Collider| collider.shape().distance_to_point(collider.position(), centre, true) <= radius;
+        self.physics.colliders.len() > ours
+            && self
+                .physics
+                .intersect_aabb_conservative(bounds, QueryFilter::default())
+                .any(|(handle, collider)| self.bodies.is_obstacle(handle, collider) && is_near(collider))
+    }
+}

@@ -1,0 +1,124 @@
+use std::collections::BTreeMap;
+
+use hecs::Entity;
+
+use super::{BodyId, BodyState, Environment, FullTierBackend, NewBody, Velocity, Visitor};
+use crate::landscape::Pose;
+
+/// A call that a [`StubBackend`] received, with the rock that it was about.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum StubCall {
+    /// A body was made.
+    Insert(Entity),
+    /// A body was asked for and refused.
+    Refuse(Entity),
+    /// [`FullTierBackend::remove`].
+    Remove(Entity),
+    /// [`FullTierBackend::drive`].
+    Drive(Entity),
+    /// [`FullTierBackend::fix`].
+    Fix(Entity),
+    /// [`FullTierBackend::place`].
+    Place(Entity),
+}
+
+/// A test double for the Full tier. It records calls and does as it is told; its bodies never collide.
+#[derive(Debug, Default)]
+pub struct StubBackend {
+    /// Every call so far, in order. Clear it as you like.
+    pub calls: Vec<StubCall>,
+    /// While true, no body is made.
+    pub refuse: bool,
+    /// Reported as they are.
+    pub visitors: Vec<Visitor>,
+    bodies: BTreeMap<BodyId, StubBody>,
+    inserted: u64,
+}
+
+#[derive(Debug)]
+struct StubBody {
+    made_from: NewBody,
+    /// `None` once lost.
+    state: Option<BodyState>,
+    weight: f32,
+}
+
+impl StubBackend {
+    /// How many bodies exist.
+    pub fn body_count(&self) -> usize {
+        self.bodies.len()
+    }
+
+    /// Sets what a rock's body reports next; `None` loses it. Returns whether the rock has a body.
+    /// Only moving rocks are read back.
+    pub fn script(&mut self, rock: Entity, state: Option<BodyState>) -> bool {
+        self.bodies.values_mut().find(|body| body.made_from.entity == rock).map(|body| body.state = state).is_some()
+    }
+
+    /// Moves each awake body along its arc, and puts it to sleep where it meets the ground.
+    pub fn step(&mut self, environment: &Environment) {
+        for StubBody { made_from, state, weight } in self.bodies.values_mut() {
+            let Some(state) = state.as_mut().filter(|state| !state.asleep) else { continue };
+            environment.fly(&mut state.pose, &mut state.velocity, *weight);
+            let hull = environment.shapes.hull(made_from.shape);
+            let clearance = environment
+                .ground
+                .as_ref()
+                .map_or(f32::MAX, |ground| hull.clearance(state.pose, made_from.radius, ground));
+            if clearance < 0.0 {
+                state.pose.position.y -= clearance;
+                (state.velocity, state.asleep) = (Velocity::default(), environment.can_rest);
+            }
+        }
+    }
+
+    fn change(&mut self, body: BodyId, call: fn(Entity) -> StubCall, change: impl FnOnce(&mut BodyState, &mut f32)) {
+        let body = self.bodies.get_mut(&body).expect("the simulation names only bodies that it holds");
+        self.calls.push(call(body.made_from.entity));
+        if let Some(state) = &mut body.state {
+            change(state, &mut body.weight);
+        }
+    }
+}
+
+impl FullTierBackend for StubBackend {
+    fn insert(&mut self, body: &NewBody) -> Option<BodyId> {
+        if self.refuse {
+            self.calls.push(StubCall::Refuse(body.entity));
+            return None;
+        }
+        self.calls.push(StubCall::Insert(body.entity));
+        self.inserted += 1;
+        let state = BodyState::new(body.pose, body.velocity.unwrap_or_default(), body.velocity.is_none());
+        self.bodies.insert(BodyId(self.inserted), StubBody { made_from: *body, state: Some(state), weight: 1.0 });
+        Some(BodyId(self.inserted))
+    }
+
+    fn remove(&mut self, body: BodyId) {
+        self.change(body, StubCall::Remove, |_, _| ());
+        self.bodies.remove(&body);
+    }
+
+    fn drive(&mut self, body: BodyId, velocity: Velocity, weight: f32) {
+        self.change(body, StubCall::Drive, |state, kept| {
+            (state.velocity, state.asleep, *kept) = (velocity, false, weight)
+        });
+    }
+
+    fn fix(&mut self, body: BodyId) {
+        self.change(body, StubCall::Fix, |state, _| state.asleep = true);
+    }
+
+    fn place(&mut self, body: BodyId, pose: Pose) {
+        self.change(body, StubCall::Place, |state, _| state.pose = pose);
+    }
+
+    fn state(&mut self, body: BodyId) -> Option<BodyState> {
+        self.bodies.get(&body)?.state
+    }
+
+    fn visitors(&self, visitors: &mut Vec<Visitor>) {
+        visitors.extend(&self.visitors);
+    }
+}

@@ -1,0 +1,127 @@
+//! Pushing rocks from outside, in any tier.
+
+use glam::Vec3;
+use hecs::{Entity, World};
+use tracing::instrument;
+
+use super::{Motion, Rock, Simulation, moves};
+use crate::{
+    error::{Error, check, check_vector},
+    landscape::Pose,
+    physics::{MAX_SPEED, Velocity},
+};
+
+/// Throws every rock whose centre is within `radius` outward, and about 45 degrees up.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct Blast {
+    /// The centre.
+    pub position: Vec3,
+    /// Metres.
+    pub radius: f32,
+    /// Metres a second added at the centre, falling linearly to a third at the rim.
+    pub speed: f32,
+}
+
+impl Blast {
+    /// See the fields.
+    pub fn new(position: Vec3, radius: f32, speed: f32) -> Self {
+        Self { position, radius, speed }
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        check_vector("position", self.position, 1e9)?;
+        check("radius", self.radius, 0.0..=20_000.0)?;
+        check("speed", self.speed, 0.0..=MAX_SPEED)
+    }
+
+    /// The velocity that it adds at a position, or `None` outside it.
+    pub fn kick(&self, position: Vec3) -> Option<Vec3> {
+        let offset = position - self.position;
+        let along = offset.length() / self.radius;
+        (along <= 1.0).then(|| {
+            (offset.with_y(0.0).normalize_or_zero() + Vec3::Y).normalize() * self.speed * (1.0 - along * 2.0 / 3.0)
+        })
+    }
+}
+
+impl Simulation {
+    /// Applies `impulse`, in newton seconds, through a rock's centre of mass.
+    pub fn apply_impulse(&mut self, world: &mut World, entity: Entity, impulse: Vec3) -> Result<(), Error> {
+        let position =
+            world.query_one_mut::<hecs::With<&Pose, &Rock>>(entity).map_err(|_| Error::NotARock(entity))?.position;
+        self.apply_impulse_at(world, entity, impulse, position)
+    }
+
+    /// Applies `impulse`, in newton seconds, at a point in the world, so that it also spins the rock.
+    pub fn apply_impulse_at(
+        &mut self,
+        world: &mut World,
+        entity: Entity,
+        impulse: Vec3,
+        point: Vec3,
+    ) -> Result<(), Error> {
+        check_vector("impulse", impulse, 1e24)?;
+        check_vector("point", point, 1e9)?;
+        let (rock, pose) = world.query_one_mut::<(&Rock, &Pose)>(entity).map_err(|_| Error::NotARock(entity))?;
+        let linear = (impulse.as_dvec3() / f64::from(rock.mass)).clamp_length_max(MAX_SPEED.into()).as_vec3();
+        let torque = pose.rotation.conjugate() * (point - pose.position).clamp_length_max(rock.radius).cross(linear);
+        let angular =
+            pose.rotation * (self.environment.shapes.hull(rock.shape).inverse_inertia * torque) / rock.radius.powi(2);
+        if self.push(world, entity, Velocity { linear, angular }) {
+            self.scratch.started.push(entity);
+            self.drop_supported(world);
+        }
+        Ok(())
+    }
+
+    /// Returns how many rocks it threw. It costs what is within its radius.
+    #[instrument(skip_all)]
+    pub fn blast(&mut self, world: &mut World, blast: Blast) -> Result<usize, Error> {
+        blast.validate()?;
+        let caught = self.rocks_within(world, blast.position, blast.radius);
+        for &entity in &caught {
+            let Ok((&Rock { radius, .. }, &Pose { position, .. })) = world.query_one_mut::<(&Rock, &Pose)>(entity)
+            else {
+                continue;
+            };
+            let was_resting = self.push(world, entity, Velocity::linear(blast.kick(position).unwrap_or_default()));
+            // Deeper in, all that a rock supports is thrown anyway.
+            if was_resting && position.distance(blast.position) + radius + self.grid.largest_radius() > blast.radius {
+                self.scratch.started.push(entity);
+            }
+        }
+        self.drop_supported(world);
+        Ok(caught.len())
+    }
+
+    /// Ends the rest of every rock that reaches into a box. Call it with the bounds of a collider
+    /// of yours that you removed or moved, so that what lay on it falls.
+    pub fn wake_in_box(&mut self, world: &mut World, low: Vec3, high: Vec3) -> Result<(), Error> {
+        // Metres, for rocks that lie just clear of the box.
+        const MARGIN: f32 = 0.05;
+        check_vector("low", low, 1e9)?;
+        check_vector("high", high, 1e9)?;
+        let (low, high) = (low.min(high), low.max(high));
+        let reaches = |rock: &Rock, position: Vec3| position.clamp(low, high).distance(position) < rock.radius + MARGIN;
+        for entity in self.select(world, (low + high) / 2.0, low.distance(high) / 2.0 + MARGIN, reaches) {
+            if self.push(world, entity, Velocity::default()) {
+                self.scratch.started.push(entity);
+            }
+        }
+        self.drop_supported(world);
+        Ok(())
+    }
+
+    /// Adds velocity to a rock, and returns whether it was resting.
+    fn push(&mut self, world: &mut World, entity: Entity, added: Velocity) -> bool {
+        let was_resting = moves::start(world, entity, &self.grid, &mut self.report);
+        if let Ok((velocity, motion)) = world.query_one_mut::<(&mut Velocity, &mut Motion)>(entity) {
+            velocity.linear = (velocity.linear + added.linear).clamp_length_max(MAX_SPEED);
+            velocity.angular += added.angular;
+            (motion.driven, motion.calm, motion.escape) = (None, 0.0, glam::Vec2::ZERO);
+        }
+        self.disturbed = true;
+        was_resting
+    }
+}

@@ -1,0 +1,177 @@
+//! Grass chunks: entities in the same three tiers as rocks, moved by the same radii.
+
+use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
+use hecs::{Entity, Or, World};
+use tracing::instrument;
+
+use super::{Dormant, Full, Rock, Simplified, Simulation, Tier};
+use crate::{
+    landscape::{Ground, Pose},
+    physics::Velocity,
+};
+
+/// Metres a side.
+pub(crate) const CHUNK_SIZE: f32 = 8.0;
+/// Patches a side in a chunk's trail.
+pub(crate) const PATCHES: i32 = 16;
+/// Seconds for flattened grass to stand up.
+pub(crate) const RECOVERY_TIME: f32 = 4.0;
+
+/// Chunk (0, 0) has its low corner at the origin.
+pub(crate) struct GrassChunk(pub IVec2);
+
+/// How the grass of one patch was last pressed. It springs back as a function of time alone, so
+/// recovery costs the CPU nothing.
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(crate) struct Press {
+    /// The way it lies; of length 1 when flat.
+    pub bend: Vec2,
+    /// Seconds of simulated time.
+    pub time: f32,
+}
+
+/// On awake chunks that have been pressed and have not yet recovered.
+pub(crate) struct Trail {
+    pub presses: [Press; (PATCHES * PATCHES) as usize],
+    /// Of the latest press.
+    pub time: f32,
+}
+
+pub(crate) struct Meadow {
+    /// Chunks span `-half..half` on both axes.
+    half: i32,
+    chunks: Vec<Entity>,
+    changes: Vec<(Entity, Tier)>,
+    pressers: Vec<(u32, Vec3, f32)>,
+}
+
+impl Meadow {
+    pub fn plant(world: &mut World, ground: &Ground) -> Self {
+        let half = (ground.size() / 2.0 / CHUNK_SIZE).ceil() as i32;
+        let cells = (0..4 * half * half)
+            .map(|index| (GrassChunk(IVec2::new(index % (2 * half), index / (2 * half)) - half), Dormant));
+        let chunks = world.spawn_batch(cells).collect();
+        world.reserve::<(GrassChunk, Full, Trail)>(64);
+        world.reserve::<(GrassChunk, Simplified, Trail)>(64);
+        Self { half, chunks, changes: Vec::new(), pressers: Vec::new() }
+    }
+
+    /// The chunks that a square about `centre` touches.
+    fn around(&self, centre: Vec2, radius: f32) -> impl Iterator<Item = (IVec2, Entity)> {
+        let cell = |point: Vec2| (point / CHUNK_SIZE).floor().as_ivec2();
+        let (low, high) = (
+            cell(centre - radius).max(IVec2::splat(-self.half)),
+            cell(centre + radius).min(IVec2::splat(self.half - 1)),
+        );
+        let cells = (low.y..=high.y).flat_map(move |z| (low.x..=high.x).map(move |x| IVec2::new(x, z)));
+        cells.map(|cell| (cell, self.chunks[((cell.y + self.half) * 2 * self.half + cell.x + self.half) as usize]))
+    }
+
+    /// The chunks in the Full, Simplified and Dormant tiers.
+    pub fn counts(&self, world: &World) -> [usize; 3] {
+        let (full, simplified) = (
+            world.query::<(&GrassChunk, &Full)>().iter().len(),
+            world.query::<(&GrassChunk, &Simplified)>().iter().len(),
+        );
+        [full, simplified, self.chunks.len() - full - simplified]
+    }
+
+    /// `player` is a centre and a radius; `time` is in seconds.
+    #[instrument(skip_all)]
+    pub fn update_grass(&mut self, world: &mut World, simulation: &Simulation, player: Option<(Vec3, f32)>, time: f32) {
+        self.update_tiers(world, simulation, time);
+        let moving = world
+            .query_mut::<(&Rock, &Pose)>()
+            .with::<(&Velocity, &Full)>()
+            .into_iter()
+            .map(|(rock, pose)| (rock.id, pose.position, rock.radius));
+        let mut pressers = std::mem::take(&mut self.pressers);
+        pressers.extend(moving.chain(player.map(|(centre, radius)| (u32::MAX, centre, radius))));
+        pressers.sort_unstable_by_key(|&(id, ..)| id);
+        for (_, centre, radius) in pressers.drain(..) {
+            // Metres: about the height of the grass.
+            if centre.y - radius < simulation.ground_point(centre.x, centre.z).y + 0.4 {
+                self.press(world, centre.xz(), radius + 0.15, time);
+            }
+        }
+        self.pressers = pressers;
+    }
+
+    fn update_tiers(&mut self, world: &mut World, simulation: &Simulation, time: f32) {
+        let (observers, hysteresis) = (&simulation.observers, simulation.settings().tiers.hysteresis);
+        let nearness = |cell: IVec2| {
+            let low = cell.as_vec2() * CHUNK_SIZE;
+            observers.nearness(observers.all(), |observer| {
+                let edge = observer.xz().clamp(low, low + CHUNK_SIZE);
+                observer.distance(simulation.ground_point(edge.x, edge.y))
+            })
+        };
+        let mut changes = std::mem::take(&mut self.changes);
+        for (entity, chunk, trail, marker) in
+            world.query_mut::<(Entity, &GrassChunk, Option<&Trail>, Or<&Full, &Simplified>)>()
+        {
+            let nearness = nearness(chunk.0);
+            let upright = trail.is_none_or(|trail| time - trail.time > RECOVERY_TIME);
+            changes.extend(match marker {
+                Or::Right(_) if nearness.earns_full() => Some((entity, Tier::Full)),
+                Or::Right(_) => (upright && !nearness.keeps_simplified(hysteresis)).then_some((entity, Tier::Dormant)),
+                _ => (!nearness.keeps_full(hysteresis)).then_some((entity, Tier::Simplified)),
+            });
+        }
+        for watcher in &observers.0 {
+            let in_range = |cell: IVec2| {
+                ((cell.as_vec2() + 0.5) * CHUNK_SIZE).distance(watcher.position.xz())
+                    < watcher.simplified_radius + CHUNK_SIZE * 0.71
+            };
+            let dormant = self
+                .around(watcher.position.xz(), watcher.simplified_radius)
+                .filter(|&(cell, entity)| in_range(cell) && world.satisfies::<&Dormant>(entity));
+            changes.extend(
+                dormant
+                    .filter(|&(cell, _)| nearness(cell).earns_simplified())
+                    .map(|(_, entity)| (entity, Tier::Simplified)),
+            );
+        }
+        // Two observers can ask for the same move; the second finds it done.
+        for (entity, tier) in changes.drain(..) {
+            let _ = match tier {
+                Tier::Full => world.exchange_one::<Simplified, _>(entity, Full).map(drop),
+                Tier::Simplified => world
+                    .exchange_one::<Full, _>(entity, Simplified)
+                    .map(drop)
+                    .or_else(|_| world.exchange_one::<Dormant, _>(entity, Simplified).map(drop)),
+                Tier::Dormant => world
+                    .exchange_one::<Simplified, _>(entity, Dormant)
+                    .and_then(|_| world.remove_one::<Trail>(entity))
+                    .map(drop),
+            };
+        }
+        self.changes = changes;
+    }
+
+    /// Flattens the grass of Full chunks away from `centre`.
+    fn press(&self, world: &mut World, centre: Vec2, radius: f32, time: f32) {
+        const PATCH_SIZE: f32 = CHUNK_SIZE / PATCHES as f32;
+        for (cell, entity) in self.around(centre, radius) {
+            if let Ok(None) = world.query_one_mut::<hecs::With<Option<&Trail>, &Full>>(entity) {
+                let _ = world.insert_one(entity, Trail { presses: [Press::default(); _], time });
+            }
+            let Ok((trail, _)) = world.query_one_mut::<(&mut Trail, &Full)>(entity) else { continue };
+            trail.time = time;
+            let local = centre - cell.as_vec2() * CHUNK_SIZE;
+            let patch = |point: Vec2| (point / PATCH_SIZE).as_ivec2().clamp(IVec2::ZERO, IVec2::splat(PATCHES - 1));
+            let (low, high) = (patch(local - radius), patch(local + radius));
+            for patch in (low.y..=high.y).flat_map(|z| (low.x..=high.x).map(move |x| IVec2::new(x, z))) {
+                let (away, distance) = ((patch.as_vec2() + 0.5) * PATCH_SIZE - local).normalize_and_length();
+                let strength = (3.0 * (1.0 - distance / radius)).min(1.0);
+                let press = &mut trail.presses[(patch.y * PATCHES + patch.x) as usize];
+                let left = press.bend * (1.0 - (time - press.time) / RECOVERY_TIME).max(0.0);
+                if strength > left.length() {
+                    // Grass that is down keeps the way it first fell.
+                    *press = Press { bend: (left * 4.0 + away).normalize_or(away) * strength, time };
+                }
+            }
+        }
+    }
+}

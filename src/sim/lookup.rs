@@ -1,0 +1,48 @@
+use hecs::{Entity, PreparedQuery, PreparedView, Satisfies, World};
+
+use super::{Dormant, Full, Rock};
+use crate::{landscape::Pose, physics::Velocity};
+
+/// All that a search wants to know of a rock that the grid names.
+pub(super) struct Neighbour<'a> {
+    pub rock: &'a Rock,
+    pub pose: &'a Pose,
+    pub velocity: Option<&'a Velocity>,
+    pub full: bool,
+    pub dormant: bool,
+}
+
+/// Random access to rocks. It answers `None` for an entity that is gone.
+pub(super) struct Rocks<'a>(pub PreparedView<'a, Columns>);
+
+type Columns =
+    (&'static Rock, &'static Pose, Option<&'static Velocity>, Satisfies<&'static Full>, Satisfies<&'static Dormant>);
+
+impl Rocks<'_> {
+    #[inline]
+    pub fn get(&self, entity: Entity) -> Option<Neighbour<'_>> {
+        self.0.get(entity).map(|(rock, pose, velocity, full, dormant)| Neighbour {
+            rock,
+            pose,
+            velocity,
+            full,
+            dormant,
+        })
+    }
+}
+
+/// Kept between ticks, because a plain `World::view` allocates.
+#[derive(Default)]
+pub(super) struct Lookup(pub PreparedQuery<Columns>);
+
+// SAFETY: the query holds raw pointers into archetypes only as scratch space. Every view rewrites
+// them before use and borrows the query mutably, so none is read across threads.
+unsafe impl Send for Lookup {}
+// SAFETY: as above; nothing reads them through a shared reference.
+unsafe impl Sync for Lookup {}
+
+impl Lookup {
+    pub fn rocks<'a>(&'a mut self, world: &'a mut World) -> Rocks<'a> {
+        Rocks(self.0.view_mut(world))
+    }
+}

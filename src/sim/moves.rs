@@ -1,0 +1,100 @@
+//! The component moves. Every change of tier or of rest goes through here, and into the report.
+
+use hecs::{Entity, World};
+
+use super::{Dormant, Full, Motion, Rock, Simplified, TickReport, Tier, TierChange, grid::Grid};
+use crate::{
+    landscape::Pose,
+    physics::{BodyId, FullTierBackend, NewBody, Velocity},
+};
+
+/// The bodies that the backend holds for us, so that one outlives its rock by a tick at most.
+pub(super) type Bodies = rustc_hash::FxHashMap<Entity, BodyId>;
+
+fn record(report: &mut TickReport, entity: Entity, from: Tier, to: Tier) {
+    report.open().tier_changes.push(TierChange { entity, from, to });
+}
+
+/// Dormant to Simplified. A rock in another tier stays there.
+pub(super) fn wake(world: &mut World, entity: Entity, report: &mut TickReport) {
+    if world.exchange_one::<Dormant, _>(entity, Simplified).is_ok() {
+        record(report, entity, Tier::Dormant, Tier::Simplified);
+    }
+}
+
+/// Simplified to Dormant.
+pub(super) fn sleep(world: &mut World, entity: Entity, report: &mut TickReport) {
+    if world.exchange_one::<Simplified, _>(entity, Dormant).is_ok() {
+        record(report, entity, Tier::Simplified, Tier::Dormant);
+    }
+}
+
+/// To Full. Returns whether the backend made a body.
+pub(super) fn promote(
+    world: &mut World,
+    entity: Entity,
+    backend: &mut impl FullTierBackend,
+    bodies: &mut Bodies,
+    report: &mut TickReport,
+) -> bool {
+    let Ok((rock, &pose, moving)) = world.query_one_mut::<(&Rock, &Pose, Option<(&Velocity, &mut Motion)>)>(entity)
+    else {
+        return false;
+    };
+    let velocity = moving.as_ref().map(|&(&velocity, _)| velocity);
+    let Some(body) =
+        backend.insert(&NewBody { entity, shape: rock.shape, radius: rock.radius, mass: rock.mass, pose, velocity })
+    else {
+        return false;
+    };
+    if let Some((_, motion)) = moving {
+        *motion = Motion { driven: Some(1.0), calm: 0.0, escape: glam::Vec2::ZERO, ..*motion };
+    }
+    bodies.insert(entity, body);
+    if world.exchange::<(Simplified,), _>(entity, (Full, body)).is_ok() {
+        record(report, entity, Tier::Simplified, Tier::Full);
+    } else if world.exchange::<(Dormant,), _>(entity, (Full, body)).is_ok() {
+        record(report, entity, Tier::Dormant, Tier::Full);
+    }
+    true
+}
+
+/// Full to Simplified.
+pub(super) fn demote(
+    world: &mut World,
+    entity: Entity,
+    backend: &mut impl FullTierBackend,
+    bodies: &mut Bodies,
+    report: &mut TickReport,
+) {
+    if let Ok((_, body)) = world.exchange::<(Full, BodyId), _>(entity, (Simplified,)) {
+        backend.remove(body);
+        bodies.remove(&entity);
+        record(report, entity, Tier::Full, Tier::Simplified);
+    }
+}
+
+/// Ends a rock's rest, with no velocity yet. Returns whether it was resting.
+pub(super) fn start(world: &mut World, entity: Entity, grid: &Grid, report: &mut TickReport) -> bool {
+    let Ok((&pose, None, dormant)) =
+        world.query_one_mut::<(&Pose, Option<&Velocity>, hecs::Satisfies<&Dormant>)>(entity)
+    else {
+        return false;
+    };
+    let (velocity, motion) = (Velocity::default(), Motion::starting(pose, grid.key(pose.position)));
+    let moved = if dormant {
+        record(report, entity, Tier::Dormant, Tier::Simplified);
+        world.exchange::<(Dormant,), _>(entity, (Simplified, velocity, motion)).is_ok()
+    } else {
+        world.insert(entity, (velocity, motion)).is_ok()
+    };
+    report.open().started.push(entity);
+    moved
+}
+
+/// Brings a moving rock to rest where it is.
+pub(super) fn settle(world: &mut World, entity: Entity, report: &mut TickReport) {
+    if world.remove::<(Velocity, Motion)>(entity).is_ok() {
+        report.open().settled.push(entity);
+    }
+}

@@ -1,0 +1,110 @@
+//! The observers of one tick, and the distance rules.
+
+use glam::Vec3;
+use hecs::World;
+
+use super::{Observer, TierSettings};
+use crate::error::{Error, check, check_vector};
+
+/// One bit per observer.
+pub(super) type ObserverSet = u64;
+
+#[derive(Clone, Copy)]
+pub(super) struct Watcher {
+    pub position: Vec3,
+    pub full_radius: f32,
+    pub simplified_radius: f32,
+}
+
+/// Metres past each radius of the observer for which that is least; negative inside it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Nearness {
+    pub past_full: f32,
+    pub past_simplified: f32,
+}
+
+impl Nearness {
+    pub fn earns_full(self) -> bool {
+        self.past_full < 0.0
+    }
+
+    pub fn earns_simplified(self) -> bool {
+        self.past_simplified < 0.0
+    }
+
+    pub fn keeps_full(self, hysteresis: f32) -> bool {
+        self.past_full <= hysteresis
+    }
+
+    pub fn keeps_simplified(self, hysteresis: f32) -> bool {
+        self.past_simplified <= hysteresis
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Observers(pub(super) Vec<Watcher>);
+
+impl Observers {
+    /// Reads the world's observers. If any is refused, the last good ones stay.
+    pub(super) fn gather(&mut self, world: &mut World, tiers: &TierSettings) -> Result<(), Error> {
+        check("the number of observers", world.query_mut::<&Observer>().into_iter().len(), 0..=Observer::MAX)?;
+        for observer in world.query_mut::<&Observer>() {
+            check_vector("an observer's position", observer.position, 1e9)?;
+            for radius in observer.full_radius.into_iter().chain(observer.simplified_radius) {
+                check("an observer's radius", radius, 0.0..=TierSettings::MAX_RADIUS)?;
+            }
+        }
+        self.0.clear();
+        for observer in world.query_mut::<&Observer>() {
+            let full_radius = observer.full_radius.unwrap_or(tiers.full_radius);
+            let simplified_radius = observer.simplified_radius.unwrap_or(tiers.simplified_radius).max(full_radius);
+            let watcher = Watcher { position: observer.position, full_radius, simplified_radius };
+            if !self.0.iter().any(|other| other.covers(&watcher)) {
+                self.0.push(watcher);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn all(&self) -> ObserverSet {
+        ObserverSet::MAX.unbounded_shr(ObserverSet::BITS - self.0.len() as u32)
+    }
+
+    /// `distance` gives the metres from an observer's position to the thing asked about.
+    #[inline]
+    pub(super) fn nearness(&self, mut among: ObserverSet, distance: impl Fn(Vec3) -> f32) -> Nearness {
+        let mut nearness = Nearness { past_full: f32::INFINITY, past_simplified: f32::INFINITY };
+        while among != 0 {
+            let watcher = &self.0[among.trailing_zeros() as usize];
+            let distance = distance(watcher.position);
+            nearness.past_full = lesser(nearness.past_full, distance - watcher.full_radius);
+            nearness.past_simplified = lesser(nearness.past_simplified, distance - watcher.simplified_radius);
+            among &= among - 1;
+        }
+        nearness
+    }
+
+    #[inline]
+    pub(super) fn nearness_of(&self, position: Vec3) -> Nearness {
+        self.nearness(self.all(), |observer| observer.distance(position))
+    }
+
+    /// Whether any observer keeps a rock there awake. It stops at the first that does.
+    #[inline]
+    pub(super) fn keep_awake(&self, position: Vec3, hysteresis: f32) -> bool {
+        self.0.iter().any(|watcher| watcher.position.distance(position) - watcher.simplified_radius <= hysteresis)
+    }
+}
+
+impl Watcher {
+    fn covers(&self, other: &Self) -> bool {
+        let apart = self.position.distance(other.position);
+        apart + other.full_radius <= self.full_radius && apart + other.simplified_radius <= self.simplified_radius
+    }
+}
+
+/// One instruction, where `f32::min` spends several on NaN.
+#[inline]
+fn lesser(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}

@@ -1,0 +1,75 @@
+use hecs::Entity;
+
+use super::Tier;
+
+/// What one tick did, together with the calls made since the tick before. Following it costs what
+/// moved, never what exists.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct TickReport {
+    /// The rocks that were stepped. No other rock's pose changed.
+    pub moved: Vec<Entity>,
+    /// The rocks whose rest ended.
+    pub started: Vec<Entity>,
+    /// The rocks that came to rest.
+    pub settled: Vec<Entity>,
+    /// In the order in which they happened.
+    pub tier_changes: Vec<TierChange>,
+    /// After the tick.
+    pub counts: Counts,
+    /// The next change starts a new report.
+    pub(super) finished: bool,
+}
+
+/// One rock's move from one tier to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TierChange {
+    /// The rock.
+    pub entity: Entity,
+    /// The tier that it left.
+    pub from: Tier,
+    /// The tier that it entered.
+    pub to: Tier,
+}
+
+/// Numbers of rocks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// With a body.
+    pub full: usize,
+    /// Awake without a body.
+    pub simplified: usize,
+    /// Only data.
+    pub dormant: usize,
+    /// Not at rest.
+    pub moving: usize,
+    /// Within an observer's full radius, with no body left for them.
+    pub denied: usize,
+}
+
+impl Counts {
+    /// Full and Simplified together.
+    pub fn awake(&self) -> usize {
+        self.full + self.simplified
+    }
+
+    /// All rocks.
+    pub fn total(&self) -> usize {
+        self.awake() + self.dormant
+    }
+}
+
+impl TickReport {
+    /// The report to add to, emptied first if it describes a finished tick.
+    pub(super) fn open(&mut self) -> &mut Self {
+        if std::mem::take(&mut self.finished) {
+            self.moved.clear();
+            self.started.clear();
+            self.settled.clear();
+            self.tier_changes.clear();
+        }
+        self
+    }
+}

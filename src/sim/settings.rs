@@ -1,0 +1,151 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    error::{Error, check},
+    gravity::{Attraction, Method},
+    physics::Material,
+};
+
+/// Everything that a [`Simulation`](crate::Simulation) is told at the start. Change the defaults
+/// field by field.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Decides where scattered rocks lie and how rocks look.
+    pub seed: u64,
+    /// Ticks a second.
+    pub tick_rate: f32,
+    /// Radii, the pool and the budgets.
+    pub tiers: TierSettings,
+    /// The downward and the mutual pull.
+    pub gravity: GravitySettings,
+    /// What rocks are made of.
+    pub material: Material,
+    /// The y of the water's surface, in metres, wherever the ground is lower.
+    pub water_level: Option<f32>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            seed: 1,
+            tick_rate: 60.0,
+            tiers: TierSettings::default(),
+            gravity: GravitySettings::default(),
+            material: Material::default(),
+            water_level: None,
+        }
+    }
+}
+
+impl Settings {
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        check("time.tick_rate", self.tick_rate, 10.0..=10_000.0)?;
+        check("water.level", self.water_level.unwrap_or(0.0), -10_000.0..=10_000.0)?;
+        self.tiers.validate()?;
+        self.gravity.validate()?;
+        self.material.validate()
+    }
+}
+
+/// Which rocks get which tier. These can change while the simulation runs.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+#[non_exhaustive]
+pub struct TierSettings {
+    /// Metres from an observer within which a rock claims a body.
+    pub full_radius: f32,
+    /// Metres from an observer within which a rock is awake.
+    pub simplified_radius: f32,
+    /// Metres past a radius before distance demotes a rock.
+    pub hysteresis: f32,
+    /// The most rocks that have a body at once. 0 turns the Full tier off.
+    pub pool_size: u32,
+    /// The most bodies made in a tick, best claim first. 0 lifts the budget.
+    pub promotions_per_tick: u32,
+    /// The most rocks that distance moves each way between Dormant and Simplified in a tick. 0
+    /// lifts the budget.
+    pub wakes_per_tick: u32,
+    /// Metres a second below which a Simplified rock on the ground comes to rest.
+    pub settle_speed: f32,
+}
+
+impl Default for TierSettings {
+    fn default() -> Self {
+        Self {
+            full_radius: 12.0,
+            simplified_radius: 30.0,
+            hysteresis: 3.0,
+            pool_size: 512,
+            promotions_per_tick: 64,
+            wakes_per_tick: 1024,
+            settle_speed: 0.08,
+        }
+    }
+}
+
+impl TierSettings {
+    /// Metres: the diagonal of the largest world, rounded up.
+    pub(crate) const MAX_RADIUS: f32 = 20_000.0;
+
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        check("tiers.full_radius", self.full_radius, 0.0..=Self::MAX_RADIUS)?;
+        check("tiers.simplified_radius", self.simplified_radius, 0.0..=Self::MAX_RADIUS)?;
+        if self.full_radius > self.simplified_radius {
+            let problem =
+                format!("({}) must not exceed tiers.simplified_radius ({})", self.full_radius, self.simplified_radius);
+            return Err(Error::invalid("tiers.full_radius", problem));
+        }
+        check("tiers.hysteresis", self.hysteresis, 0.0..=1000.0)?;
+        check("tiers.pool_size", self.pool_size, 0..=20_000_000)?;
+        check("tiers.settle_speed", self.settle_speed, 0.001..=10.0)
+    }
+}
+
+/// A per-tick budget as a count, where 0 means none.
+pub(super) fn budget(setting: u32) -> usize {
+    if setting == 0 { usize::MAX } else { setting as usize }
+}
+
+/// What pulls on rocks.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+#[non_exhaustive]
+pub struct GravitySettings {
+    /// Metres a second squared, towards -y.
+    pub down: f32,
+    /// Rocks attract each other. No rock then rests, so every rock costs time on every tick.
+    pub mutual: bool,
+    /// The gravitational constant, in cubic metres per kilogram and second squared.
+    pub constant: f32,
+    /// Metres. The pull levels off within this distance.
+    pub softening: f32,
+    /// How the pull is summed.
+    pub method: Method,
+    /// Radians. The tree treats a group as one body when it looks smaller than this.
+    pub opening_angle: f32,
+}
+
+impl Default for GravitySettings {
+    fn default() -> Self {
+        Self {
+            down: 9.81,
+            mutual: false,
+            constant: 6.674e-11,
+            softening: 0.0,
+            method: Method::Auto,
+            opening_angle: 0.7,
+        }
+    }
+}
+
+impl GravitySettings {
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        check("gravity.down", self.down, 0.0..=1000.0)?;
+        self.attraction().map(drop)
+    }
+
+    pub(super) fn attraction(&self) -> Result<Attraction, Error> {
+        Attraction::new(self.constant, self.softening, self.method, self.opening_angle)
+    }
+}

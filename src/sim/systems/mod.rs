@@ -1,0 +1,31 @@
+//! One file per stage of the tick. `schedule.rs` has their order.
+
+pub(super) mod apply_forces;
+pub(super) mod foresee_impacts;
+pub(super) mod lose_support;
+pub(super) mod mutual_gravity;
+pub(super) mod read_back;
+pub(super) mod settle;
+pub(super) mod simplified_step;
+pub(super) mod update_grid;
+pub(super) mod update_tiers;
+pub(super) mod wake_nearby;
+
+/// Spreads work on `count` rocks over enough ticks that about `per_tick` are due on each.
+#[derive(Clone, Copy)]
+struct Slice {
+    /// Ticks from one turn to the next: a power of two.
+    period: u32,
+    turn: u32,
+}
+
+impl Slice {
+    fn new(count: usize, per_tick: usize, tick: u64) -> Self {
+        let period = count.div_ceil(per_tick).next_power_of_two() as u32;
+        Self { period, turn: tick as u32 & (period - 1) }
+    }
+
+    fn is_due(self, id: u32) -> bool {
+        id & (self.period - 1) == self.turn
+    }
+}

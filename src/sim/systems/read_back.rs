@@ -1,0 +1,43 @@
+use hecs::{Entity, World};
+use tracing::instrument;
+
+use crate::{
+    landscape::Pose,
+    physics::{BodyId, Environment, FullTierBackend, Velocity},
+    sim::{Motion, Rock, ground_contact},
+};
+
+/// Copies the moving bodies into their rocks. A body that is lost, or at NaN, leaves its rock where
+/// it last was and goes on `lost`.
+#[instrument(skip_all)]
+pub(in crate::sim) fn read_back(
+    world: &mut World,
+    backend: &mut impl FullTierBackend,
+    environment: &Environment,
+    lost: &mut Vec<Entity>,
+) {
+    for (entity, rock, pose, velocity, motion, &body) in
+        world.query_mut::<(Entity, &Rock, &mut Pose, &mut Velocity, &mut Motion, &BodyId)>()
+    {
+        motion.previous = *pose;
+        let state = backend.state(body).filter(|state| {
+            state.pose.position.is_finite()
+                && state.pose.rotation.is_finite()
+                && state.velocity.linear.is_finite()
+                && state.velocity.angular.is_finite()
+        });
+        let Some(state) = state else {
+            *velocity = Velocity::default();
+            lost.push(entity);
+            continue;
+        };
+        (*pose, *velocity, motion.calm) = (state.pose, state.velocity, f32::from(state.asleep));
+        let solid = rock.solid(*pose, &environment.shapes);
+        if environment.ground.as_ref().is_some_and(|ground| {
+            ground_contact::contain(solid, pose, velocity, ground, environment.material.restitution)
+        }) {
+            backend.place(body, *pose);
+            (motion.driven, motion.calm) = (None, 0.0);
+        }
+    }
+}
