@@ -14,10 +14,19 @@
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "app")]
+#[doc(hidden)]
+pub mod app;
+#[cfg(feature = "app")]
+#[doc(hidden)]
+pub mod config;
 mod error;
 mod gravity;
 mod landscape;
 mod physics;
+#[cfg(feature = "app")]
+#[doc(hidden)]
+pub mod render;
 mod sim;
 
 pub use error::Error;

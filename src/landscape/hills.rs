@@ -1,4 +1,4 @@
-//! The generated terrain: a meadow about the origin, a basin beside it, and hills beyond.
+//! Generated terrain.
 
 use fastnoise_lite::{FastNoiseLite, FractalType};
 use glam::Vec2;
@@ -16,20 +16,27 @@ const BASIN_RADII: Vec2 = Vec2::new(92.0, 66.0);
 const LOWLAND: f32 = 0.15;
 const MEADOW_RELIEF: f32 = 0.22;
 
+fn noise(seed: u64) -> FastNoiseLite {
+    let mut noise = FastNoiseLite::with_seed(stream(seed, Purpose::Hills, 0).random());
+    noise.set_frequency(Some(1.0 / WAVELENGTH));
+    noise.set_fractal_type(Some(FractalType::FBm));
+    noise.set_fractal_octaves(Some(4));
+    noise.set_fractal_gain(Some(0.36));
+    noise
+}
+
 impl Ground {
+    /// Metres from the lowest point of generated ground to its highest.
+    pub(crate) const HEIGHTS: std::ops::RangeInclusive<f32> = 0.0..=4000.0;
+
     /// Rolling hills that span y = 0 to `height` metres, with a basin near the origin that holds a
     /// lake up to about an eighth of that height.
     pub fn hills(size: f32, height: f32, seed: u64) -> Result<Self, Error> {
-        check("terrain.height", height, 0.0..=4000.0)?;
+        check("terrain.height", height, Self::HEIGHTS)?;
         if height == 0.0 {
             return Self::flat(size);
         }
-        let mut noise = FastNoiseLite::with_seed(stream(seed, Purpose::Hills, 0).random());
-        noise.set_frequency(Some(1.0 / WAVELENGTH));
-        noise.set_fractal_type(Some(FractalType::FBm));
-        noise.set_fractal_octaves(Some(4));
-        noise.set_fractal_gain(Some(0.36));
-
+        let noise = noise(seed);
         let shape = Self::from_fn(size, |x, z| {
             let point = Vec2::new(x, z);
             let hills = noise.get_noise_2d(x, z) * 0.5 + 0.5;
@@ -39,9 +46,24 @@ impl Ground {
             let from_basin = ((point - BASIN_CENTRE) / BASIN_RADII).length() + bays;
             land * smoothstep(0.1, 1.1, from_basin)
         })?;
-        let (low, high) =
-            shape.heights().iter().fold((f32::MAX, f32::MIN), |(low, high), &value| (low.min(value), high.max(value)));
+        shape.spanning(height)
+    }
+
+    /// One long slope that steepens towards -z, scored by gullies.
+    #[cfg(feature = "app")]
+    pub(crate) fn mountain(size: f32, height: f32, seed: u64) -> Result<Self, Error> {
+        let noise = noise(seed);
+        let shape = Self::from_fn(size, |x, z| {
+            let up = (0.8 - (z / size + 0.5)).max(0.0);
+            up.powf(1.35) + noise.get_noise_2d(x * 2.5, z * 1.2) * (0.006 + 0.025 * up)
+        })?;
+        shape.spanning(height)
+    }
+
+    /// The same relief from y = 0 to `height`.
+    fn spanning(&self, height: f32) -> Result<Self, Error> {
+        let (low, high) = self.span();
         let scale = height / (high - low).max(f32::EPSILON);
-        Self::from_fn(size, |x, z| ((shape.height(x, z) - low) * scale).clamp(0.0, height))
+        Self::from_fn(self.size(), |x, z| ((self.height(x, z) - low) * scale).clamp(0.0, height))
     }
 }

@@ -35,7 +35,7 @@ impl Ring {
     }
 
     /// Square metres.
-    pub(super) fn area(&self) -> f32 {
+    pub(crate) fn area(&self) -> f32 {
         TAU / 2.0 * (self.outer_radius.powi(2) - self.inner_radius.powi(2))
     }
 

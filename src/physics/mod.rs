@@ -1,6 +1,8 @@
 //! Rigid bodies for the Full tier: the backend trait, rapier, and a stub for tests.
 
 mod backend;
+#[cfg(feature = "app")]
+mod engine;
 mod environment;
 mod proximity;
 mod rapier;
@@ -9,6 +11,8 @@ mod sphere;
 mod stub;
 
 pub use backend::{BodyId, BodyState, FullTierBackend, NewBody, Velocity, Visitor};
+#[cfg(feature = "app")]
+pub(crate) use engine::{Engine, StepTimes};
 pub use environment::{Environment, Material};
 pub use proximity::{Gap, Solid};
 pub use rapier::{RapierBackend, RapierBodies};

@@ -5,10 +5,11 @@ use rapier3d::prelude::{CoefficientCombineRule, ColliderBuilder, PhysicsWorld, R
 /// gripping ball would climb them and press them into the ground.
 #[derive(Clone, Copy)]
 pub struct Sphere {
-    pub handle: RigidBodyHandle,
+    pub(crate) handle: RigidBodyHandle,
 }
 
 impl Sphere {
+    /// `radius` is in metres and `mass` in kilograms.
     pub fn insert(physics: &mut PhysicsWorld, position: Vec3, radius: f32, mass: f32) -> Self {
         let body = RigidBodyBuilder::dynamic().translation(position).lock_rotations().can_sleep(false);
         let collider = ColliderBuilder::ball(radius)
@@ -26,6 +27,7 @@ impl Sphere {
         (body.translation(), body.linvel())
     }
 
+    /// Before a step.
     pub fn set_state(self, physics: &mut PhysicsWorld, position: Vec3, velocity: Vec3) {
         let body = &mut physics.bodies[self.handle];
         if body.translation() != position {

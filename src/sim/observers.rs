@@ -36,6 +36,7 @@ impl Nearness {
         self.past_full <= hysteresis
     }
 
+    #[cfg(feature = "app")]
     pub fn keeps_simplified(self, hysteresis: f32) -> bool {
         self.past_simplified <= hysteresis
     }

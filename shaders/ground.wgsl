@@ -1,0 +1,54 @@
+// The ground's shape, and what grows on it.
+
+import package::frame::{frame, linear_sampler};
+import package::noise::{fractal2, noise2};
+
+@group(0) @binding(3) var ground_heights: texture_2d<f32>;
+@group(0) @binding(4) var ground_normals: texture_2d<f32>;
+
+fn last_point() -> i32 {
+    return i32(textureDimensions(ground_heights).x) - 1;
+}
+
+fn lattice_height(point: vec2i) -> f32 {
+    return textureLoad(ground_heights, clamp(point, vec2i(0), vec2i(last_point())), 0).x;
+}
+
+fn to_lattice(position: vec2f) -> vec2f {
+    return (position + frame.ground_size * 0.5) / frame.ground_cell;
+}
+
+// On the same triangles as the simulation's ground.
+fn ground_height(position: vec2f) -> f32 {
+    let exact = to_lattice(position);
+    let cell = vec2i(floor(exact));
+    let along = fract(exact);
+    let beyond = along.x + along.y > 1.0;
+    let corner = lattice_height(cell + vec2i(i32(beyond)));
+    let weights = select(along, 1.0 - along.yx, beyond);
+    return corner + dot(weights, vec2f(lattice_height(cell + vec2i(1, 0)), lattice_height(cell + vec2i(0, 1))) - corner);
+}
+
+fn ground_normal(position: vec2f) -> vec3f {
+    let place = (to_lattice(position) + 0.5) / vec2f(textureDimensions(ground_normals));
+    return normalize(textureSampleLevel(ground_normals, linear_sampler, place, 0.0).xyz * 2.0 - 1.0);
+}
+
+fn is_in_world(position: vec2f) -> bool {
+    return all(abs(position) <= vec2f(frame.ground_size * 0.5));
+}
+
+// From 0 to 1: grass grows where the ground is dry and gentle.
+fn grass_cover(position: vec3f, normal: vec3f) -> f32 {
+    let ragged = noise2(position.xz * 0.35).z;
+    let dry = smoothstep(0.25, 0.75, position.y - frame.water_level + ragged * 0.16);
+    return dry * smoothstep(0.8, 0.88, normal.y + ragged * 0.02);
+}
+
+// The linear colour of the grass, in drifts of lush and of dry.
+fn meadow_colour(position: vec3f) -> vec3f {
+    let damp = 1.0 - smoothstep(0.0, 3.0, position.y - frame.water_level);
+    let dryness = fractal2(position.xz * 0.028, 4u) * 1.25 + 0.42 - damp * 0.25;
+    let green = mix(vec3f(0.055, 0.125, 0.02), vec3f(0.135, 0.2, 0.035), smoothstep(0.0, 0.55, dryness));
+    return mix(green, vec3f(0.27, 0.25, 0.075), smoothstep(0.5, 1.05, dryness));
+}

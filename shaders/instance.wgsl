@@ -1,0 +1,30 @@
+// A rock on the GPU. The layout matches `render/instances.rs`.
+
+struct Instance {
+    position: vec3f,
+    // Metres. 0 marks an empty slot.
+    radius: f32,
+    rotation: vec2u,
+    // sRGB and wetness.
+    colour: u32,
+    // Bytes from the lowest: roughness, hull, flags, seed.
+    traits: u32,
+}
+
+// A run of slots that is culled as one, and the whole metres that its rocks have ever reached.
+struct Cell {
+    low: array<atomic<i32>, 3>,
+    high: array<atomic<i32>, 3>,
+}
+
+// An instance as the vertex stage gets it.
+struct Drawn {
+    @location(0) sphere: vec4f,
+    @location(1) rotation: vec4f,
+    @location(2) colour: vec4f,
+    @location(3) traits: vec4u,
+}
+
+fn rotate(rotation: vec4f, vector: vec3f) -> vec3f {
+    return vector + 2.0 * cross(rotation.xyz, cross(rotation.xyz, vector) + rotation.w * vector);
+}

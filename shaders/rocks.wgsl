@@ -1,0 +1,95 @@
+// Rocks, and the player's ball, which is drawn as one.
+
+import package::atmosphere::{through_haze};
+import package::constants::{FLAG_PLAYER, MAX_HULLS, TIER_BITS};
+import package::frame::{frame, to_clip};
+import package::ground::{ground_height};
+import package::instance::{Drawn, rotate};
+import package::lighting::{diffuse, specular, sunlit, tier_colour};
+import package::stone::{Surface, stone};
+
+@group(2) @binding(0) var<uniform> squashes: array<vec4f, MAX_HULLS>;
+@group(1) @binding(0) var<uniform> cascade: u32;
+
+struct Corner {
+    @location(4) position: vec3f,
+    @location(5) normal: vec3f,
+}
+
+struct Point {
+    @builtin(position) clip: vec4f,
+    @location(0) offset: vec3f,
+    // In the rock's own frame, at radius 1.
+    @location(1) local: vec3f,
+    @location(2) normal: vec3f,
+    // Metres above the ground.
+    @location(3) height: f32,
+    @location(4) @interpolate(flat) rotation: vec4f,
+    @location(5) @interpolate(flat) colour: vec4f,
+    @location(6) @interpolate(flat) traits: vec4u,
+    // In metres and in pixels.
+    @location(7) @interpolate(flat) radius: vec2f,
+}
+
+fn squash_of(rock: Drawn) -> vec3f {
+    return select(squashes[rock.traits.y].xyz, vec3f(1.0), (rock.traits.z & FLAG_PLAYER) != 0u);
+}
+
+@vertex
+fn cast_shadow(rock: Drawn, corner: Corner) -> @builtin(position) vec4f {
+    let arm = rotate(normalize(rock.rotation), corner.position * squash_of(rock)) * rock.sphere.w;
+    return frame.shadow_projections[cascade] * vec4f(rock.sphere.xyz - frame.eye + arm, 1.0);
+}
+
+@vertex
+fn vertex(rock: Drawn, corner: Corner) -> Point {
+    let centre = rock.sphere.xyz - frame.eye;
+    let distance = max(length(centre), 1e-6);
+    let pixels = rock.sphere.w * frame.focal_length / distance;
+    // A rock shrinks away before it is culled for size or distance.
+    let fade = saturate((pixels / max(frame.min_rock_pixels, 1e-6) - 1.0) * 2.5) * saturate((1.0 - (distance - rock.sphere.w) / frame.view_distance) * 10.0);
+    let squash = squash_of(rock);
+    let rotation = normalize(rock.rotation);
+    let local = corner.position * squash;
+    let offset = centre + rotate(rotation, local) * rock.sphere.w * fade;
+    var height = 1e4;
+    if frame.in_space == 0u {
+        height = offset.y + frame.eye.y - ground_height(offset.xz + frame.eye.xz);
+    }
+    let colour = vec4f(pow(rock.colour.rgb, vec3f(2.2)), rock.colour.a);
+    return Point(to_clip(offset), offset, local, corner.normal / squash, height, rotation, colour, rock.traits, vec2f(rock.sphere.w, pixels));
+}
+
+// Enamel with a band and a spot, so that it is seen to roll.
+fn ball(local: vec3f) -> Surface {
+    let along = abs(normalize(local).z);
+    let pale = 1.0 - smoothstep(0.17, 0.18, along) + smoothstep(0.94, 0.943, along);
+    let seam = smoothstep(0.008, 0.016, abs(along - 0.18));
+    return Surface(mix(vec3f(0.5, 0.075, 0.02), vec3f(0.62, 0.6, 0.54), pale) * (0.15 + 0.85 * seam), normalize(local), 0.32, 1.0);
+}
+
+@fragment
+fn fragment(point: Point) -> @location(0) vec4f {
+    let smooth_normal = normalize(point.normal);
+    var surface: Surface;
+    if (point.traits.z & FLAG_PLAYER) != 0u {
+        surface = ball(point.local);
+    } else {
+        surface = stone(point.local, smooth_normal, point.radius, point.colour.rgb, f32(point.traits.x) / 255.0, point.traits.w);
+    }
+    if frame.observer_count > 0u && (point.traits.z & FLAG_PLAYER) == 0u {
+        surface.albedo = mix(surface.albedo, tier_colour(point.traits.z & TIER_BITS), 0.75);
+    }
+
+    let above_water = point.offset.y + frame.eye.y - frame.water_level;
+    let wetness = max(point.colour.a, 1.0 - smoothstep(0.08, 0.3, above_water));
+    let roughness = mix(surface.roughness, 0.24, wetness);
+    let albedo = surface.albedo * (1.0 - 0.55 * wetness);
+
+    let normal = rotate(point.rotation, surface.normal);
+    let grounded = 1.0 - smoothstep(0.0, 0.12 + point.radius.x * 0.35, point.height);
+    let sky = surface.openness * (1.0 - 0.75 * grounded);
+    let sun = sunlit(point.offset, rotate(point.rotation, smooth_normal)) * mix(1.0, surface.openness, 0.7) * (1.0 - 0.45 * grounded);
+    let shine = specular(normal, normalize(-point.offset), roughness, sun, sky) * step(0.0, above_water);
+    return vec4f(through_haze(diffuse(albedo, normal, sun, sky) + shine, point.offset), 1.0);
+}

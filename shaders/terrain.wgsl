@@ -1,0 +1,92 @@
+// The ground, as square patches of the lattice at several strides.
+
+import package::atmosphere::{through_haze};
+import package::blade::{grass_light, thinning};
+import package::constants::{PATCH_CELLS, SPLIT_DISTANCE};
+import package::frame::{frame, to_clip};
+import package::ground::{grass_cover, ground_normal, last_point, lattice_height, meadow_colour};
+import package::lighting::{diffuse, rock_cover, specular, sunlit, with_tier_rings};
+import package::noise::{TURN2, fractal2, noise2};
+
+@group(1) @binding(0) var<uniform> cascade: u32;
+
+// `square` is the first lattice point and the stride. Towards the distance at which it would be
+// merged, a patch flattens into its parent's triangles, so neighbours meet without a crack.
+fn corner_offset(index: u32, square: vec3i) -> vec3f {
+    let step = vec2i(vec2u(index % (PATCH_CELLS + 1u), index / (PATCH_CELLS + 1u)));
+    let point = square.xy + step * square.z;
+    let flat = vec2f(min(point, vec2i(last_point()))) * frame.ground_cell - frame.ground_size * 0.5 - frame.eye.xz;
+    let merged_at = SPLIT_DISTANCE * 2.0 * f32(square.z) * f32(PATCH_CELLS) * frame.ground_cell;
+    let blend = smoothstep(0.8, 0.99, length(vec3f(flat, frame.altitude)) / merged_at);
+    let edge = (step & vec2i(1)) * vec2i(1, -1) * square.z;
+    let height = mix(lattice_height(point), (lattice_height(point + edge) + lattice_height(point - edge)) * 0.5, blend);
+    return vec3f(flat.x, height - frame.eye.y, flat.y);
+}
+
+@vertex
+fn cast_shadow(@builtin(vertex_index) index: u32, @location(0) square: vec3i) -> @builtin(position) vec4f {
+    // Sunk by a few texels, or the smoothly shaded ground would show its facets in its own shadow.
+    let sunk = corner_offset(index, square) - vec3f(0.0, 0.1 + frame.shadow_texels[cascade] * 3.0, 0.0);
+    return frame.shadow_projections[cascade] * vec4f(sunk, 1.0);
+}
+
+struct Point {
+    @builtin(position) clip: vec4f,
+    @location(0) offset: vec3f,
+}
+
+@vertex
+fn vertex(@builtin(vertex_index) index: u32, @location(0) square: vec3i) -> Point {
+    let offset = corner_offset(index, square);
+    return Point(to_clip(offset), offset);
+}
+
+// Noise of `frequency` a metre, faded out before it is finer than a pixel of `footprint` metres.
+fn detail(position: vec2f, frequency: f32, footprint: f32) -> vec3f {
+    let visible = 1.0 - smoothstep(0.25, 0.8, frequency * footprint);
+    if visible == 0.0 {
+        return vec3f(0.0);
+    }
+    return noise2(position * frequency) * visible;
+}
+
+@fragment
+fn fragment(point: Point) -> @location(0) vec4f {
+    let position = point.offset + frame.eye;
+    let footprint = sqrt(length(dpdx(point.offset)) * length(dpdy(point.offset)));
+    let normal = ground_normal(position.xz);
+    let view = normalize(-point.offset);
+    let patchy = fractal2(position.xz * 0.11, 3u);
+    let clumps = detail(TURN2 * position.xz, 0.9, footprint);
+    let pebbles = detail(position.xz, 4.3, footprint);
+    let gravel = detail(TURN2 * position.xz, 15.0, footprint);
+    let grit = detail(position.xz, 47.0, footprint);
+
+    let above_water = position.y - frame.water_level;
+    let steep = 1.0 - smoothstep(0.72, 0.86, normal.y + patchy * 0.08);
+    let shore = 1.0 - smoothstep(0.5, 1.1, above_water);
+    let wet = 1.0 - smoothstep(0.02, 0.2, above_water + clumps.z * 0.04);
+    var bare = mix(vec3f(0.15, 0.11, 0.065), vec3f(0.3, 0.25, 0.17), shore);
+    bare = mix(bare, vec3f(0.21, 0.195, 0.175) * (1.0 + 0.2 * sin(position.y * 1.3 + patchy * 9.0)), steep);
+    bare *= (1.0 + patchy * 0.4 + clumps.z * 0.1 + pebbles.z * 0.12 + gravel.z * 0.24 + grit.z * 0.26) * (1.0 - wet * 0.42);
+    let slope = clumps.xy * TURN2 * (0.04 + steep * 0.2) + pebbles.xy * 0.08 + gravel.xy * TURN2 * 0.14 + grit.xy * 0.12;
+    let rough_normal = normalize(normal - vec3f(slope.x, 0.0, slope.y));
+
+    let covered = rock_cover(point.offset);
+    let sky = 1.0 - 0.8 * covered;
+    let sun = sunlit(point.offset, normal) * (1.0 - 0.6 * covered);
+    var colour = diffuse(bare, rough_normal, sun, sky);
+    if wet > 0.0 && above_water > 0.0 {
+        colour += specular(rough_normal, view, 0.35, sun, sky) * wet * 0.6;
+    }
+
+    let cover = grass_cover(position, normal);
+    if cover > 0.0 {
+        // Under the blades the turf lies in their shade. As they thin out it takes on their colour.
+        let blades = thinning(length(point.offset)) * f32(frame.grass_density > 0.0);
+        let tufts = 1.0 + patchy * 0.25 + clumps.z * 0.15 + pebbles.z * 0.15 + gravel.z * 0.2 + grit.z * 0.3;
+        let turf = meadow_colour(position) * tufts * mix(0.8, 0.36, sqrt(blades));
+        colour = mix(colour, grass_light(turf, normal, view, sun, sky), cover);
+    }
+    return vec4f(through_haze(with_tier_rings(colour, point.offset), point.offset), 1.0);
+}

@@ -1,0 +1,53 @@
+//! The ground and the shapes that the settings ask for, generated or from the user's files.
+
+mod heightmap;
+mod levels;
+mod model;
+
+use rayon::prelude::*;
+
+use super::BadInput;
+use crate::{
+    Ground, Shape, Shapes,
+    config::{Config, PlacedShape, TerrainShape},
+};
+
+pub(super) fn ground(config: &Config) -> anyhow::Result<Option<Ground>> {
+    let (terrain, size) = (&config.terrain, config.world.size);
+    Ok(Some(match (&terrain.heightmap, &terrain.shape) {
+        _ if !terrain.enabled => return Ok(None),
+        (Some(path), _) => {
+            let (columns, mut heights) = heightmap::load(path).map_err(|cause| BadInput::in_file(path, cause))?;
+            heights.iter_mut().for_each(|height| *height *= terrain.height);
+            Ground::from_heights(size, columns, &heights)?
+        }
+        (None, TerrainShape::Hills) => Ground::hills(size, terrain.height, config.seed)?,
+        (None, TerrainShape::Mountain) => Ground::mountain(size, terrain.height, config.seed)?,
+    }))
+}
+
+/// If any rock is placed as a sphere, that is the last shape.
+pub(super) fn shapes(config: &Config) -> anyhow::Result<Shapes> {
+    let rocks = &config.rocks;
+    let load = |path: &std::path::PathBuf| {
+        model::load(path).and_then(levels::shape).map_err(|cause| BadInput::in_file(path, cause))
+    };
+    let mut shapes: Vec<Shape> =
+        rocks.meshes.par_iter().map(load).collect::<Vec<_>>().into_iter().collect::<Result<_, _>>()?;
+    let only_spheres = config.has_spheres()
+        && rocks.count == 0
+        && rocks.placed.iter().all(|placed| placed.shape == PlacedShape::Sphere);
+    if shapes.is_empty() && !only_spheres {
+        shapes.extend_from_slice(Shapes::generate(config.seed).as_slice());
+    }
+    shapes.extend(config.has_spheres().then(Shape::sphere));
+    Ok(Shapes::new(shapes)?)
+}
+
+/// Reads the files that the settings name.
+pub(super) fn check(config: &Config) -> anyhow::Result<()> {
+    if config.terrain.heightmap.is_some() {
+        ground(config)?;
+    }
+    shapes(config).map(drop)
+}

@@ -1,0 +1,174 @@
+//! The command line.
+
+use std::{io, path::PathBuf, process::ExitCode};
+
+use anyhow::{Context, bail};
+use clap::{Args, Parser, Subcommand};
+use glam::{UVec2, Vec3};
+
+use super::{
+    BadInput, NoGraphics,
+    commands::{bench, screenshot, simulate},
+    output::{note, print},
+    recording::Replay,
+    tracy, window,
+};
+use crate::config::{ConfigError, Stack};
+
+/// Level of detail for simulation: a field of physical rocks to watch, tune and profile.
+#[derive(Parser)]
+#[command(name = "rockfield", version = tracy::VERSION_LINE)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: With<window::Options>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Open the window (the default)
+    Run(With<window::Options>),
+    /// Run ticks with no GPU or display, and report counts and times
+    Simulate(With<simulate::Options>),
+    /// Save one frame as a PNG, with no display
+    Screenshot(With<screenshot::Options>),
+    /// Time one lap with vsync off
+    Bench(With<bench::Options>),
+    /// Check the settings and print them all as TOML
+    Config(Common),
+}
+
+/// clap's global options would drop each `--set` before the command if another came after it.
+#[derive(Args)]
+struct With<T: Args> {
+    #[command(flatten)]
+    options: T,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Settings")]
+struct Common {
+    /// An embedded scene: flat, overview, avalanche, spike, million, ten-million, space, cube-98, cube-218 or ring
+    #[arg(long, value_name = "NAME")]
+    scene: Option<String>,
+    /// Your settings [default: ./rockfield.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// One setting, such as tiers.full_radius=20; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Worker threads [default: one per core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Hold start-up until a Tracy viewer connects
+    #[arg(long)]
+    wait_for_tracy: bool,
+}
+
+impl Common {
+    fn then(mut self, later: Self) -> Self {
+        self.set.extend(later.set);
+        Self {
+            scene: later.scene.or(self.scene),
+            config: later.config.or(self.config),
+            threads: later.threads.or(self.threads),
+            wait_for_tracy: later.wait_for_tracy || self.wait_for_tracy,
+            set: self.set,
+        }
+    }
+
+    /// Checks the settings, then starts Tracy and the worker threads.
+    fn start(self, replay: Option<&PathBuf>, times_stages: bool) -> anyhow::Result<(Stack, Option<Replay>)> {
+        let stack = Stack::new(self.scene.as_deref(), &self.set)?;
+        let (stack, replay) = match replay {
+            Some(_) if self.scene.is_some() || self.config.is_some() => bail!(BadInput(
+                "a replay brings its own settings: drop --scene and --config, or change them with --set".into()
+            )),
+            Some(path) => Replay::open(path).map(|(replay, settings)| (stack.with_layer(settings), Some(replay)))?,
+            None => (stack.with_file(self.config.as_deref()), None),
+        };
+        if let Some(warning) = stack.load()?.pool_warning() {
+            note(format_args!("warning: {warning}"));
+        }
+        tracy::start(self.wait_for_tracy, times_stages)?;
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.map_or(0, usize::from))
+            .thread_name(|index| format!("worker {index}"));
+        pool.start_handler(|_| tracy::name_thread()).build_global().context("cannot start the worker threads")?;
+        Ok((stack, replay))
+    }
+}
+
+impl Cli {
+    pub fn execute(self) -> ExitCode {
+        let Err(error) = self.dispatch() else { return ExitCode::SUCCESS };
+        // The reader has seen all that it wants.
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        note(format_args!("error: {error:#}"));
+        ExitCode::from(if error.is::<BadInput>() || error.is::<ConfigError>() || error.is::<crate::Error>() {
+            2
+        } else {
+            1
+        })
+    }
+
+    fn dispatch(self) -> anyhow::Result<()> {
+        let With { options: run, common: early } = self.run;
+        let Some(command) = self.command else {
+            let (stack, replay) = early.start(run.replay.as_ref(), true)?;
+            return match window::run(&run, stack.clone(), replay.clone()) {
+                Err(error) if error.is::<NoGraphics>() => {
+                    note(format_args!("{error:#}\nRunning one lap without a window."));
+                    simulate::run(&simulate::Options::default(), stack.load()?, replay)
+                }
+                other => other,
+            };
+        };
+        if run != window::Options::default() {
+            bail!(BadInput("--frames, --fullscreen, --record and --replay go after the command".into()));
+        }
+        match command {
+            Command::Run(With { options, common }) => {
+                let (stack, replay) = early.then(common).start(options.replay.as_ref(), true)?;
+                window::run(&options, stack, replay)
+            }
+            Command::Simulate(With { options, common }) => {
+                let (stack, replay) = early.then(common).start(options.replay.as_ref(), false)?;
+                simulate::run(&options, stack.load()?, replay)
+            }
+            Command::Screenshot(With { options, common }) => {
+                screenshot::run(&options, early.then(common).start(None, false)?.0.load()?)
+            }
+            Command::Bench(With { options, common }) => {
+                let (stack, replay) = early.then(common).start(options.replay.as_ref(), true)?;
+                bench::run(&options, stack.load()?, replay)
+            }
+            Command::Config(common) => {
+                let config = early.then(common).start(None, false)?.0.load()?;
+                super::assets::check(&config)?;
+                print(config.to_toml()?.trim_end())
+            }
+        }
+    }
+}
+
+pub(super) fn size(text: &str) -> Result<UVec2, &'static str> {
+    let sides = text
+        .split_once(['x', 'X'])
+        .and_then(|(width, height)| Some(UVec2::new(width.trim().parse().ok()?, height.trim().parse().ok()?)));
+    sides.filter(|sides| sides.min_element() > 0).ok_or("write it as WIDTHxHEIGHT, such as 1920x1080")
+}
+
+pub(super) fn point(text: &str) -> Result<Vec3, &'static str> {
+    let parts: Option<Vec<f32>> =
+        text.split(',').map(|part| part.trim().parse().ok().filter(|value: &f32| value.abs() <= 1e6)).collect();
+    parts
+        .and_then(|parts| <[f32; 3]>::try_from(parts).ok())
+        .map(Vec3::from)
+        .ok_or("write it as X,Y,Z, each within a million metres, such as -20,8,35")
+}

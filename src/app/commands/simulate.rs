@@ -1,0 +1,110 @@
+use std::{path::PathBuf, time::Instant};
+
+use anyhow::Context;
+use serde::Serialize;
+
+use crate::{
+    app::{
+        Backend, Samples, Scene,
+        output::{check_writable, print, progress_bar, with_progress},
+        recording::Replay,
+        rock_rows::RockRows,
+        statistics::{Load, Percentiles},
+        tracy,
+    },
+    config::Config,
+};
+
+#[derive(Default, clap::Args)]
+#[group(id = "simulate")]
+pub(in crate::app) struct Options {
+    /// [default: one lap, or the whole replay]
+    #[arg(long, value_name = "N")]
+    ticks: Option<u64>,
+    /// What gives Full rocks their bodies
+    #[arg(long, value_enum, default_value = "rapier")]
+    backend: Backend,
+    /// Write the observers and the awake rocks after each tick, as CSV
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Write every rock after the last tick, as CSV
+    #[arg(long, value_name = "FILE")]
+    dump: Option<PathBuf>,
+    /// Take settings and input from a recording
+    #[arg(long, value_name = "FILE")]
+    pub replay: Option<PathBuf>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    rocks: usize,
+    ticks: u64,
+    state_hash: String,
+    build_ms: f64,
+    tick_ms: Percentiles,
+    full: Load,
+    awake: Load,
+    moving: Load,
+    denied: Load,
+    replay_diverged_at: Option<u64>,
+}
+
+pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<Replay>) -> anyhow::Result<()> {
+    options.trace.iter().chain(&options.dump).try_for_each(|path| check_writable(path))?;
+    if options.trace.is_some() && options.trace == options.dump {
+        anyhow::bail!(crate::app::BadInput("--trace and --dump must name two files".into()));
+    }
+    let start = Instant::now();
+    let mut scene = with_progress("building", |progress| Scene::build(config, options.backend, progress))?;
+    let build_ms = start.elapsed().as_secs_f64() * 1e3;
+
+    let ticks = options.ticks.or(replay.as_ref().map(|replay| replay.ticks)).unwrap_or(scene.lap_ticks());
+    let mut trace = options.trace.as_deref().map(RockRows::create).transpose()?;
+    let (mut times, mut loads) = (Samples::default(), [Load::default(); 4]);
+    let bar = progress_bar("simulating", ticks);
+    for _ in 0..ticks {
+        let input = replay.as_mut().and_then(Replay::next_input).unwrap_or_default();
+        times.time(|| scene.tick(&input))?;
+        tracy::mark_frame();
+        replay.iter_mut().for_each(|replay| replay.check(&scene));
+        let counts = scene.simulation.report().counts;
+        loads
+            .iter_mut()
+            .zip([counts.full, counts.awake(), counts.moving, counts.denied])
+            .for_each(|(load, count)| load.add(count as u64));
+        trace.iter_mut().try_for_each(|trace| trace.trace(&scene)).context("cannot write the trace")?;
+        bar.inc(1);
+    }
+    drop(bar);
+    trace.map(RockRows::finish).transpose().context("cannot write the trace")?;
+    if let Some(path) = &options.dump {
+        let mut rows = RockRows::create(path)?;
+        rows.dump(&scene).and_then(|()| rows.finish()).context("cannot write the dump")?;
+    }
+
+    let [full, awake, moving, denied] = loads;
+    let (rocks, tick_ms) = (scene.simulation.report().counts.total(), times.percentiles());
+    let state_hash = format!("{:016x}", scene.simulation.state_hash(&scene.world));
+    if options.json {
+        let replay_diverged_at = replay.and_then(|replay| replay.diverged_at);
+        return print(serde_json::to_string(&Report {
+            rocks,
+            ticks,
+            state_hash,
+            build_ms,
+            tick_ms,
+            full,
+            awake,
+            moving,
+            denied,
+            replay_diverged_at,
+        })?);
+    }
+    print(format_args!(
+        "rocks       {rocks}, built in {build_ms:.0} ms\nticks       {ticks}\ntick ms     {tick_ms}\nfull        {full}\nawake       {awake}\n\
+         moving      {moving}\ndenied      {denied}\nstate hash  {state_hash}"
+    ))
+}

@@ -1,0 +1,41 @@
+//! The composition root: commands, window, input, camera, overlay and reports.
+
+mod assets;
+mod camera;
+mod cli;
+mod commands;
+mod output;
+mod player;
+mod recording;
+mod rock_rows;
+mod scene;
+mod script;
+mod stages;
+mod statistics;
+mod tracy;
+mod window;
+
+pub use camera::Camera;
+pub use cli::Cli;
+pub use player::Pilot;
+pub use scene::{Action, Backend, Input, Scene};
+pub use stages::{STAGES, StageClock, StageTimes};
+pub use statistics::Samples;
+
+pub use crate::physics::Sphere;
+
+/// A fault in what the user gave, other than a setting. The exit code is then 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct BadInput(String);
+
+impl BadInput {
+    fn in_file(path: &std::path::Path, cause: impl Into<anyhow::Error>) -> Self {
+        Self(format!("{}: {:#}", path.display(), cause.into()))
+    }
+}
+
+/// There is no display, or no adapter.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct NoGraphics(String);

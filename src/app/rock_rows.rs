@@ -1,0 +1,79 @@
+//! The CSV of `--trace` and `--dump`.
+
+use std::{fs::File, path::Path};
+
+use hecs::{Entity, With};
+
+use super::{Scene, output};
+use crate::{Dormant, Observer, Pose, Rock, Tier, Velocity};
+
+pub(super) struct RockRows(csv::Writer<File>);
+
+impl RockRows {
+    pub fn create(path: &Path) -> anyhow::Result<Self> {
+        let mut writer = csv::Writer::from_writer(output::create(path)?);
+        writer
+            .write_record(["tick", "id", "tier", "x", "y", "z", "qx", "qy", "qz", "qw", "vx", "vy", "vz", "radius"])?;
+        Ok(Self(writer))
+    }
+
+    /// The observers, the awake rocks, and the rocks that have just turned dormant.
+    pub fn trace(&mut self, scene: &Scene) -> std::io::Result<()> {
+        let radii = scene.moment(1.0).player.map(|(_, radius)| radius).into_iter().chain(std::iter::repeat(0.0));
+        for ((id, &entity), radius) in (0..).zip(&scene.observers).zip(radii) {
+            if let Ok(observer) = scene.world.get::<&Observer>(entity) {
+                self.row(scene, id, "observer", Pose::at(observer.position), Velocity::default(), radius)?;
+            }
+        }
+        let slept = scene
+            .simulation
+            .report()
+            .tier_changes
+            .iter()
+            .filter(|change| change.to == Tier::Dormant)
+            .map(|change| change.entity);
+        self.rocks(scene, scene.world.query::<With<Entity, &Rock>>().without::<&Dormant>().iter().chain(slept))
+    }
+
+    pub fn dump(&mut self, scene: &Scene) -> std::io::Result<()> {
+        self.rocks(scene, scene.world.query::<With<Entity, &Rock>>().iter())
+    }
+
+    pub fn finish(mut self) -> std::io::Result<()> {
+        self.0.flush()
+    }
+
+    fn rocks(&mut self, scene: &Scene, entities: impl Iterator<Item = Entity>) -> std::io::Result<()> {
+        let view = scene.world.view::<(&Rock, &Pose, Option<&Velocity>)>();
+        let mut by_id: Vec<_> = entities.filter_map(|entity| Some((view.get(entity)?.0.id, entity))).collect();
+        by_id.sort_unstable();
+        by_id.dedup();
+        for (entity, (rock, &pose, velocity)) in
+            by_id.into_iter().filter_map(|(_, entity)| Some((entity, view.get(entity)?)))
+        {
+            let tier = match Tier::of(&scene.world, entity) {
+                Some(Tier::Full) => "full",
+                Some(Tier::Simplified) => "simplified",
+                _ => "dormant",
+            };
+            self.row(scene, rock.id, tier, pose, velocity.copied().unwrap_or_default(), rock.radius)?;
+        }
+        Ok(())
+    }
+
+    fn row(
+        &mut self,
+        scene: &Scene,
+        id: u32,
+        tier: &str,
+        pose: Pose,
+        velocity: Velocity,
+        radius: f32,
+    ) -> std::io::Result<()> {
+        let row = (scene.simulation.ticks(), id, tier, pose.position, pose.rotation, velocity.linear, radius);
+        self.0.serialize(row).map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(error) => error,
+            other => std::io::Error::other(format!("{other:?}")),
+        })
+    }
+}

@@ -1,0 +1,231 @@
+//! A world built from settings, and its tick. The app embeds the library here, as a game would.
+
+use std::collections::VecDeque;
+
+use glam::{Vec2, Vec3};
+use hecs::{Entity, World};
+use serde::{Deserialize, Serialize};
+use tracing::{info_span, instrument};
+
+use super::{
+    Pilot, Sphere, assets,
+    player::Player,
+    script::{self, Route},
+    tracy,
+};
+use crate::{
+    Blast, Observer, RockState, Scatter, ShapeId, Simulation, StubBackend, Tier, TierSettings,
+    config::{Config, PlacedShape},
+    physics::{Engine, StepTimes},
+    render::{Look, Moment},
+    sim::grass::Meadow,
+};
+
+/// The oldest thrown rock makes way past this many, which the renderer has spare slots for.
+const MAX_THROWN: usize = 1024;
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Backend {
+    #[default]
+    Rapier,
+    /// The test double: nothing collides
+    Stub,
+}
+
+enum Physics {
+    Rapier(Box<Engine>, Option<Sphere>),
+    Stub(StubBackend),
+}
+
+/// All that reaches a tick from outside. Recordings store it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Input {
+    /// The player's heading; `None` leaves it to the autopilot.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steer: Option<Vec2>,
+    /// The camera, where it is an observer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub eye: Option<Vec3>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub actions: Vec<Action>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Blast(Blast),
+    Throw { position: Vec3, velocity: Vec3, radius: f32 },
+    SetTiers(TierSettings),
+}
+
+pub struct Scene {
+    pub config: Config,
+    pub world: World,
+    pub simulation: Simulation,
+    /// The player first, then the scripted ones, then the camera.
+    pub observers: Vec<Entity>,
+    pub(super) step_times: StepTimes,
+    pub(super) meadow: Option<Meadow>,
+    physics: Physics,
+    player: Option<Player>,
+    routes: Vec<Route>,
+    blasts: Vec<(u64, Blast)>,
+    thrown: VecDeque<Entity>,
+}
+
+impl Scene {
+    /// `progress` gets the share that is done.
+    #[instrument(name = "build", skip_all)]
+    pub fn build(config: Config, backend: Backend, progress: &dyn Fn(f32)) -> anyhow::Result<Self> {
+        let (ground, shapes) = (assets::ground(&config)?, assets::shapes(&config)?);
+        progress(0.1);
+        let sphere = ShapeId { shape: shapes.as_slice().len() as u8 - 1, variant: 0 };
+        let mut simulation = Simulation::new(config.settings(), ground, shapes)?;
+        let mut world = World::new();
+        let player = config.player.enabled.then(|| Player::new(Pilot::new(&config, simulation.environment())));
+
+        let place = |placed: &crate::config::Placed| RockState {
+            shape: (placed.shape == PlacedShape::Sphere).then_some(sphere),
+            ..placed.state()
+        };
+        simulation.spawn_all(&mut world, &config.rocks.placed.iter().map(place).collect::<Vec<_>>())?;
+        let keep_clear = player.iter().map(|player| (player.pose.position, player.pilot.radius)).collect();
+        simulation.scatter_with_progress(&mut world, &Scatter { keep_clear, ..config.scatter() }, progress)?;
+
+        let physics = match backend {
+            Backend::Stub => Physics::Stub(StubBackend::default()),
+            Backend::Rapier => {
+                let mut engine = Box::new(Engine::new(simulation.environment())?);
+                let ball = player.as_ref().map(|player| {
+                    Sphere::insert(&mut engine.physics, player.pose.position, player.pilot.radius, config.player.mass)
+                });
+                ball.inspect(|ball| engine.bodies.set_promotes(ball.handle, true));
+                Physics::Rapier(engine, ball)
+            }
+        };
+        let observers = usize::from(player.is_some()) + config.observers.len() + usize::from(config.camera.observes);
+        let mut scene = Self {
+            observers: (0..observers).map(|_| world.spawn((Observer::at(Vec3::ZERO),))).collect(),
+            meadow: simulation
+                .environment()
+                .ground
+                .as_ref()
+                .filter(|_| config.grass.enabled)
+                .map(|ground| Meadow::plant(&mut world, ground)),
+            routes: config.observers.iter().map(Route::new).collect(),
+            blasts: script::blasts(&config),
+            step_times: StepTimes::default(),
+            thrown: VecDeque::new(),
+            config,
+            world,
+            simulation,
+            physics,
+            player,
+        };
+        scene.place_observers(0.0, Some(super::Camera::new(&scene).view(&scene, 1.0).eye));
+        Ok(scene)
+    }
+
+    /// Ticks in one lap of the player.
+    pub fn lap_ticks(&self) -> u64 {
+        (super::player::LAP_TIME * f64::from(self.config.time.tick_rate)).round() as u64
+    }
+
+    #[instrument(skip_all)]
+    pub fn tick(&mut self, input: &Input) -> Result<(), crate::Error> {
+        let tick = self.simulation.ticks() + 1;
+        let time = tick as f64 / f64::from(self.config.time.tick_rate);
+        self.move_observers(time, input);
+        input.actions.iter().try_for_each(|&action| self.act(action))?;
+        while let Some((_, blast)) = self.blasts.pop_if(|(due, _)| *due <= tick) {
+            self.act(Action::Blast(blast))?;
+        }
+
+        let Self { world, simulation, player, .. } = self;
+        match &mut self.physics {
+            Physics::Rapier(engine, ball) => {
+                simulation.before_physics(world, &mut engine.backend())?;
+                self.step_times = info_span!("physics_step").in_scope(|| engine.step());
+                player.iter_mut().zip(*ball).for_each(|(player, ball)| player.arrive(ball.state(&engine.physics)));
+                simulation.after_physics(world, &mut engine.backend());
+            }
+            Physics::Stub(stub) => {
+                stub.calls.clear();
+                simulation.before_physics(world, stub)?;
+                info_span!("physics_step").in_scope(|| stub.step(simulation.environment()));
+                player.iter_mut().for_each(|player| player.arrive(player.coast()));
+                simulation.after_physics(world, stub);
+            }
+        }
+        if let Some(meadow) = &mut self.meadow {
+            meadow.update_grass(
+                world,
+                simulation,
+                player.as_ref().map(|player| (player.pose.position, player.pilot.radius)),
+                time as f32,
+            );
+        }
+        tracy::plot_tick(self);
+        Ok(())
+    }
+
+    #[instrument(skip_all)]
+    fn move_observers(&mut self, time: f64, input: &Input) {
+        if let Some(player) = &mut self.player {
+            (player.pose.position, player.velocity) =
+                player.pilot.steer(player.pose.position, player.velocity, time, input.steer);
+            if let Physics::Rapier(engine, Some(ball)) = &mut self.physics {
+                ball.set_state(&mut engine.physics, player.pose.position, player.velocity);
+            }
+        }
+        self.place_observers(time, input.eye);
+    }
+
+    fn place_observers(&mut self, time: f64, eye: Option<Vec3>) {
+        let walkers =
+            self.routes.iter().map(|route| route.position(time)).map(|at| self.simulation.ground_point(at.x, at.y));
+        let positions = self.player.iter().map(|player| player.pose.position).chain(walkers).chain(eye);
+        for (&entity, position) in self.observers.iter().zip(positions) {
+            if let Ok(observer) = self.world.query_one_mut::<&mut Observer>(entity) {
+                observer.position = position;
+            }
+        }
+    }
+
+    fn act(&mut self, action: Action) -> Result<(), crate::Error> {
+        match action {
+            Action::Blast(blast) => self.simulation.blast(&mut self.world, blast).map(drop),
+            Action::SetTiers(tiers) => self.simulation.set_tiers(tiers),
+            // A full world has no room for one more.
+            Action::Throw { .. } if self.simulation.report().counts.total() == crate::landscape::MAX_ROCKS => Ok(()),
+            Action::Throw { position, velocity, radius } => {
+                self.thrown.push_back(
+                    self.simulation.spawn(&mut self.world, RockState::new(position, radius).thrown(velocity))?,
+                );
+                let excess = self.thrown.len().saturating_sub(MAX_THROWN);
+                self.thrown.drain(..excess).try_for_each(|oldest| self.simulation.despawn(&mut self.world, oldest))
+            }
+        }
+    }
+
+    /// The bodies made in the last tick.
+    pub fn promotions(&self) -> usize {
+        self.simulation.report().tier_changes.iter().filter(|change| change.to == Tier::Full).count()
+    }
+
+    /// What to draw, `blend` of the way through the last tick.
+    pub fn moment(&self, blend: f32) -> Moment<'_> {
+        let player = self.player.as_ref().map(|player| (player.previous.lerp(player.pose, blend), player.pilot.radius));
+        Moment { world: &self.world, simulation: &self.simulation, blend, player }
+    }
+
+    pub fn look(&self) -> Look<'_> {
+        Look {
+            graphics: &self.config.graphics,
+            wind: &self.config.wind,
+            grass: self.config.grass.enabled,
+            tiers: false,
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The window: `rockfield run`, and what `bench` borrows of it.
+
+mod building;
+mod clock;
+mod controls;
+mod display;
+mod event_loop;
+mod gui;
+mod history;
+mod overlay;
+mod panel;
+mod play;
+mod tuning;
+mod viewer;
+
+use std::path::PathBuf;
+
+pub(super) use display::{Display, Request};
+pub(super) use event_loop::{Client, show};
+pub(super) use history::Spike;
+
+use super::{output::check_writable, recording::Replay};
+use crate::config::Stack;
+
+#[derive(Clone, Default, PartialEq, clap::Args)]
+#[group(id = "run")]
+pub(super) struct Options {
+    /// Quit after this many frames
+    #[arg(long, value_name = "N")]
+    frames: Option<u64>,
+    #[arg(long)]
+    fullscreen: bool,
+    /// Log the settings and each tick's input
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Play a recording, and pause at its end
+    #[arg(long, value_name = "FILE")]
+    pub replay: Option<PathBuf>,
+}
+
+pub(super) fn run(options: &Options, stack: Stack, replay: Option<Replay>) -> anyhow::Result<()> {
+    options.record.as_deref().map(check_writable).transpose()?;
+    let tuning = tuning::Tuning::new(stack)?;
+    let graphics = &tuning.config.graphics;
+    let request = Request {
+        size: None,
+        fullscreen: options.fullscreen,
+        adapter: graphics.adapter.clone(),
+        present_mode: graphics.present_mode,
+    };
+    show(request, |display| Ok(viewer::Viewer::new(display, options.clone(), tuning, replay)))
+}

@@ -1,0 +1,202 @@
+//! The figures drawn over the picture.
+
+use egui::{Align2, Color32, Context, Grid, RichText, Ui, ecolor::Hsva};
+use egui_plot::{Bar, BarChart, Plot};
+
+use super::{
+    controls::HELP,
+    history::{Bound, History, RECENT_FRAMES},
+    play::Play,
+};
+use crate::app::{STAGES, stages::WORKING_STAGES};
+
+/// Points.
+const WIDTH: f32 = 300.0;
+const MARGIN: f32 = 8.0;
+/// The same hues as the tint on the rocks.
+const TIERS: [(&str, Color32); 3] = [
+    ("full", Color32::from_rgb(255, 110, 95)),
+    ("simplified", Color32::from_rgb(245, 210, 80)),
+    ("dormant", Color32::from_rgb(130, 170, 255)),
+];
+
+pub(super) struct Facts<'a> {
+    pub play: &'a Play,
+    pub history: &'a History,
+    pub adapter: &'a str,
+    pub file: Option<&'a std::path::Path>,
+    /// The display's period, with vsync on.
+    pub refresh_ms: Option<f32>,
+}
+
+/// A box at an edge of the window.
+pub(super) fn card(context: &Context, name: &str, anchor: Align2, contents: impl FnOnce(&mut Ui)) {
+    egui::Area::new(egui::Id::unique(name)).anchor(anchor, anchor.to_sign() * -MARGIN).fade_in(false).show(
+        context,
+        |ui| {
+            egui::Frame::new()
+                .fill(Color32::from_rgba_unmultiplied(14, 16, 20, 222))
+                .corner_radius(5)
+                .inner_margin(MARGIN)
+                .show(ui, contents);
+        },
+    );
+}
+
+pub(super) fn show(context: &Context, facts: &Facts) {
+    card(context, "figures", Align2::LEFT_TOP, |ui| {
+        ui.set_width(WIDTH);
+        frame_rate(ui, facts);
+        ui.separator();
+        counts(ui, facts);
+        ui.separator();
+        stages(ui, facts.history);
+        ui.separator();
+        worst_frames(ui, facts.history);
+        ui.separator();
+        ui.add(egui::Label::new(facts.adapter).truncate());
+        ui.add(
+            egui::Label::new(
+                facts.file.map_or("settings from the replay".into(), |file| format!("watching {}", file.display())),
+            )
+            .truncate(),
+        );
+    });
+    card(context, "keys", Align2::RIGHT_BOTTOM, |ui| {
+        Grid::new("keys").show(ui, |ui| {
+            for pair in HELP.chunks(2) {
+                for &(keys, meaning) in pair {
+                    ui.strong(keys);
+                    ui.label(meaning);
+                }
+                ui.end_row();
+            }
+        });
+    });
+}
+
+fn frame_rate(ui: &mut Ui, Facts { play, history, refresh_ms, .. }: &Facts) {
+    let frame_ms = history.mean(|frame_ms, _| frame_ms).max(1e-3);
+    let bound = match history.bound(*refresh_ms) {
+        Bound::Cpu => "the CPU",
+        Bound::Gpu => "the GPU",
+        Bound::Vsync => "vsync",
+    };
+    ui.label(RichText::new(format!("{:.0} fps, bound by {bound}", 1e3 / frame_ms)).size(16.0).strong());
+    let gpu = history.measured.gpu_ms().map_or("untimed".into(), |ms| format!("{ms:.2} ms"));
+    ui.label(format!("frame {frame_ms:.2} ms   CPU {:.2} ms   GPU {gpu}", history.mean(|_, stages| stages.working())));
+    let diverged = play.replay.as_ref().is_some_and(|replay| replay.diverged_at.is_some());
+    let states = [
+        (play.paused, "paused"),
+        (play.by_hand, "by hand"),
+        (play.recorder.is_some(), "recording"),
+        (play.replay.is_some(), "replay"),
+        (diverged, "diverged"),
+    ];
+    let states: String = states.iter().filter(|(on, _)| *on).flat_map(|&(_, state)| [", ", state]).collect();
+    ui.label(format!("tick {}{states}", play.scene.simulation.ticks()));
+}
+
+fn counts(ui: &mut Ui, Facts { play, history, .. }: &Facts) {
+    let (scene, drawn) = (&play.scene, history.measured.counts);
+    let counts = scene.simulation.report().counts;
+    let chunks = scene.meadow.as_ref().map_or([0; 3], |meadow| meadow.counts(&scene.world));
+    Grid::new("tiers").min_col_width(68.0).show(ui, |ui| {
+        ui.label("");
+        TIERS.into_iter().for_each(|(name, colour)| drop(ui.colored_label(colour, name)));
+        ui.end_row();
+        for (name, row) in [("rocks", [counts.full, counts.simplified, counts.dormant]), ("grass chunks", chunks)] {
+            ui.label(name);
+            row.into_iter().for_each(|count| drop(ui.strong(count.to_string())));
+            ui.end_row();
+        }
+    });
+    let pool_size = scene.simulation.settings().tiers.pool_size;
+    let pool = format!("pool {} of {pool_size}, {} denied, {} moving", counts.full, counts.denied, counts.moving);
+    let colour = if counts.denied > 0 { Color32::from_rgb(150, 60, 40) } else { Color32::from_rgb(40, 90, 120) };
+    ui.add(
+        egui::ProgressBar::new(counts.full as f32 / pool_size.max(1) as f32).text(pool).fill(colour).corner_radius(2),
+    );
+    let [promoted, demoted, woken, slept] = play.tier_changes;
+    ui.label(format!("a tick: {promoted} promoted, {demoted} demoted, {woken} woken, {slept} slept"));
+    ui.label(format!("drawn: {} rocks, {} blades", drawn.rocks_drawn, drawn.blades_drawn));
+    ui.label(format!(
+        "{} draw calls, {:.2} M triangles, {} bytes sent",
+        drawn.draw_calls,
+        drawn.triangles as f32 / 1e6,
+        drawn.uploaded_bytes
+    ));
+}
+
+fn stage_colour(stage: usize) -> Color32 {
+    // Steps of the golden ratio keep neighbours apart in hue.
+    Hsva::new((stage as f32 * 0.618).fract(), 0.72, 0.85, 1.0).into()
+}
+
+fn stages(ui: &mut Ui, history: &History) {
+    let tallest = history.recent.iter().map(|(_, stages)| stages.working()).fold(1.0, f32::max);
+    let mut bars = Vec::new();
+    for (frame, (_, stages)) in history.recent.iter().enumerate() {
+        let mut base = 0.0;
+        for (stage, &ms) in stages.0[..WORKING_STAGES].iter().enumerate() {
+            // Most stages are thinner than a pixel.
+            if ms > tallest / 100.0 {
+                bars.push(
+                    Bar::new(frame as f64, ms.into())
+                        .base_offset(base)
+                        .width(1.0)
+                        .fill(stage_colour(stage))
+                        .stroke(egui::Stroke::NONE),
+                );
+            }
+            base += f64::from(ms);
+        }
+    }
+    ui.label(format!("CPU ms by stage, up to {tallest:.1}"));
+    let plot = Plot::new("frames")
+        .height(64.0)
+        .show_axes(false)
+        .show_grid(false)
+        .show_x(false)
+        .show_y(false)
+        .sense(egui::Sense::hover());
+    plot.allow_zoom(false)
+        .allow_scroll(false)
+        .include_x(0.0)
+        .include_x(RECENT_FRAMES as f64)
+        .include_y(0.0)
+        .include_y(tallest)
+        .set_margin_fraction(egui::Vec2::ZERO)
+        .show(ui, |plot| {
+            plot.bar_chart(BarChart::new("stages", bars).allow_hover(false));
+        });
+    Grid::new("stages").min_col_width(36.0).min_row_height(0.0).show(ui, |ui| {
+        for stage in (0..WORKING_STAGES / 2).flat_map(|row| [row, row + WORKING_STAGES / 2]) {
+            ui.colored_label(stage_colour(stage), STAGES[stage]);
+            ui.label(format!("{:.2}", history.mean(|_, stages| stages.0[stage])));
+            if stage >= WORKING_STAGES / 2 {
+                ui.end_row();
+            }
+        }
+    });
+}
+
+fn worst_frames(ui: &mut Ui, history: &History) {
+    Grid::new("worst").min_col_width(0.0).min_row_height(0.0).show(ui, |ui| {
+        ["worst ms", "tick", "slowest stage", "full", "moving"]
+            .into_iter()
+            .for_each(|heading| drop(ui.strong(heading)));
+        ui.end_row();
+        for spike in &history.worst {
+            let cells = [
+                format!("{:.1}", spike.cpu_ms),
+                spike.tick.to_string(),
+                spike.slowest_stage.into(),
+                spike.full.to_string(),
+                spike.moving.to_string(),
+            ];
+            cells.into_iter().for_each(|cell| drop(ui.label(cell)));
+            ui.end_row();
+        }
+    });
+}

@@ -1,0 +1,152 @@
+//! One world as it is played: its camera, its ticks, and their recording or replay.
+
+use glam::{UVec2, Vec2, Vec3};
+
+use super::{clock::Clock, controls::Command};
+use crate::{
+    Blast, Tier,
+    app::{
+        Action, Camera, Input, Scene,
+        output::note,
+        recording::{Recorder, Replay},
+    },
+    config::Config,
+    render::{Renderer, View},
+};
+
+/// Metres, and metres a second.
+const BLAST_RADIUS: f32 = 12.0;
+const BLAST_SPEED: f32 = 12.0;
+const THROWN_RADIUS: f32 = 0.45;
+const THROW_SPEED: f32 = 32.0;
+
+pub(super) struct Play {
+    pub scene: Scene,
+    pub recorder: Option<Recorder>,
+    pub replay: Option<Replay>,
+    pub paused: bool,
+    pub shows_tiers: bool,
+    pub by_hand: bool,
+    /// Promotions, demotions, wakes and sleeps in the last tick.
+    pub tier_changes: [usize; 4],
+    camera: Camera,
+    clock: Clock,
+    steps: u32,
+    /// For the next tick.
+    actions: Vec<Action>,
+}
+
+impl Play {
+    pub fn new(scene: Scene, recorder: Option<Recorder>, replay: Option<Replay>) -> Self {
+        let (camera, clock) = (Camera::new(&scene), Clock::default());
+        Self {
+            scene,
+            recorder,
+            replay,
+            paused: false,
+            shows_tiers: false,
+            by_hand: false,
+            tier_changes: [0; 4],
+            camera,
+            clock,
+            steps: 0,
+            actions: Vec::new(),
+        }
+    }
+
+    pub fn blend(&self) -> f32 {
+        if self.paused { 1.0 } else { self.clock.blend }
+    }
+
+    pub fn view(&self) -> View {
+        self.camera.view(&self.scene, self.blend())
+    }
+
+    /// Takes on settings that need no new world. The tiers change through the input, to be recorded.
+    pub fn retune(&mut self, config: Config) {
+        let old = std::mem::replace(&mut self.scene.config, config);
+        let new = &self.scene.config;
+        if new.tiers != old.tiers {
+            self.actions.push(Action::SetTiers(new.tiers));
+        }
+        if (new.camera.eye, new.camera.look_at) != (old.camera.eye, old.camera.look_at) {
+            self.camera = Camera::new(&self.scene);
+        }
+    }
+
+    /// `size` is the window's.
+    pub fn obey(&mut self, command: Command, size: UVec2) {
+        let view = self.view();
+        match command {
+            Command::Blast(pixel) => {
+                let hit = self
+                    .scene
+                    .simulation
+                    .cast_ray(&self.scene.world, view.eye, view.ray(pixel, size), 2000.0)
+                    .ok()
+                    .flatten();
+                self.actions.extend(hit.map(|hit| Action::Blast(Blast::new(hit.point, BLAST_RADIUS, BLAST_SPEED))));
+            }
+            Command::Throw(pixel) => {
+                let ray = view.ray(pixel, size);
+                self.actions.extend(ray.is_finite().then_some(Action::Throw {
+                    position: view.eye + ray * 2.0,
+                    velocity: ray * THROW_SPEED,
+                    radius: THROWN_RADIUS,
+                }));
+            }
+            Command::Turn(by) => self.camera.turn(by),
+            Command::Zoom(notches) => self.camera.zoom(notches),
+            Command::Autopilot => self.by_hand = false,
+            Command::FreeCamera => self.camera.toggle_free(&self.scene),
+            Command::Pause => self.paused ^= true,
+            Command::Step => (self.paused, self.steps) = (true, self.steps + 1),
+            Command::Tiers => self.shows_tiers ^= true,
+            Command::Panel | Command::Overlay | Command::LoseDevice | Command::Quit => {}
+        }
+    }
+
+    /// Runs the ticks that `seconds` make due. `direction` is the held keys.
+    pub fn advance(&mut self, seconds: f32, direction: Vec3, renderer: &mut Renderer) -> anyhow::Result<()> {
+        self.camera.fly(direction, seconds.min(0.25));
+        let heading = if self.camera.is_free() { Vec2::ZERO } else { self.camera.over_ground(direction) };
+        self.by_hand |= heading != Vec2::ZERO;
+        let due = if self.paused {
+            std::mem::take(&mut self.steps)
+        } else {
+            self.clock.advance(seconds, self.scene.config.time.tick_rate)
+        };
+        for _ in 0..due {
+            let input = match self.replay.as_mut().map(Replay::next_input) {
+                Some(Some(recorded)) => recorded,
+                Some(None) => {
+                    note(format_args!("The replay has ended at tick {}.", self.scene.simulation.ticks()));
+                    // What was clicked meanwhile is dropped; retuned tiers take effect.
+                    self.actions.retain(|action| matches!(action, Action::SetTiers(_)));
+                    (self.replay, self.paused) = (None, true);
+                    break;
+                }
+                None => Input {
+                    steer: self.by_hand.then_some(heading),
+                    eye: self.scene.config.camera.observes.then(|| self.view().eye),
+                    actions: std::mem::take(&mut self.actions),
+                },
+            };
+            self.scene.tick(&input)?;
+            self.camera.follow(&self.scene);
+            renderer.follow(&self.scene.world, &self.scene.simulation);
+            self.replay.iter_mut().for_each(|replay| replay.check(&self.scene));
+            self.recorder.as_mut().map(|recorder| recorder.record(input, &self.scene)).transpose()?;
+        }
+        self.tier_changes = [0; 4];
+        for change in &self.scene.simulation.report().tier_changes {
+            self.tier_changes[match (change.from, change.to) {
+                (_, Tier::Full) => 0,
+                (Tier::Full, _) => 1,
+                (Tier::Dormant, _) => 2,
+                _ => 3,
+            }] += 1;
+        }
+        Ok(())
+    }
+}

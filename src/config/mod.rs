@@ -1,0 +1,23 @@
+//! Typed TOML: the layers of settings, their limits, and messages that say where a fault is.
+
+mod keys;
+mod layer;
+mod save;
+mod scenes;
+mod schema;
+mod stack;
+mod validate;
+
+pub use keys::keys;
+pub(crate) use keys::lookup;
+pub(crate) use layer::Layer;
+pub(crate) use save::save;
+pub use scenes::SCENES;
+pub use schema::Config;
+pub(crate) use schema::{Placed, PlacedShape, TerrainShape, Walk};
+pub use stack::Stack;
+
+/// A refused setting: where, what and how to mend it.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(pub(crate) String);

@@ -1,0 +1,22 @@
+//! The files of `config/`, embedded.
+
+pub(super) const DEFAULTS: &str = include_str!("../../config/default.toml");
+
+macro_rules! scenes {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../config/", $name, ".toml")))),*] };
+}
+
+/// Each scene's name and text.
+pub const SCENES: &[(&str, &str)] = scenes![
+    "default",
+    "flat",
+    "overview",
+    "avalanche",
+    "spike",
+    "million",
+    "ten-million",
+    "space",
+    "cube-98",
+    "cube-218",
+    "ring"
+];

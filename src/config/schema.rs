@@ -1,0 +1,174 @@
+//! The settings as the files spell them. `config/default.toml` holds the defaults.
+
+use std::path::PathBuf;
+
+use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Blast, GravitySettings, Material, Ring, RockState, Scatter, Settings, TierSettings,
+    render::{GraphicsSettings, WindSettings},
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    pub seed: u64,
+    pub time: Time,
+    pub world: WorldSize,
+    pub tiers: TierSettings,
+    pub player: Player,
+    pub terrain: Terrain,
+    pub water: Water,
+    pub grass: Grass,
+    pub wind: WindSettings,
+    pub graphics: GraphicsSettings,
+    pub camera: Camera,
+    pub gravity: GravitySettings,
+    pub rocks: Rocks,
+    #[serde(default)]
+    pub observers: Vec<Walk>,
+    #[serde(default)]
+    pub blasts: Vec<TimedBlast>,
+}
+
+/// A table of the settings.
+macro_rules! sections {
+    ($($section:item)*) => { $(#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)] #[serde(deny_unknown_fields)] $section)* };
+}
+
+sections! {
+    pub struct Time {
+        pub tick_rate: f32,
+    }
+
+    pub struct WorldSize {
+        pub size: f32,
+    }
+
+    pub struct Player {
+        pub enabled: bool,
+        pub radius: f32,
+        pub mass: f32,
+    }
+
+    pub struct Terrain {
+        pub enabled: bool,
+        pub height: f32,
+        pub shape: TerrainShape,
+        pub heightmap: Option<PathBuf>,
+    }
+
+    #[serde(rename_all = "lowercase")]
+    pub enum TerrainShape {
+        Hills,
+        Mountain,
+    }
+
+    pub struct Water {
+        pub enabled: bool,
+        pub level: f32,
+    }
+
+    pub struct Grass {
+        pub enabled: bool,
+    }
+
+    pub struct Camera {
+        pub field_of_view: f32,
+        pub observes: bool,
+        pub eye: Option<Vec3>,
+        pub look_at: Option<Vec3>,
+    }
+
+    pub struct Rocks {
+        pub count: usize,
+        pub radius_range: [f32; 2],
+        pub density: f32,
+        pub friction: f32,
+        pub restitution: f32,
+        pub meshes: Vec<PathBuf>,
+        pub ring: Option<Ring>,
+        #[serde(default)]
+        pub placed: Vec<Placed>,
+    }
+
+    pub struct Placed {
+        pub position: Vec3,
+        pub radius: f32,
+        #[serde(default)]
+        pub velocity: Vec3,
+        pub mass: Option<f32>,
+        #[serde(default)]
+        pub shape: PlacedShape,
+        pub colour: Option<[u8; 3]>,
+    }
+
+    #[derive(Default)]
+    #[serde(rename_all = "lowercase")]
+    pub enum PlacedShape {
+        #[default]
+        Rock,
+        Sphere,
+    }
+
+    pub struct Walk {
+        pub path: Vec<Vec2>,
+        pub speed: f32,
+    }
+
+    pub struct TimedBlast {
+        pub time: f32,
+        pub position: Vec3,
+        pub radius: f32,
+        pub speed: f32,
+    }
+}
+
+impl Placed {
+    pub(crate) fn state(&self) -> RockState {
+        let appearance = self.colour.map(|colour| crate::Appearance { colour, wetness: 0, roughness: 200 });
+        RockState { mass: self.mass, appearance, ..RockState::new(self.position, self.radius).thrown(self.velocity) }
+    }
+}
+
+impl TimedBlast {
+    pub(crate) fn blast(&self) -> Blast {
+        Blast::new(self.position, self.radius, self.speed)
+    }
+}
+
+impl Config {
+    pub fn settings(&self) -> Settings {
+        let Rocks { density, friction, restitution, .. } = self.rocks;
+        Settings {
+            seed: self.seed,
+            tick_rate: self.time.tick_rate,
+            tiers: self.tiers,
+            gravity: self.gravity,
+            material: Material { density, friction, restitution },
+            water_level: self.water.enabled.then_some(self.water.level),
+        }
+    }
+
+    pub(crate) fn scatter(&self) -> Scatter {
+        Scatter {
+            radius_range: self.rocks.radius_range,
+            cube_size: self.world.size,
+            ring: self.rocks.ring,
+            ..Scatter::new(self.rocks.count)
+        }
+    }
+
+    /// Whether a world built from `self` can run on under `other`.
+    pub(crate) fn has_world_of(&self, other: &Self) -> bool {
+        let camera = Camera { observes: self.camera.observes, ..other.camera.clone() };
+        *other
+            == Self { tiers: other.tiers, wind: other.wind, graphics: other.graphics.clone(), camera, ..self.clone() }
+    }
+
+    /// Every setting, in a form that reads back the same.
+    pub fn to_toml(&self) -> anyhow::Result<String> {
+        Ok(toml::to_string(self)?)
+    }
+}

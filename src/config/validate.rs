@@ -1,0 +1,98 @@
+//! Ranges, limits and warnings. A module checks its own settings; the app's are checked here.
+
+use std::f32::consts::PI;
+
+use super::Config;
+use crate::{
+    Ground, Observer, Shapes,
+    error::{Error, check, check_vector},
+    landscape::MAX_ROCKS,
+};
+
+/// Checks each entry of an array of tables, and puts its place in front of a refused key.
+fn each<T>(array: &str, entries: &[T], validate: impl Fn(&T) -> Result<(), Error>) -> Result<(), Error> {
+    entries.iter().enumerate().try_for_each(|(index, entry)| {
+        validate(entry).map_err(|error| match error {
+            Error::Invalid { key, problem } => Error::Invalid { key: format!("{array}[{index}].{key}"), problem },
+            other => other,
+        })
+    })
+}
+
+impl Config {
+    pub(super) fn validate(&self) -> Result<(), Error> {
+        crate::Settings { water_level: Some(self.water.level), ..self.settings() }.validate()?;
+        check("world.size", self.world.size, Ground::SIZES)?;
+        check("terrain.height", self.terrain.height, Ground::HEIGHTS)?;
+        check("player.radius", self.player.radius, 0.05..=100.0)?;
+        check("player.mass", self.player.mass, 0.001..=1e12)?;
+        self.wind.validate()?;
+        self.graphics.validate()?;
+        self.validate_camera()?;
+
+        check("rocks.count", self.rocks.count, 0..=MAX_ROCKS - self.rocks.placed.len())?;
+        self.scatter().validate(self.terrain.enabled.then_some(self.world.size))?;
+        let most_meshes = Shapes::MAX - usize::from(self.has_spheres());
+        if self.rocks.meshes.len() > most_meshes {
+            let problem = format!(
+                "({} files) is past the limit of {} shapes, of which placed spheres take one",
+                self.rocks.meshes.len(),
+                Shapes::MAX
+            );
+            return Err(Error::invalid("rocks.meshes", problem));
+        }
+        each("rocks.placed", &self.rocks.placed, |placed| placed.state().validate())?;
+
+        let observers = self.observers.len() + usize::from(self.player.enabled) + usize::from(self.camera.observes);
+        if observers > Observer::MAX {
+            let problem = format!(
+                "({observers}, with the player or an observing camera) are past the limit of {}",
+                Observer::MAX
+            );
+            return Err(Error::invalid("observers", problem));
+        }
+        each("observers", &self.observers, |walk| {
+            if walk.path.is_empty() {
+                return Err(Error::invalid("path", "needs at least one [x, z] point"));
+            }
+            walk.path.iter().try_for_each(|point| check_vector("path", point.extend(0.0), 1e6))?;
+            check("speed", walk.speed, 0.0..=1e9)
+        })?;
+        each("blasts", &self.blasts, |blast| check("time", blast.time, 0.0..=1e9).and(blast.blast().validate()))
+    }
+
+    fn validate_camera(&self) -> Result<(), Error> {
+        check("camera.field_of_view", self.camera.field_of_view, 5.0..=140.0)?;
+        check_vector("camera.eye", self.camera.eye.unwrap_or_default(), 1e6)?;
+        check_vector("camera.look_at", self.camera.look_at.unwrap_or_default(), 1e6)?;
+        match (self.camera.eye, self.camera.look_at) {
+            (Some(_), None) => Err(Error::invalid("camera.eye", "needs camera.look_at too")),
+            (None, Some(_)) => Err(Error::invalid("camera.look_at", "needs camera.eye too")),
+            (Some(eye), Some(target)) if eye.distance(target) < 1e-4 => {
+                Err(Error::invalid("camera.look_at", "must differ from camera.eye"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn has_spheres(&self) -> bool {
+        self.rocks.placed.iter().any(|placed| placed.shape == super::PlacedShape::Sphere)
+    }
+
+    /// Advice for when one observer's full radius holds more rocks than the pool.
+    pub(crate) fn pool_warning(&self) -> Option<String> {
+        let tiers = &self.tiers;
+        // A moving observer trails rocks in about half of the hysteresis band.
+        let radius = tiers.full_radius + tiers.hysteresis / 2.0;
+        let share = match (self.terrain.enabled, self.rocks.ring) {
+            (true, _) => PI * (radius / self.world.size).powi(2),
+            (false, Some(ring)) => PI * radius * radius / ring.area(),
+            (false, None) => 4.0 / 3.0 * PI * (radius / self.world.size).powi(3),
+        };
+        let wanted = (share.min(1.0) * self.rocks.count as f32) as u32;
+        (tiers.pool_size > 0 && wanted > tiers.pool_size).then(|| {
+            let suggested = (wanted + wanted / 4).next_multiple_of(64);
+            format!("tiers.full_radius ({}) holds about {wanted} rocks, more than tiers.pool_size ({}): try tiers.pool_size = {suggested}", tiers.full_radius, tiers.pool_size)
+        })
+    }
+}

@@ -1,0 +1,43 @@
+//! The rapier world that the app owns, as any embedding game would.
+
+use glam::Vec3;
+use rapier3d::prelude::PhysicsWorld;
+
+use super::{Environment, RapierBackend, RapierBodies};
+use crate::error::Error;
+
+pub(crate) struct Engine {
+    pub physics: PhysicsWorld,
+    pub bodies: RapierBodies,
+}
+
+/// Milliseconds, by rapier's own counters.
+#[derive(Clone, Copy, Default)]
+pub struct StepTimes {
+    pub broad_phase: f64,
+    pub narrow_phase: f64,
+    pub solver: f64,
+}
+
+impl Engine {
+    pub fn new(environment: &Environment) -> Result<Self, Error> {
+        let mut physics = PhysicsWorld { gravity: Vec3::NEG_Y * environment.gravity, ..PhysicsWorld::default() };
+        physics.integration_parameters.dt = environment.timestep;
+        physics.physics_pipeline.counters.enable();
+        Ok(Self { bodies: RapierBodies::new(&mut physics, environment)?, physics })
+    }
+
+    pub fn backend(&mut self) -> RapierBackend<'_> {
+        self.bodies.within(&mut self.physics)
+    }
+
+    pub fn step(&mut self) -> StepTimes {
+        self.physics.step();
+        let counters = &self.physics.physics_pipeline.counters;
+        StepTimes {
+            broad_phase: counters.cd.broad_phase_time.time_ms() + counters.cd.final_broad_phase_time.time_ms(),
+            narrow_phase: counters.cd.narrow_phase_time.time_ms(),
+            solver: counters.stages.solver_time.time_ms(),
+        }
+    }
+}

@@ -1,0 +1,321 @@
+//! The renderer, and the order of a frame.
+
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use glam::{UVec2, Vec2, Vec3};
+use hecs::World;
+use tracing::instrument;
+
+use super::{
+    FrameCounts, Gpu, GraphicsSettings, Measured, Pass, View, WindSettings,
+    cull::{CAMERA_VIEW, Cull, Views},
+    grass::Grass,
+    instances::Instances,
+    lighting::Lighting,
+    measure::Measure,
+    pipelines::{Output, Shader},
+    rocks::Rocks,
+    settings::Budget,
+    shadows::Shadows,
+    targets::{Targets, cleared, cleared_depth},
+    terrain::Terrain,
+    uniforms::{Frame, Uniforms},
+    view::Sides,
+};
+use crate::{Observer, Pose, Rock, Simulation, sim::Motion};
+
+/// The settings that a frame is drawn with.
+#[derive(Clone, Copy)]
+pub struct Look<'a> {
+    pub graphics: &'a GraphicsSettings,
+    pub wind: &'a WindSettings,
+    pub grass: bool,
+    /// Tint rocks by tier, and draw the radii.
+    pub tiers: bool,
+}
+
+/// What a frame shows.
+#[derive(Clone, Copy)]
+pub struct Moment<'a> {
+    pub world: &'a World,
+    pub simulation: &'a Simulation,
+    /// How far from the tick before the last to the last, from 0 to 1.
+    pub blend: f32,
+    /// The pose at `blend`, and the radius.
+    pub player: Option<(Pose, f32)>,
+}
+
+pub struct Renderer {
+    budget: Budget,
+    uniforms: Uniforms,
+    lighting: Lighting,
+    shadows: Shadows,
+    instances: Instances,
+    cull: Cull,
+    rocks: Rocks,
+    terrain: Option<Terrain>,
+    grass: Option<Grass>,
+    sky: wgpu::RenderPipeline,
+    water: wgpu::RenderPipeline,
+    targets: Targets,
+    measure: Measure,
+    counts: FrameCounts,
+}
+
+impl Renderer {
+    /// It visits every rock. `format` is the target's, which is not sRGB. `progress` gets the share
+    /// of the rocks that are sent.
+    pub fn new(gpu: &Gpu, moment: Moment, look: Look, format: wgpu::TextureFormat, progress: &dyn Fn(f32)) -> Self {
+        let budget @ Budget { samples, shadow_size, grass_density } = look.graphics.quality.budget();
+        let environment = moment.simulation.environment();
+        let ground = environment.ground.as_ref();
+        let uniforms = Uniforms::new(gpu, ground);
+        let lighting = Lighting::new(gpu, shadow_size);
+        let shadows = Shadows::new(gpu, shadow_size, ground.is_some());
+        let groups @ [frame, light, _] = [&uniforms.bindings, &lighting.bindings, &shadows.cascades[0]];
+        let instances = Instances::new(gpu, moment.world, progress);
+        let rocks = Rocks::new(gpu, &environment.shapes, groups, samples);
+        let targets = Targets::new(gpu, UVec2::ONE, samples);
+        Self {
+            cull: Cull::new(gpu, frame, &instances, &rocks.draws),
+            terrain: ground.map(|ground| Terrain::new(gpu, ground, groups, samples)),
+            grass: (look.grass && ground.is_some()).then(|| Grass::new(gpu, [frame, light], grass_density, samples)),
+            sky: Shader::new(gpu, "sky", samples).render(Output::Scene, &[frame], &[], None),
+            water: Shader::new(gpu, "water", samples).render(
+                Output::Flat(format, None),
+                &[frame, light, &targets.bindings],
+                &[],
+                None,
+            ),
+            measure: Measure::new(gpu),
+            counts: FrameCounts::default(),
+            budget,
+            uniforms,
+            lighting,
+            shadows,
+            instances,
+            rocks,
+            targets,
+        }
+    }
+
+    /// Whether it can draw with these settings. Any change but the quality's needs no new renderer.
+    pub fn suits(&self, graphics: &GraphicsSettings) -> bool {
+        self.budget == graphics.quality.budget()
+    }
+
+    /// Instances, cells and the buffer of rocks to draw.
+    pub fn rock_bytes(&self) -> u64 {
+        self.instances.gpu_bytes() + self.cull.gpu_bytes()
+    }
+
+    /// Call it after every tick.
+    pub fn follow(&mut self, world: &World, simulation: &Simulation) {
+        for &entity in &simulation.report().started {
+            if self.instances.start(entity)
+                && let Ok((rock, pose, motion)) = world.query_one::<(&Rock, &Pose, Option<&Motion>)>(entity).get()
+            {
+                self.shadows.disturb(motion.map_or(pose.position, |motion| motion.previous.position), rock.radius);
+            }
+        }
+        self.instances.follow(simulation.report());
+    }
+
+    /// The oldest frame that the GPU has finished. Call it until it gives `None` after every frame.
+    pub fn collect(&mut self, gpu: &Gpu, wait: bool) -> Option<Measured> {
+        self.measure.collect(gpu, wait)
+    }
+
+    /// Encodes a frame. Add to it what you like, and hand it to [`Self::submit`].
+    pub fn draw(
+        &mut self,
+        gpu: &Gpu,
+        moment: Moment,
+        look: Look,
+        view: View,
+        target: &wgpu::TextureView,
+    ) -> wgpu::CommandEncoder {
+        let size = UVec2::new(target.texture().width(), target.texture().height());
+        if size != self.targets.size {
+            self.targets = Targets::new(gpu, size, self.budget.samples);
+        }
+        let mut encoder = gpu.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("frame") });
+        self.upload_instances(gpu, moment, look, view);
+        let [cached @ .., lit] = self.cull(gpu, &mut encoder, moment, look, view);
+        if look.graphics.shadows {
+            self.shadows(&mut encoder, &cached);
+        }
+        self.opaque(&mut encoder, &lit);
+        self.water(&mut encoder, target);
+        encoder
+    }
+
+    #[instrument(skip_all)]
+    pub fn submit(&mut self, gpu: &Gpu, encoder: wgpu::CommandEncoder) {
+        self.measure.submit(
+            gpu,
+            encoder,
+            self.counts,
+            &self.cull.counters,
+            self.grass.as_ref().map(|grass| &grass.draws),
+        );
+    }
+
+    #[instrument(skip_all)]
+    fn upload_instances(&mut self, gpu: &Gpu, moment: Moment, look: Look, view: View) {
+        // Metres ahead of the eye, where most of what it sees is.
+        const SHADOW_LEAD: f32 = 8.0;
+        let ahead = view.eye + view.forward * SHADOW_LEAD;
+        let centre = if self.terrain.is_some() { moment.simulation.ground_point(ahead.x, ahead.z) } else { ahead };
+        let redraw = self.shadows.update(view.eye, centre, moment.player.map(|(pose, _)| pose.position));
+        if redraw {
+            self.instances.recache(moment.world);
+        }
+        if !look.graphics.shadows {
+            self.shadows.invalidate();
+        }
+        let uploaded_bytes = self.instances.gather(gpu, moment.world, moment.blend, look.tiers);
+        self.counts =
+            FrameCounts { uploaded_bytes, shadows_redrawn: redraw && look.graphics.shadows, ..FrameCounts::default() };
+        self.rocks.prepare(gpu, moment.player);
+    }
+
+    /// Returns the terrain's patches for the two cached cascades and the camera.
+    #[instrument(skip_all)]
+    fn cull(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        moment: Moment,
+        look: Look,
+        view: View,
+    ) -> [Range<u32>; 3] {
+        let frame = self.describe(moment, look, view);
+        self.uniforms.write(gpu, &frame, look.wind);
+        let ([near, far], camera) = (frame.shadow_projections.map(Sides::of), Sides::of(frame.view_projection));
+        let redraw = self.counts.shadows_redrawn;
+        let views = Views {
+            sides: [near, far, near, far, camera],
+            live_zone: self.shadows.live_zone(view.eye),
+            lod_pixels: look.graphics.lod_pixels.into(),
+            wanted: u32::from(redraw) * 0b11 + u32::from(look.graphics.shadows) * 0b1100 + (1 << CAMERA_VIEW),
+            shapes: self.rocks.shapes as u32,
+            padding: [0; 3],
+        };
+        self.cull.prepare(gpu, encoder, &views);
+        self.grass.iter_mut().for_each(|grass| grass.prepare(gpu, moment.world, view.eye, camera));
+
+        let mut pass = self.measure.compute_pass(encoder, Pass::Cull);
+        self.instances.encode(gpu, &mut pass);
+        pass.set_bind_group(0, &self.uniforms.bindings.group, &[]);
+        self.cull.encode(&mut pass);
+        let views = [redraw.then_some(&near), redraw.then_some(&far), Some(&camera)];
+        self.terrain.as_mut().map(|terrain| terrain.prepare(gpu, &frame, views)).unwrap_or_default()
+    }
+
+    #[instrument(skip_all)]
+    fn shadows(&mut self, encoder: &mut wgpu::CommandEncoder, patches: &[Range<u32>; 2]) {
+        for view in if self.counts.shadows_redrawn { 0 } else { 2 }..CAMERA_VIEW {
+            let (cascade, live) = (view % 2, view >= 2);
+            let timed = (if live { Pass::LiveShadows } else { Pass::CachedShadows }, cascade == 1);
+            let mut pass =
+                self.measure.render_pass(encoder, timed, None, Some(cleared_depth(&self.lighting.layers[view], 1.0)));
+            pass.set_bind_group(0, &self.uniforms.bindings.group, &[]);
+            pass.set_bind_group(1, &self.shadows.cascades[cascade].group, &[]);
+            self.rocks.draw_shadows(&mut pass, &self.cull, view, &mut self.counts);
+            if live {
+                self.rocks.draw_player(&mut pass, &mut self.counts);
+            } else if let Some(terrain) = &self.terrain {
+                terrain.draw_shadow(&mut pass, &patches[cascade], &mut self.counts);
+            }
+        }
+    }
+
+    #[instrument(skip_all)]
+    fn opaque(&mut self, encoder: &mut wgpu::CommandEncoder, patches: &Range<u32>) {
+        let (frame, lighting) = (&self.uniforms.bindings.group, &self.lighting.bindings.group);
+        if self.terrain.is_some() {
+            let mut pass =
+                self.measure.render_pass(encoder, (Pass::Contact, true), Some(cleared(&self.lighting.contact)), None);
+            pass.set_bind_group(0, frame, &[]);
+            self.rocks.draw_contacts(&mut pass, &self.cull, &mut self.counts);
+        }
+        if let Some(grass) = &self.grass {
+            let mut pass = self.measure.compute_pass(encoder, Pass::GrowGrass);
+            pass.set_bind_group(0, frame, &[]);
+            pass.set_bind_group(1, lighting, &[]);
+            grass.grow(&mut pass);
+        }
+        // Cheapest pixels first: grass hides much of the rocks, and both hide most of the ground.
+        let mut pass = self.measure.render_pass(
+            encoder,
+            (Pass::Opaque, true),
+            Some(self.targets.scene()),
+            Some(cleared_depth(&self.targets.depth, 0.0)),
+        );
+        pass.set_bind_group(0, frame, &[]);
+        pass.set_bind_group(1, lighting, &[]);
+        self.grass.iter().for_each(|grass| grass.draw(&mut pass, &mut self.counts));
+        self.rocks.draw_lit(&mut pass, &self.cull, &mut self.counts);
+        self.terrain.iter().for_each(|terrain| terrain.draw_lit(&mut pass, patches, &mut self.counts));
+        pass.set_pipeline(&self.sky);
+        pass.draw(0..3, 0..1);
+        self.counts.add_draw(1);
+    }
+
+    #[instrument(skip_all)]
+    fn water(&mut self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::TextureView) {
+        let mut pass = self.measure.render_pass(encoder, (Pass::Water, true), Some(cleared(target)), None);
+        pass.set_pipeline(&self.water);
+        for (index, bindings) in (0..).zip([&self.uniforms.bindings, &self.lighting.bindings, &self.targets.bindings]) {
+            pass.set_bind_group(index, &bindings.group, &[]);
+        }
+        pass.draw(0..3, 0..1);
+        self.counts.add_draw(1);
+    }
+
+    fn describe(&self, moment: Moment, look: Look, view: View) -> Frame {
+        // Metres: far under any ground.
+        const NO_WATER: f32 = -1e7;
+        let Moment { world, simulation, blend, .. } = moment;
+        let (settings, ground, size) =
+            (simulation.settings(), simulation.environment().ground.as_ref(), self.targets.size);
+        let (right, up) = view.axes(size);
+        let mut frame = Frame {
+            view_projection: view.projection(size),
+            shadow_projections: self.shadows.projections(view.eye),
+            eye: view.eye,
+            time: ((simulation.ticks() as f64 - 1.0 + f64::from(blend)) / f64::from(settings.tick_rate)) as f32,
+            forward: view.forward,
+            focal_length: size.y as f32 / 2.0 / up.length(),
+            right,
+            view_distance: look.graphics.view_distance,
+            up,
+            min_rock_pixels: look.graphics.min_rock_pixels,
+            ground_size: ground.map_or(0.0, |ground| ground.size()),
+            ground_cell: ground.map_or(1.0, |ground| ground.size() / (ground.points() - 1) as f32),
+            water_level: settings.water_level.unwrap_or(NO_WATER),
+            altitude: (view.eye - simulation.ground_point(view.eye.x, view.eye.z)).y.max(0.0),
+            viewport: size.as_vec2(),
+            contact_centre: self.lighting.contact_centre(&view),
+            shadow_texels: if look.graphics.shadows { self.shadows.texels } else { Vec2::ZERO },
+            tier_radii: Vec2::new(settings.tiers.full_radius, settings.tiers.simplified_radius),
+            grass_density: if self.grass.is_some() { self.budget.grass_density } else { 0.0 },
+            in_space: ground.is_none().into(),
+            ..Frame::zeroed()
+        };
+        if look.tiers {
+            // With no observer, one out of sight still turns the tint on.
+            frame.observers[0] = Vec3::splat(1e8).extend(0.0);
+            let mut observers = world.query::<&Observer>();
+            let placed = frame
+                .observers
+                .iter_mut()
+                .zip(&mut observers)
+                .map(|(slot, observer)| *slot = (observer.position - view.eye).extend(0.0));
+            frame.observer_count = placed.count().max(1) as u32;
+        }
+        frame
+    }
+}

@@ -1,0 +1,264 @@
+//! Every rock's 32 bytes on the GPU, in pages. After start-up only rocks that changed are sent.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+use hecs::{Entity, Satisfies, World};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use wgpu::BufferUsages;
+
+use super::{
+    Gpu,
+    bindings::{Binding, Bindings},
+    pipelines::{Shader, per_instance},
+};
+use crate::{Appearance, Dormant, Full, Pose, Rock, Simplified, sim::Motion};
+
+/// Slots that are culled as one.
+pub(super) const CELL_SLOTS: usize = 128;
+/// What fits wgpu's default limit of 128 MiB a binding.
+pub(super) const PAGE_SLOTS: usize = 1 << 22;
+/// Rocks spawned after start-up take these slots in turn.
+const SPARE_SLOTS: usize = 1024;
+/// The most changes in one write.
+const BATCH: usize = 1 << 16;
+/// Metres. Slots run to and fro along bands this wide, so a cell of them is about square.
+const BAND: f32 = 20.0;
+
+pub(super) const TIER_BITS: u8 = 3;
+/// The rock is not in the cached shadow map.
+pub(super) const FLAG_LIVE: u8 = 4;
+pub(super) const FLAG_PLAYER: u8 = 8;
+
+/// As in `shaders/instance.wgsl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Instance {
+    position: Vec3,
+    radius: f32,
+    rotation: [i16; 4],
+    colour: [u8; 4],
+    traits: [u8; 4],
+}
+
+impl Instance {
+    pub const LAYOUT: wgpu::VertexBufferLayout<'static> = per_instance(
+        size_of::<Self>(),
+        &wgpu::vertex_attr_array![0 => Float32x4, 1 => Snorm16x4, 2 => Unorm8x4, 3 => Uint8x4],
+    );
+
+    fn posed(pose: Pose, radius: f32, colour: [u8; 4], traits: [u8; 4]) -> Self {
+        Self {
+            position: pose.position,
+            radius,
+            rotation: pose.rotation.to_array().map(|part| (part * f32::from(i16::MAX)) as i16),
+            colour,
+            traits,
+        }
+    }
+
+    pub fn player(pose: Pose, radius: f32) -> Self {
+        Self::posed(pose, radius, [0; 4], [0, 0, FLAG_PLAYER, 0])
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Change {
+    slot: u32,
+    instance: Instance,
+}
+
+pub(super) struct Page {
+    pub instances: wgpu::Buffer,
+    pub cells: wgpu::Buffer,
+    pub cell_count: usize,
+    bindings: Bindings,
+}
+
+type Source<'a> =
+    (&'a Rock, &'a Appearance, &'a Pose, Option<&'a Motion>, Satisfies<&'a Full>, Satisfies<&'a Simplified>);
+
+pub(super) struct Instances {
+    pub pages: Vec<Page>,
+    /// By rock id.
+    slots: Vec<u32>,
+    /// Resting rocks to send with the next frame.
+    stale: Vec<Entity>,
+    /// Rocks that have moved since the cached shadows were drawn.
+    uncached: FxHashSet<Entity>,
+    /// Tiers are sent only while they are shown.
+    shows_tiers: bool,
+    /// The first entry is a header.
+    changes: Vec<Change>,
+    changes_buffer: wgpu::Buffer,
+    scatter: wgpu::ComputePipeline,
+}
+
+impl Instances {
+    /// Sends every rock. `progress` gets the share that is done.
+    pub fn new(gpu: &Gpu, world: &World, progress: &dyn Fn(f32)) -> Self {
+        let slots = assign_slots(world);
+        let total = (slots.len() + SPARE_SLOTS).next_multiple_of(CELL_SLOTS);
+        let changes_buffer =
+            gpu.buffer("changed rocks", (total.min(BATCH) + 1) * size_of::<Change>(), BufferUsages::STORAGE);
+        let page = |index: usize| {
+            let len = (total - index * PAGE_SLOTS).min(PAGE_SLOTS);
+            let instances = gpu.buffer("rock instances", len * size_of::<Instance>(), BufferUsages::STORAGE);
+            let cells = gpu.buffer_of(
+                "rock cells",
+                &vec![[[i32::MAX; 3], [i32::MIN; 3]]; len / CELL_SLOTS],
+                BufferUsages::STORAGE,
+            );
+            let number = gpu.buffer_of("page number", &[index as u32], BufferUsages::UNIFORM);
+            let bindings = Bindings::new(
+                gpu,
+                "upload",
+                &[
+                    Binding::Read(&changes_buffer),
+                    Binding::Uniform(&number),
+                    Binding::Write(&instances),
+                    Binding::Write(&cells),
+                ],
+            );
+            Page { instances, cells, cell_count: len / CELL_SLOTS, bindings }
+        };
+        let pages: Vec<Page> = (0..total.div_ceil(PAGE_SLOTS)).map(page).collect();
+        let scatter = Shader::new(gpu, "upload", 1).compute("scatter", &[&pages[0].bindings]);
+        let mut changes = Vec::with_capacity(BATCH + 1);
+        changes.push(Change::zeroed());
+        let mut instances = Self {
+            pages,
+            slots,
+            stale: Vec::new(),
+            uncached: FxHashSet::default(),
+            shows_tiers: false,
+            changes,
+            changes_buffer,
+            scatter,
+        };
+
+        for (done, (entity, rock)) in world.query::<(Entity, Source)>().iter().enumerate() {
+            if rock.3.is_some() {
+                instances.uncached.insert(entity);
+            }
+            if instances.push(gpu, entity, rock, 1.0) {
+                // Or the staging copies of all rocks would exist at once.
+                gpu.finish();
+                progress(done as f32 / total as f32);
+            }
+        }
+        instances.submit(gpu);
+        instances
+    }
+
+    pub fn slot_count(&self) -> usize {
+        self.pages.iter().map(|page| page.cell_count * CELL_SLOTS).sum()
+    }
+
+    pub fn gpu_bytes(&self) -> u64 {
+        self.pages.iter().map(|page| page.instances.size() + page.cells.size()).sum::<u64>()
+            + self.changes_buffer.size()
+    }
+
+    /// Notes that a rock's rest ended. Returns whether the cached shadows may have it.
+    pub fn start(&mut self, entity: Entity) -> bool {
+        self.uncached.insert(entity)
+    }
+
+    /// Notes what else a tick changed.
+    pub fn follow(&mut self, report: &crate::TickReport) {
+        self.stale.extend(&report.settled);
+        self.uncached.extend(&report.settled);
+        if self.shows_tiers {
+            self.stale.extend(report.tier_changes.iter().map(|change| change.entity));
+        }
+    }
+
+    /// Hands the rocks that have settled over to the cached shadows, which are about to be drawn.
+    pub fn recache(&mut self, world: &World) {
+        self.stale.extend(self.uncached.extract_if(|&entity| !world.satisfies::<&Motion>(entity)));
+    }
+
+    /// Gathers the frame's changes for [`Self::encode`], and returns their bytes. `blend` is the
+    /// share of a tick since the last.
+    pub fn gather(&mut self, gpu: &Gpu, world: &World, blend: f32, shows_tiers: bool) -> usize {
+        if std::mem::replace(&mut self.shows_tiers, shows_tiers) != shows_tiers {
+            self.stale.extend(world.query::<Entity>().with::<&Rock>().without::<&Dormant>().iter());
+        }
+        let mut stale = std::mem::take(&mut self.stale);
+        let mut sent = 0;
+        for entity in stale.drain(..) {
+            if let Ok(rock) = world.query_one::<hecs::Without<Source, &Motion>>(entity).get() {
+                self.push(gpu, entity, rock, blend);
+                sent += 1;
+            }
+        }
+        self.stale = stale;
+        for (entity, rock) in &mut world.query::<(Entity, Source)>().with::<&Motion>() {
+            self.push(gpu, entity, rock, blend);
+            sent += 1;
+        }
+        sent * size_of::<Change>()
+    }
+
+    /// Returns whether that filled a batch, and so sent it.
+    #[inline]
+    fn push(&mut self, gpu: &Gpu, entity: Entity, rock: <Source as hecs::Query>::Item<'_>, blend: f32) -> bool {
+        let (rock, appearance, &pose, motion, full, simplified) = rock;
+        let id = rock.id as usize;
+        let slot = self.slots.get(id).copied().unwrap_or((self.slots.len() + id % SPARE_SLOTS) as u32);
+        let live = motion.is_some() || self.uncached.contains(&entity);
+        let flags =
+            u8::from(live) * FLAG_LIVE + u8::from(self.shows_tiers) * (u8::from(full) * 2 + u8::from(simplified));
+        let [red, green, blue] = appearance.colour;
+        let pose = motion.map_or(pose, |motion| motion.previous.lerp(pose, blend));
+        let traits = [appearance.roughness, rock.shape.index() as u8, flags, rock.id as u8];
+        self.changes.push(Change {
+            slot,
+            instance: Instance::posed(pose, rock.radius, [red, green, blue, appearance.wetness], traits),
+        });
+        let is_full = size_of_val(&*self.changes) as u64 == self.changes_buffer.size();
+        if is_full {
+            self.submit(gpu);
+        }
+        is_full
+    }
+
+    fn submit(&mut self, gpu: &Gpu) {
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        self.encode(gpu, &mut encoder.begin_compute_pass(&Default::default()));
+        gpu.queue.submit([encoder.finish()]);
+    }
+
+    /// Writes the gathered changes in one go, and scatters them to their slots.
+    pub fn encode(&mut self, gpu: &Gpu, pass: &mut wgpu::ComputePass) {
+        let count = self.changes.len() as u32 - 1;
+        if count == 0 {
+            return;
+        }
+        self.changes[0].slot = count;
+        gpu.write(&self.changes_buffer, &self.changes);
+        self.changes.truncate(1);
+        pass.set_pipeline(&self.scatter);
+        for page in &self.pages {
+            pass.set_bind_group(0, &page.bindings.group, &[]);
+            pass.dispatch_workgroups(count.div_ceil(64), 1, 1);
+        }
+    }
+}
+
+/// Each rock id's slot, so that neighbours in the world are neighbours in the buffer.
+fn assign_slots(world: &World) -> Vec<u32> {
+    let place = |(rock, pose): (&Rock, &Pose)| {
+        let band = (pose.position.z / BAND).floor() as i16;
+        (band, (if band % 2 == 0 { pose.position.x } else { -pose.position.x }) as i16, rock.id)
+    };
+    let mut order: Vec<_> = world.query::<(&Rock, &Pose)>().iter().map(place).collect();
+    order.par_sort_unstable();
+    let mut slots = vec![0; order.iter().map(|&(.., id)| id as usize + 1).max().unwrap_or(0)];
+    for (slot, (.., id)) in order.into_iter().enumerate() {
+        slots[id as usize] = slot as u32;
+    }
+    slots
+}

@@ -1,0 +1,28 @@
+//! wgpu, one file per pass. It reads the world and never changes it. `frame.rs` has the order.
+
+mod bindings;
+mod cull;
+mod frame;
+mod gpu;
+mod grass;
+mod instances;
+mod lighting;
+mod measure;
+mod picture;
+mod pipelines;
+mod rocks;
+mod settings;
+mod shaders;
+mod shadows;
+mod targets;
+mod terrain;
+mod uniforms;
+mod view;
+
+pub use frame::{Look, Moment, Renderer};
+pub use gpu::Gpu;
+pub use measure::{FrameCounts, Measured, Pass};
+pub use picture::Picture;
+pub use settings::{GraphicsSettings, PresentMode, Quality, WindSettings};
+pub use shaders::{SHADERS, compose};
+pub use view::View;

@@ -1,0 +1,168 @@
+//! Draws what culling kept, and the player: lit, into shadow maps, and into the contact map.
+
+use std::ops::Range;
+
+use glam::{Vec3, Vec4};
+use wgpu::{BufferUsages, Face};
+
+use super::{
+    Gpu,
+    bindings::{Binding, Bindings},
+    cull::{CAMERA_VIEW, Cull},
+    instances::Instance,
+    lighting::CONTACT_FORMAT,
+    measure::FrameCounts,
+    pipelines::{Draw, Output, Shader},
+};
+use crate::{Mesh, Pose, Shape, Shapes};
+
+/// The mesh level that each shadow view draws: cached near and far, then live near and far.
+const SHADOW_LEVELS: [usize; CAMERA_VIEW] = [1, 2, 1, 2];
+
+const CORNERS: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
+    array_stride: 24,
+    step_mode: wgpu::VertexStepMode::Vertex,
+    attributes: &wgpu::vertex_attr_array![4 => Float32x3, 5 => Float32x3],
+};
+
+#[derive(Default)]
+struct Meshes {
+    corners: Vec<[Vec3; 2]>,
+    indices: Vec<u32>,
+}
+
+impl Meshes {
+    fn add_indices(&mut self, indices: &[u32]) -> Draw {
+        let draw = Draw {
+            index_count: indices.len() as u32,
+            first_index: self.indices.len() as u32,
+            base_vertex: self.corners.len() as i32,
+            ..Draw::default()
+        };
+        self.indices.extend(indices);
+        draw
+    }
+
+    fn add(&mut self, mesh: &Mesh) -> Draw {
+        let draw = self.add_indices(&meshopt::optimize_vertex_cache(&mesh.indices, mesh.positions.len()));
+        self.corners.extend(mesh.positions.iter().zip(&mesh.normals).map(|(&position, &normal)| [position, normal]));
+        draw
+    }
+}
+
+pub(super) struct Rocks {
+    pub shapes: usize,
+    /// In the order that `shaders/cull.wgsl` fills them.
+    pub draws: Vec<Draw>,
+    corners: wgpu::Buffer,
+    indices: wgpu::Buffer,
+    squashes: Bindings,
+    ball: Draw,
+    player: wgpu::Buffer,
+    has_player: bool,
+    lit: wgpu::RenderPipeline,
+    shadow: wgpu::RenderPipeline,
+    contact: wgpu::RenderPipeline,
+}
+
+impl Rocks {
+    pub fn new(gpu: &Gpu, shapes: &Shapes, [frame, lighting, cascade]: [&Bindings; 3], samples: u32) -> Self {
+        let mut meshes = Meshes::default();
+        let disc = meshes.add_indices(&[0, 1, 2, 2, 1, 3]);
+        let levels: Vec<_> =
+            shapes.as_slice().iter().map(|shape| shape.meshes().each_ref().map(|mesh| meshes.add(mesh))).collect();
+        let groups = SHADOW_LEVELS.into_iter().chain(0..Shapes::LEVELS);
+        let draws = groups.flat_map(|level| levels.iter().map(move |shape| shape[level])).chain([disc]).collect();
+        let ball = meshes.add(&Shape::sphere().meshes()[0]);
+
+        let mut squashes: Vec<Vec4> = shapes.hulls().map(|hull| hull.squash().extend(0.0)).collect();
+        squashes.resize(Shapes::MAX * Shapes::VARIANTS, Vec4::ONE);
+        let squashes = Bindings::new(
+            gpu,
+            "squashes",
+            &[Binding::Uniform(&gpu.buffer_of("squashes", &squashes, BufferUsages::UNIFORM))],
+        );
+        let shader = Shader::new(gpu, "rocks", samples);
+        let darker = wgpu::BlendComponent {
+            src_factor: wgpu::BlendFactor::One,
+            dst_factor: wgpu::BlendFactor::OneMinusSrc,
+            operation: wgpu::BlendOperation::Add,
+        };
+        let contact = Output::Flat(CONTACT_FORMAT, Some(wgpu::BlendState { color: darker, alpha: darker }));
+        Self {
+            shapes: levels.len(),
+            draws,
+            corners: gpu.buffer_of("rock corners", &meshes.corners, BufferUsages::VERTEX),
+            indices: gpu.buffer_of("rock indices", &meshes.indices, BufferUsages::INDEX),
+            ball,
+            player: gpu.buffer("player", size_of::<Instance>(), BufferUsages::VERTEX),
+            has_player: false,
+            lit: shader.render(
+                Output::Scene,
+                &[frame, lighting, &squashes],
+                &[Instance::LAYOUT, CORNERS],
+                Some(Face::Back),
+            ),
+            // Only the far side casts, so a coarser mesh never shades the lit side of a finer one.
+            shadow: shader.render(
+                Output::Shadow,
+                &[frame, cascade, &squashes],
+                &[Instance::LAYOUT, CORNERS],
+                Some(Face::Front),
+            ),
+            contact: Shader::new(gpu, "contact", 1).render(contact, &[frame], &[Instance::LAYOUT], None),
+            squashes,
+        }
+    }
+
+    /// `player` is a pose and a radius.
+    pub fn prepare(&mut self, gpu: &Gpu, player: Option<(Pose, f32)>) {
+        self.has_player =
+            player.inspect(|&(pose, radius)| gpu.write(&self.player, &[Instance::player(pose, radius)])).is_some();
+    }
+
+    pub fn draw_lit(&self, pass: &mut wgpu::RenderPass, cull: &Cull, counts: &mut FrameCounts) {
+        let draws = CAMERA_VIEW * self.shapes..self.draws.len() - 1;
+        counts.rock_draw_calls = draws.len() as u32;
+        self.draw(pass, &self.lit, cull, draws, counts);
+        self.draw_player(pass, counts);
+    }
+
+    pub fn draw_shadows(&self, pass: &mut wgpu::RenderPass, cull: &Cull, view: usize, counts: &mut FrameCounts) {
+        self.draw(pass, &self.shadow, cull, view * self.shapes..(view + 1) * self.shapes, counts);
+    }
+
+    pub fn draw_contacts(&self, pass: &mut wgpu::RenderPass, cull: &Cull, counts: &mut FrameCounts) {
+        self.draw(pass, &self.contact, cull, self.draws.len() - 1..self.draws.len(), counts);
+    }
+
+    /// With the pipeline of the rocks drawn last.
+    pub fn draw_player(&self, pass: &mut wgpu::RenderPass, counts: &mut FrameCounts) {
+        if self.has_player {
+            pass.set_vertex_buffer(0, self.player.slice(..));
+            pass.draw_indexed(
+                self.ball.first_index..self.ball.first_index + self.ball.index_count,
+                self.ball.base_vertex,
+                0..1,
+            );
+            counts.add_draw(self.ball.index_count / 3);
+        }
+    }
+
+    fn draw(
+        &self,
+        pass: &mut wgpu::RenderPass,
+        pipeline: &wgpu::RenderPipeline,
+        cull: &Cull,
+        draws: Range<usize>,
+        counts: &mut FrameCounts,
+    ) {
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(2, &self.squashes.group, &[]);
+        pass.set_vertex_buffer(0, cull.survivors.slice(..));
+        pass.set_vertex_buffer(1, self.corners.slice(..));
+        pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint32);
+        pass.multi_draw_indexed_indirect(&cull.draws, (draws.start * size_of::<Draw>()) as u64, draws.len() as u32);
+        counts.draw_calls += draws.len() as u32;
+    }
+}

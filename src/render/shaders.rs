@@ -1,0 +1,81 @@
+//! The embedded shaders, and the constants that they share with Rust.
+
+use wesl::{ModulePath, VirtualResolver, Wesl, syntax::PathOrigin};
+
+use super::{cull, grass, instances, lighting, terrain, view};
+use crate::{Observer, Shapes, sim::grass as meadow};
+
+macro_rules! shaders {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../shaders/", $name, ".wgsl")))),*] };
+}
+
+/// Each file's stem and text.
+pub const SHADERS: &[(&str, &str)] = shaders![
+    "atmosphere",
+    "blade",
+    "contact",
+    "cull",
+    "frame",
+    "grass",
+    "ground",
+    "grow_grass",
+    "instance",
+    "lighting",
+    "noise",
+    "rocks",
+    "sky",
+    "stone",
+    "terrain",
+    "upload",
+    "water",
+    "wind"
+];
+
+/// The module `package::constants`.
+fn constants() -> String {
+    let counts = [
+        ("BLADE_ROWS", grass::BLADE_ROWS),
+        ("CAMERA_VIEW", cull::CAMERA_VIEW),
+        ("CELL_SLOTS", instances::CELL_SLOTS),
+        ("FLAG_LIVE", instances::FLAG_LIVE.into()),
+        ("FLAG_PLAYER", instances::FLAG_PLAYER.into()),
+        ("GRASS_LEVELS", grass::LEVELS),
+        ("GRASS_SLICES", grass::SLICES),
+        ("LEVELS", Shapes::LEVELS),
+        ("MAX_HULLS", Shapes::MAX * Shapes::VARIANTS),
+        ("MAX_OBSERVERS", Observer::MAX),
+        ("PAGE_SLOTS", instances::PAGE_SLOTS),
+        ("PATCHES", meadow::PATCHES as usize),
+        ("PATCH_CELLS", terrain::PATCH_CELLS as usize),
+        ("TIER_BITS", instances::TIER_BITS.into()),
+        ("TRAIL_CHUNKS", grass::TRAIL_CHUNKS as usize),
+        ("VARIANTS", Shapes::VARIANTS),
+        ("VIEWS", cull::VIEWS),
+    ];
+    let measures = [
+        ("CHUNK_SIZE", meadow::CHUNK_SIZE),
+        ("CONTACT_REACH", lighting::CONTACT_REACH),
+        ("GRASS_FALLOFF", grass::FALLOFF),
+        ("GRASS_REACH", grass::REACH),
+        ("NEAR_PLANE", view::NEAR_PLANE),
+        ("RECOVERY_TIME", meadow::RECOVERY_TIME),
+        ("SPLIT_DISTANCE", terrain::SPLIT_DISTANCE),
+    ];
+    let [x, y, z] = lighting::SUN.to_array();
+    let counts = counts.map(|(name, value)| format!("const {name}: u32 = {value}u;\n")).concat();
+    let measures = measures.map(|(name, value)| format!("const {name}: f32 = {value:?};\n")).concat();
+    format!("{counts}{measures}const SUN: vec3f = vec3f({x:?}, {y:?}, {z:?});\n")
+}
+
+/// Resolves the imports of `source` into plain WGSL.
+pub fn compose(source: &str, multisampled: bool) -> anyhow::Result<String> {
+    let path = |name: &str| ModulePath::new(PathOrigin::Absolute, vec![name.to_owned()]);
+    let mut resolver = VirtualResolver::new();
+    resolver.add_module(path("constants"), constants().into());
+    for &(name, text) in SHADERS.iter().chain(&[("root", source)]) {
+        resolver.add_module(path(name), text.into());
+    }
+    let mut compiler = Wesl::new("").set_custom_resolver(resolver);
+    let composed = compiler.set_feature("multisampled", multisampled).compile(&path("root"));
+    Ok(composed.map_err(|error| anyhow::anyhow!("{error}"))?.to_string())
+}

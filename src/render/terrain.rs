@@ -1,0 +1,110 @@
+//! The ground: a quadtree of patches, chosen on the CPU and drawn in one call per pass.
+
+use std::ops::Range;
+
+use glam::{IVec2, IVec3, Vec3, Vec3Swizzles};
+use wgpu::{BufferUsages, Face};
+
+use super::{
+    Gpu,
+    bindings::Bindings,
+    measure::FrameCounts,
+    pipelines::{Output, Shader, per_instance},
+    uniforms::Frame,
+    view::Sides,
+};
+use crate::Ground;
+
+/// Cells a side, at any stride.
+pub(super) const PATCH_CELLS: i32 = 16;
+/// A patch nearer than this many of its own widths is split. With less, a patch could begin to
+/// flatten while a finer one still borders it.
+pub(super) const SPLIT_DISTANCE: f32 = 2.5;
+const INDICES: u32 = (PATCH_CELLS * PATCH_CELLS * 6) as u32;
+/// More than three views of the largest world select.
+const MAX_PATCHES: usize = 4096;
+
+pub(super) struct Terrain {
+    cells: i32,
+    /// The lowest and the highest y.
+    span: (f32, f32),
+    /// Each patch's first lattice point and stride.
+    patches: Vec<IVec3>,
+    patch_buffer: wgpu::Buffer,
+    indices: wgpu::Buffer,
+    lit: wgpu::RenderPipeline,
+    shadow: wgpu::RenderPipeline,
+}
+
+impl Terrain {
+    pub fn new(gpu: &Gpu, ground: &Ground, [frame, lighting, cascade]: [&Bindings; 3], samples: u32) -> Self {
+        let row = PATCH_CELLS as u16 + 1;
+        let cells = (0..row - 1).flat_map(|z| (0..row - 1).map(move |x| z * row + x));
+        let indices: Vec<u16> =
+            cells.flat_map(|corner| [0, row, 1, 1, row, row + 1].map(|step| corner + step)).collect();
+        let shader = Shader::new(gpu, "terrain", samples);
+        let layout = [per_instance(size_of::<IVec3>(), &const { wgpu::vertex_attr_array![0 => Sint32x3] })];
+        Self {
+            cells: ground.points() as i32 - 1,
+            span: ground.span(),
+            patches: Vec::with_capacity(MAX_PATCHES),
+            patch_buffer: gpu.buffer("terrain patches", MAX_PATCHES * size_of::<IVec3>(), BufferUsages::VERTEX),
+            indices: gpu.buffer_of("terrain indices", &indices, BufferUsages::INDEX),
+            lit: shader.render(Output::Scene, &[frame, lighting], &layout, Some(Face::Back)),
+            shadow: shader.render(Output::Shadow, &[frame, cascade], &layout, None),
+        }
+    }
+
+    /// Chooses the patches for each view that is given, and returns them for the draws.
+    pub fn prepare(&mut self, gpu: &Gpu, frame: &Frame, views: [Option<&Sides>; 3]) -> [Range<u32>; 3] {
+        self.patches.clear();
+        let stride = (self.cells as u32).div_ceil(PATCH_CELLS as u32).next_power_of_two() as i32;
+        let ranges = views.map(|sides| {
+            let start = self.patches.len() as u32;
+            sides.inspect(|sides| self.select(frame, sides, IVec2::ZERO, stride));
+            start..self.patches.len() as u32
+        });
+        gpu.write(&self.patch_buffer, &self.patches);
+        ranges
+    }
+
+    fn select(&mut self, frame: &Frame, sides: &Sides, first: IVec2, stride: i32) {
+        let width = (stride * PATCH_CELLS) as f32 * frame.ground_cell;
+        let middle = first.as_vec2() * frame.ground_cell + (width - frame.ground_size) / 2.0 - frame.eye.xz();
+        let (low, high) = self.span;
+        let offset = Vec3::new(middle.x, (low + high) / 2.0 - frame.eye.y, middle.y);
+        if first.max_element() >= self.cells || !sides.touch(offset, Vec3::new(width, high - low, width) / 2.0) {
+            return;
+        }
+        let distance = (middle.abs() - width / 2.0).max(glam::Vec2::ZERO).extend(frame.altitude).length();
+        if stride > 1 && distance < width * SPLIT_DISTANCE {
+            for quarter in [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE] {
+                self.select(frame, sides, first + quarter * stride * PATCH_CELLS / 2, stride / 2);
+            }
+        } else if self.patches.len() < MAX_PATCHES {
+            self.patches.push(first.extend(stride));
+        }
+    }
+
+    pub fn draw_lit(&self, pass: &mut wgpu::RenderPass, patches: &Range<u32>, counts: &mut FrameCounts) {
+        self.draw(pass, &self.lit, patches, counts);
+    }
+
+    pub fn draw_shadow(&self, pass: &mut wgpu::RenderPass, patches: &Range<u32>, counts: &mut FrameCounts) {
+        self.draw(pass, &self.shadow, patches, counts);
+    }
+
+    fn draw(
+        &self,
+        pass: &mut wgpu::RenderPass,
+        pipeline: &wgpu::RenderPipeline,
+        patches: &Range<u32>,
+        counts: &mut FrameCounts,
+    ) {
+        pass.set_pipeline(pipeline);
+        pass.set_vertex_buffer(0, self.patch_buffer.slice(..));
+        pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
+        pass.draw_indexed(0..INDICES, 0, patches.clone());
+        counts.add_draw(patches.len() as u32 * INDICES / 3);
+    }
+}
