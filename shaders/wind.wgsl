@@ -22,7 +22,7 @@ const GUST_SPACING: f32 = 64.0;
 // Value noise from 0 to 1.
 fn eddy(point: vec2f) -> f32 {
     let cell = vec2u(vec2i(floor(point)));
-    var bits = (cell.x + vec4u(0u, 1u, 0u, 1u)) * 1597334677u ^ (cell.y + vec4u(0u, 0u, 1u, 1u)) * 3812015801u;
+    var bits = ((cell.x + vec4u(0u, 1u, 0u, 1u)) * 1597334677u) ^ ((cell.y + vec4u(0u, 0u, 1u, 1u)) * 3812015801u);
     bits *= 2891336453u;
     let values = vec4f(bits >> vec4u(16u)) / 65535.0;
     let eased = smoothstep(vec2f(0.0), vec2f(1.0), fract(point));

@@ -21,6 +21,7 @@ pub use player::Pilot;
 pub use scene::{Action, Backend, Input, Scene};
 pub use stages::{STAGES, StageClock, StageTimes};
 pub use statistics::Samples;
+pub use tracy::start as start_tracing;
 
 pub use crate::physics::Sphere;
 

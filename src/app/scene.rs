@@ -209,6 +209,11 @@ impl Scene {
         }
     }
 
+    /// Shifts the player, to see how much a run owes to chance.
+    pub fn nudge_player(&mut self, offset: Vec3) {
+        self.player.iter_mut().for_each(|player| player.pose.position += offset);
+    }
+
     /// The bodies made in the last tick.
     pub fn promotions(&self) -> usize {
         self.simulation.report().tier_changes.iter().filter(|change| change.to == Tier::Full).count()

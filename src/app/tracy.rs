@@ -16,7 +16,8 @@ macro_rules! speaks {
 pub(super) const SPEAKS: &str = speaks!();
 pub(super) const VERSION_LINE: &str = concat!(env!("CARGO_PKG_VERSION"), " (", speaks!(), ")");
 
-pub(super) fn start(wait: bool, times_stages: bool) -> anyhow::Result<()> {
+/// Once a process. It can `wait` for a viewer, and feed the [`StageClock`] too.
+pub fn start(wait: bool, times_stages: bool) -> anyhow::Result<()> {
     Client::start().set_thread_name("main");
     let zones = tracing_tracy::TracyLayer::default().with_filter(dynamic_filter_fn(|_, _| Client::is_connected()));
     let registry = tracing_subscriber::registry().with(zones);

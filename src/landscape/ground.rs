@@ -107,6 +107,11 @@ impl Ground {
         (height, Vec3::new(-slope.x, 1.0, -slope.y).normalize())
     }
 
+    /// Rise over run.
+    pub(crate) fn slope(&self, x: f32, z: f32) -> f32 {
+        self.triangle(x, z).1.length()
+    }
+
     /// The lowest and the highest y. It visits every point.
     pub(crate) fn span(&self) -> (f32, f32) {
         self.heights.iter().fold((f32::MAX, f32::MIN), |(low, high), &height| (low.min(height), high.max(height)))

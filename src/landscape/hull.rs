@@ -4,6 +4,8 @@ use super::{Ground, Mesh, Pose};
 
 /// The most corners that a collider has.
 pub(super) const MAX_CORNERS: usize = 32;
+/// Rise over run to spare, for the bend between neighbouring triangles.
+const SLOPE_MARGIN: f32 = 0.15;
 
 /// The collider of one squash of a shape, for a rock of radius 1, about its centre of mass.
 #[derive(Clone, Debug)]
@@ -122,7 +124,17 @@ impl Hull {
         if self.is_sphere() {
             return 1.0;
         }
-        self.project(direction).into_iter().fold(Vec4::MIN, Vec4::max).max_element()
+        self.span(direction).1
+    }
+
+    /// The least and the most that a corner lies along `direction`.
+    #[inline]
+    pub(crate) fn span(&self, direction: Vec3) -> (f32, f32) {
+        let along = self.project(direction);
+        (
+            along.into_iter().fold(Vec4::MAX, Vec4::min).min_element(),
+            along.into_iter().fold(Vec4::MIN, Vec4::max).max_element(),
+        )
     }
 
     /// The point of the hull that lies farthest along `direction`.
@@ -148,14 +160,19 @@ impl Hull {
         corners.map(|corner| corner.y - ground.height(corner.x, corner.z)).fold(f32::MAX, f32::min)
     }
 
+    /// The slope, as rise over run, that its steadiest face holds it on.
+    pub(crate) fn steadiness(&self) -> f32 {
+        self.seats[0].tipping_slope - SLOPE_MARGIN
+    }
+
     /// Lays the hull on the ground at (x, z). `choice`, from 0 to 1, picks among the faces that
     /// the slope there allows, and `heading` turns it, in radians.
     pub(crate) fn seat(&self, ground: &Ground, x: f32, z: f32, radius: f32, choice: f32, heading: f32) -> Pose {
-        // Rise over run to spare, for the bend between neighbouring triangles.
-        const MARGIN: f32 = 0.12;
+        // A share of the best face's. Real rocks have long since fallen off the others.
+        const STEADINESS: f32 = 0.75;
         let (height, up) = ground.surface(x, z);
-        let slope = up.x.hypot(up.z) / up.y;
-        let allowed = self.seats.partition_point(|seat| seat.tipping_slope > slope + MARGIN).max(1);
+        let least = (ground.slope(x, z) + SLOPE_MARGIN).max(self.seats[0].tipping_slope * STEADINESS);
+        let allowed = self.seats.partition_point(|seat| seat.tipping_slope > least).max(1);
         let seat = self.seats[((choice * allowed as f32) as usize).min(allowed - 1)];
         let rotation = (Quat::from_axis_angle(up, heading) * Quat::from_rotation_arc(seat.normal, -up)).normalize();
         let mut pose = Pose { position: Vec3::new(x, height, z), rotation };

@@ -146,7 +146,18 @@ impl Seed {
     /// Gives the `index`th disc of a world its shape, look and pose.
     pub fn grow(disc: Disc, ground: Option<&Ground>, shapes: &Shapes, seed: u64, index: u64) -> Self {
         let mut random = stream(seed, Purpose::Seat, index);
-        let shape = shapes.pick(&mut random);
+        // Round rocks have rolled off a slope, so it gets a few more draws for one that stays.
+        let slope = ground.map_or(0.0, |ground| ground.slope(disc.centre.x, disc.centre.z));
+        let mut shape = shapes.pick(&mut random);
+        for _ in 0..8 {
+            if slope <= shapes.hull(shape).steadiness().max(0.0) {
+                break;
+            }
+            let other = shapes.pick(&mut random);
+            shape = std::cmp::max_by(shape, other, |&a, &b| {
+                shapes.hull(a).steadiness().total_cmp(&shapes.hull(b).steadiness())
+            });
+        }
         let heading = random.random_range(0.0..TAU);
         let pose = match ground {
             Some(ground) => {

@@ -117,7 +117,7 @@ pub trait FullTierBackend {
     }
 
     /// Whether anything solid but rocks and the ground may touch this sphere. A moving rock there
-    /// needs a body.
+    /// needs a body. A radius of `f32::MAX` asks whether there is any such thing at all.
     fn near_level(&self, _centre: Vec3, _radius: f32) -> bool {
         false
     }

@@ -4,6 +4,7 @@ mod backend;
 #[cfg(feature = "app")]
 mod engine;
 mod environment;
+mod polyhedron;
 mod proximity;
 mod rapier;
 #[cfg(feature = "app")]

@@ -7,7 +7,7 @@ use rapier3d::parry::{
     shape::SupportMap,
 };
 
-use crate::landscape::{Hull, Pose};
+use crate::landscape::{Hull, Pose, ShapeId};
 
 /// Metres shaved off a hull before it is measured. Touching hulls then still have a direction
 /// between them, without the slower search that overlapping ones need.
@@ -17,6 +17,8 @@ const SKIN: f32 = 0.008;
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Solid<'a> {
+    /// Which hull it has.
+    pub shape: ShapeId,
     /// At radius 1.
     pub hull: &'a Hull,
     /// Metres.

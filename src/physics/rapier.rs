@@ -18,10 +18,11 @@ use rustc_hash::FxHashMap;
 
 use super::{
     BALL_SPIN_DAMPING, BodyId, BodyState, Environment, FullTierBackend, Gap, NewBody, Solid, Velocity, Visitor,
+    polyhedron::{Polyhedron, scale_mass},
 };
 use crate::{
     error::Error,
-    landscape::{Ground, Hull, Pose},
+    landscape::{Ground, Hull, Pose, ShapeId},
 };
 
 /// Seconds of stillness before a body sleeps. rapier's own 0.5 keeps more bodies in the solver.
@@ -109,7 +110,8 @@ impl RapierBodies {
     }
 
     /// Marks a body of yours to promote the rocks that it is about to hit, however far from an
-    /// observer. Unmarked bodies meet only rocks that are Full already.
+    /// observer. Unmarked bodies meet only rocks that are Full already. A fast one needs rapier's
+    /// `ccd_enabled`, as it does against any dynamic body.
     pub fn set_promotes(&mut self, body: RigidBodyHandle, promotes: bool) {
         self.strikers.retain(|&striker| striker != body);
         self.strikers.extend(promotes.then_some(body));
@@ -124,11 +126,12 @@ impl RapierBodies {
             && collider.collision_groups().test(self.groups)
     }
 
-    fn shape(&self, template: usize, radius: f32) -> Option<SharedShape> {
-        match &self.templates.get(template)?.0 {
-            Some(polyhedron) => polyhedron.clone().scaled(Vec3::splat(radius)).map(SharedShape::new),
-            None => Some(SharedShape::ball(radius)),
-        }
+    fn shape(&self, id: ShapeId, radius: f32) -> Option<SharedShape> {
+        let &(Some(ref polyhedron), unit) = self.templates.get(id.index())? else {
+            return Some(SharedShape::ball(radius));
+        };
+        let scaled = polyhedron.clone().scaled(Vec3::splat(radius))?;
+        Some(SharedShape::new(Polyhedron { scaled, shapes: self.environment.shapes.clone(), id, radius, unit }))
     }
 }
 
@@ -210,16 +213,10 @@ impl RapierBackend<'_> {
 impl FullTierBackend for RapierBackend<'_> {
     fn insert(&mut self, new: &NewBody) -> Option<BodyId> {
         let RapierBodies { environment, templates, groups, .. } = &*self.bodies;
-        let shape = self.bodies.shape(new.shape.index(), new.radius)?;
+        let shape = self.bodies.shape(new.shape, new.radius)?;
         let (polyhedron, unit) = &templates[new.shape.index()];
-        let inertia = unit.principal_inertia() * new.mass * new.radius * new.radius;
         let collider = ColliderBuilder::new(shape)
-            .mass_properties(MassProperties::with_principal_inertia_frame(
-                Vec3::ZERO,
-                new.mass,
-                inertia,
-                unit.principal_inertia_local_frame,
-            ))
+            .mass_properties(scale_mass(unit, new.mass, new.radius))
             .friction(environment.material.friction)
             .restitution(environment.material.restitution)
             .collision_groups(*groups);
@@ -311,8 +308,7 @@ impl FullTierBackend for RapierBackend<'_> {
         if let Some(ball) = collider.shape().as_ball() {
             return rock.gap_from_ball(visitor.centre, ball.radius, within);
         }
-        let template = self.bodies.environment.shapes.hulls().position(|hull| std::ptr::eq(hull, rock.hull))?;
-        let shape = self.bodies.shape(template, rock.radius)?;
+        let shape = self.bodies.shape(rock.shape, rock.radius)?;
         let contact =
             query::contact(collider.position(), collider.shape(), &isometry(rock.pose), &*shape, within).ok()??;
         Some(Gap::new(contact.dist, contact.normal1, contact.point1))

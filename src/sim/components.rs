@@ -71,7 +71,7 @@ impl Rock {
     }
 
     pub(crate) fn solid<'a>(&self, pose: Pose, shapes: &'a Shapes) -> Solid<'a> {
-        Solid { hull: shapes.hull(self.shape), radius: self.radius, pose }
+        Solid { shape: self.shape, hull: shapes.hull(self.shape), radius: self.radius, pose }
     }
 }
 

@@ -175,3 +175,36 @@ impl Meadow {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Observer, Settings, Shape, Shapes, StubBackend};
+
+    #[test]
+    fn a_chunk_passes_through_all_three_markers_by_its_nearest_edge() {
+        let (mut world, ground) = (World::new(), Ground::flat(200.0).unwrap());
+        let mut meadow = Meadow::plant(&mut world, &ground);
+        let shapes = Shapes::new(vec![Shape::sphere()]).unwrap();
+        let mut simulation = Simulation::new(Settings::default(), Some(ground), shapes).unwrap();
+        let (_, chunk) = meadow.around(Vec2::splat(4.0), 0.0).next().unwrap();
+        let observer = world.spawn((Observer::at(Vec3::ZERO),));
+        use Tier::{Dormant, Full, Simplified};
+        let walk = [
+            (31, Dormant),
+            (29, Simplified),
+            (13, Simplified),
+            (11, Full),
+            (14, Full),
+            (16, Simplified),
+            (32, Simplified),
+            (34, Dormant),
+        ];
+        for (distance, tier) in walk {
+            world.get::<&mut Observer>(observer).unwrap().position = Vec3::new(CHUNK_SIZE + distance as f32, 0.0, 4.0);
+            simulation.wake_nearby(&mut world, &StubBackend::default()).unwrap();
+            meadow.update_grass(&mut world, &simulation, None, 0.0);
+            assert_eq!(Tier::of(&world, chunk), Some(tier), "at {distance} m");
+        }
+    }
+}

@@ -61,6 +61,15 @@ impl Grid {
         }
     }
 
+    /// A quick test that a position still has this key. It may say no when it does.
+    #[inline]
+    pub fn stays(&self, key: IVec3, position: Vec3) -> bool {
+        let within = |key: i32, coordinate: f32| (coordinate / CELL_SIZE - key as f32 - 0.5).abs() < 0.5;
+        within(key.x, position.x)
+            & within(key.z, position.z)
+            & (matches!(self.layout, Layout::Columns { .. }) | within(key.y, position.y))
+    }
+
     fn cell_mut(&mut self, key: IVec3) -> &mut Cell {
         match &mut self.layout {
             Layout::Columns { half, cells } => &mut cells[column(key, *half)],
@@ -81,8 +90,9 @@ impl Grid {
                 HEADROOM
             }) += 1;
         });
-        // The margin is address space only, until moving rocks overflow their cells.
+        // The margins are address space only, until moving rocks overflow their cells.
         self.slots.reserve(arrivals.values().sum::<u32>() as usize * 5 / 4 + (1 << 16));
+        self.spare[..10].iter_mut().for_each(|starts| starts.reserve(1 << 12));
         for key in keys {
             let cell = *self.cell_mut(key);
             if cell.len + arrivals[&key] - HEADROOM > cell.capacity {

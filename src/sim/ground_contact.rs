@@ -43,17 +43,35 @@ pub(super) fn step(
     let fall = environment.gravity * weight * environment.timestep;
     let travel = (velocity.linear.length() + fall.abs()) * environment.timestep;
     let altitude = pose.position.y - ground.height(pose.position.x, pose.position.z);
-    let mut contacts = [Contact::default(); MAX_CONTACTS];
-    let in_reach = altitude < (solid.radius + travel) * (1.0 + ground.steepest());
-    let found =
-        if in_reach { find_contacts(solid, velocity, fall, ground, environment.timestep, &mut contacts) } else { 0 };
-    if found == 0 {
+    let from_edge = ground.size() * 0.5 - pose.position.x.abs().max(pose.position.z.abs());
+    if altitude.min(from_edge) > (solid.radius + travel) * (1.0 + ground.steepest()) {
         environment.fly(pose, velocity, weight);
         return 0;
     }
+    step_near_ground(solid, pose, velocity, weight, ground, environment)
+}
+
+/// Apart, so that the loop over rocks in the air stays small.
+#[inline(never)]
+fn step_near_ground(
+    solid: Solid,
+    pose: &mut Pose,
+    velocity: &mut Velocity,
+    weight: f32,
+    ground: &Ground,
+    environment: &Environment,
+) -> usize {
+    let fall = environment.gravity * weight * environment.timestep;
+    let mut contacts = [Contact::default(); MAX_CONTACTS];
+    let found = find_contacts(solid, velocity, fall, ground, environment.timestep, &mut contacts);
     let contacts = &contacts[..found];
-    velocity.linear.y -= fall;
-    resolve(solid, pose, velocity, contacts, environment);
+    if contacts.is_empty() {
+        environment.fly(pose, velocity, weight);
+    } else {
+        velocity.linear.y -= fall;
+        resolve(solid, pose, velocity, contacts, environment);
+    }
+    contain(solid, pose, velocity, ground, environment.material.restitution);
     let touching = contacts.iter().filter(|contact| contact.gap < TOUCHING).count();
     if solid.hull.is_sphere() {
         velocity.angular /= 1.0 + BALL_SPIN_DAMPING * environment.timestep;
@@ -71,7 +89,7 @@ fn find_contacts(
     timestep: f32,
     contacts: &mut [Contact; MAX_CONTACTS],
 ) -> usize {
-    let Solid { hull, radius, pose } = solid;
+    let Solid { hull, radius, pose, .. } = solid;
     let (height, up) = ground.surface(pose.position.x, pose.position.z);
     let altitude = (pose.position.y - height) * up.y;
     let descent = (fall - velocity.linear.dot(up)).max(0.0) + velocity.angular.length() * radius;
@@ -103,90 +121,117 @@ fn find_contacts(
     found
 }
 
+/// One contact, worked in its own axes: x is the normal, and y and z are tangents. All three are
+/// then lanes of one vector, and the inner loop needs no dot or cross product.
+#[derive(Clone, Copy, Default)]
+struct Row {
+    /// From the rock's linear and angular velocity to the corner's.
+    from_linear: Mat3A,
+    from_angular: Mat3A,
+    /// From an impulse to the change in each.
+    to_linear: Mat3A,
+    to_angular: Mat3A,
+    /// The change in the corner's velocity from a normal impulse of 1.
+    normal_response: Vec3A,
+    normal_mass: f32,
+    sliding_mass: f32,
+    /// Metres a second towards the ground, before any impulse.
+    approach: f32,
+    pressure: f32,
+    friction: Vec3A,
+}
+
+impl Row {
+    #[inline]
+    fn new(&Contact { arm, normal, .. }: &Contact, inverse_inertia: Mat3A, body: Body) -> Self {
+        let (first, second) = normal.any_orthonormal_pair();
+        let to_linear = Mat3A::from_cols(normal, first, second);
+        let levers = Mat3A::from_cols(arm.cross(normal), arm.cross(first), arm.cross(second));
+        let (from_angular, to_angular) = (levers.transpose(), inverse_inertia * levers);
+        let response = Mat3A::IDENTITY + from_angular * to_angular;
+        let row = Self {
+            from_linear: to_linear.transpose(),
+            from_angular,
+            to_linear,
+            to_angular,
+            normal_response: response.x_axis,
+            normal_mass: response.x_axis.x.recip(),
+            // The lighter of the two tangents, so that friction in any direction does not overshoot.
+            sliding_mass: response.y_axis.y.max(response.z_axis.z).recip(),
+            ..Self::default()
+        };
+        Self { approach: -row.velocity(body).x, ..row }
+    }
+
+    #[inline]
+    fn velocity(&self, body: Body) -> Vec3A {
+        self.from_linear * body.linear + self.from_angular * body.angular
+    }
+
+    #[inline]
+    fn push(&self, body: &mut Body, impulse: Vec3A) {
+        body.linear += self.to_linear * impulse;
+        body.angular += self.to_angular * impulse;
+    }
+}
+
 /// A rock's velocity while impulses are applied to it.
+#[derive(Clone, Copy)]
 struct Body {
     linear: Vec3A,
     angular: Vec3A,
-    inverse_inertia: Mat3A,
 }
 
-impl Body {
-    fn velocity_at(&self, arm: Vec3A) -> Vec3A {
-        self.linear + self.angular.cross(arm)
-    }
-
-    fn push(&mut self, arm: Vec3A, impulse: Vec3A) {
-        self.linear += impulse;
-        self.angular += self.inverse_inertia * arm.cross(impulse);
-    }
-
-    /// The impulse that changes a point's speed along `direction` by 1.
-    fn mass_at(&self, arm: Vec3A, direction: Vec3A) -> f32 {
-        let lever = arm.cross(direction);
-        (1.0 + lever.dot(self.inverse_inertia * lever)).recip()
-    }
-
-    fn velocity(&self) -> Velocity {
-        Velocity { linear: self.linear.into(), angular: self.angular.into() }
+impl From<Body> for Velocity {
+    fn from(body: Body) -> Self {
+        Self { linear: body.linear.into(), angular: body.angular.into() }
     }
 }
 
 fn resolve(solid: Solid, pose: &mut Pose, velocity: &mut Velocity, contacts: &[Contact], environment: &Environment) {
+    const TANGENTS: Vec3A = Vec3A::new(0.0, 1.0, 1.0);
     let rotation = Mat3A::from_quat(pose.rotation);
     let inverse_inertia =
         rotation * Mat3A::from(solid.hull.inverse_inertia) * rotation.transpose() * solid.radius.powi(-2);
-    let mut body = Body { linear: velocity.linear.into(), angular: velocity.angular.into(), inverse_inertia };
-
-    #[derive(Clone, Copy, Default)]
-    struct Solver {
-        normal_mass: f32,
-        sliding_mass: f32,
-        approach: f32,
-        pressure: f32,
-        friction: Vec3A,
-    }
-    let mut solvers = [Solver::default(); MAX_CONTACTS];
-    for (solver, &Contact { arm, normal, .. }) in solvers.iter_mut().zip(contacts) {
-        solver.normal_mass = body.mass_at(arm, normal);
-        // The lighter of two tangents, so that friction in any direction does not overshoot.
-        let (first, second) = normal.any_orthonormal_pair();
-        solver.sliding_mass = body.mass_at(arm, first).min(body.mass_at(arm, second));
-        solver.approach = -body.velocity_at(arm).dot(normal);
-    }
-
-    let rate = environment.timestep.recip();
+    let start = Body { linear: velocity.linear.into(), angular: velocity.angular.into() };
+    let (mut body, rate) = (start, environment.timestep.recip());
+    // Most corners never reach the ground, and get no row.
+    let mut rows: [Option<Row>; MAX_CONTACTS] = [const { None }; _];
     for _ in 0..ITERATIONS {
-        let before = (body.linear, body.angular);
-        for (solver, &Contact { arm, normal, gap }) in solvers.iter_mut().zip(contacts) {
-            let excess = -body.velocity_at(arm).dot(normal) - gap.max(0.0) * rate;
-            let pressure = (solver.pressure + excess * solver.normal_mass).max(0.0);
-            if pressure == 0.0 && solver.pressure == 0.0 {
+        let before = body;
+        for (row, contact) in rows.iter_mut().zip(contacts) {
+            let allowed = contact.gap.max(0.0) * rate;
+            if row.is_none() && -(body.linear + body.angular.cross(contact.arm)).dot(contact.normal) <= allowed {
                 continue;
             }
-            body.push(arm, normal * (pressure - solver.pressure));
-            let sliding = body.velocity_at(arm).reject_from_normalized(normal);
-            let friction = (solver.friction - sliding * solver.sliding_mass)
-                .clamp_length_max(pressure * environment.material.friction);
-            body.push(arm, friction - solver.friction);
-            (solver.pressure, solver.friction) = (pressure, friction);
+            let row = row.get_or_insert_with(|| Row::new(contact, inverse_inertia, start));
+            let corner = row.velocity(body);
+            let pressure = (row.pressure - (corner.x + allowed) * row.normal_mass).max(0.0);
+            let added = pressure - row.pressure;
+            let wanted = row.friction - (corner + row.normal_response * added) * (TANGENTS * row.sliding_mass);
+            let friction = wanted.clamp_length_max(pressure * environment.material.friction);
+            row.push(&mut body, friction - row.friction + Vec3A::X * added);
+            (row.pressure, row.friction) = (pressure, friction);
         }
-        if body.linear.abs_diff_eq(before.0, 1e-3) && body.angular.abs_diff_eq(before.1, 1e-3 / solid.radius) {
+        // Metres a second. A tumbling rock needs less care than one that is about to lie still.
+        let tolerance = 1e-3 + 0.02 * body.linear.length();
+        if body.linear.abs_diff_eq(before.linear, tolerance)
+            && body.angular.abs_diff_eq(before.angular, tolerance / solid.radius)
+        {
             break;
         }
     }
 
-    environment.drift(pose, &body.velocity());
+    environment.drift(pose, &body.into());
     pose.position +=
         Vec3::from(contacts[0].normal) * (-contacts[0].gap - ALLOWED_DEPTH).clamp(0.0, 3.0 * environment.timestep);
 
     // After the move, so that the rock reaches the ground before it leaves it.
-    for (solver, &Contact { arm, normal, .. }) in solvers.iter().zip(contacts) {
-        if solver.pressure > 0.0 && solver.approach > BOUNCE_SPEED {
-            let shortfall = solver.approach * environment.material.restitution - body.velocity_at(arm).dot(normal);
-            body.push(arm, normal * (shortfall * solver.normal_mass).max(-solver.pressure));
-        }
+    for row in rows.iter().flatten().filter(|row| row.pressure > 0.0 && row.approach > BOUNCE_SPEED) {
+        let shortfall = row.approach * environment.material.restitution - row.velocity(body).x;
+        row.push(&mut body, Vec3A::X * (shortfall * row.normal_mass).max(-row.pressure));
     }
-    *velocity = body.velocity();
+    *velocity = body.into();
 }
 
 /// Brings back a rock that is past the world's edge or sunk deep in the ground. Returns whether it

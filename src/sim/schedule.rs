@@ -112,8 +112,8 @@ impl Simulation {
     fn find_claims(&mut self, world: &mut World, backend: &impl FullTierBackend) {
         let Self { grid, lookup, environment, impacts, .. } = self;
         wake_nearby(world, &self.observers, grid, lookup, &mut self.nearby);
-        let has_room = self.tiers.bodies.len() < self.settings.tiers.pool_size as usize;
-        foresee_impacts(world, backend, grid, lookup, environment, has_room, self.ticks, impacts);
+        let room = (self.settings.tiers.pool_size as usize).saturating_sub(self.tiers.bodies.len());
+        foresee_impacts(world, backend, grid, lookup, environment, room, self.ticks, impacts);
     }
 
     fn apply_claims(&mut self, world: &mut World, backend: &mut impl FullTierBackend, pass: Pass) {

@@ -92,7 +92,8 @@ fn closing_speed(gap: &Gap, centre: Vec3, velocity: &Velocity) -> f32 {
     (velocity.linear + velocity.angular.cross(gap.point - centre)).dot(gap.direction)
 }
 
-/// Rocks without a body look ahead only while the pool `has_room`.
+/// Rocks without a body look ahead only while the pool has `room`. On the ground they look for other
+/// rocks only while that would hold them all: in a large blast, bodies for a few would not be noticed.
 #[instrument(skip_all)]
 #[expect(clippy::too_many_arguments, reason = "a system's signature shows all that it touches")]
 pub(in crate::sim) fn foresee_impacts(
@@ -101,7 +102,7 @@ pub(in crate::sim) fn foresee_impacts(
     grid: &Grid,
     lookup: &mut Lookup,
     environment: &Environment,
-    has_room: bool,
+    room: usize,
     tick: u64,
     impacts: &mut Impacts,
 ) {
@@ -116,29 +117,31 @@ pub(in crate::sim) fn foresee_impacts(
     search.impacts.visitors = visitors;
 
     type Mover<'a> = (Entity, &'a Rock, &'a Pose, &'a Velocity, &'a Motion, Satisfies<&'a Full>);
-    let mut look = |(entity, rock, pose, velocity, _, full): <Mover as hecs::Query>::Item<'_>, ticks: f32| {
-        let sweep = Sweep {
-            centre: pose.position,
-            radius: rock.radius,
-            velocity: velocity.linear,
-            horizon: ticks * environment.timestep,
+    let mut look =
+        |(entity, rock, pose, velocity, _, full): <Mover as hecs::Query>::Item<'_>, ticks: f32, for_rocks: bool| {
+            let sweep = Sweep {
+                centre: pose.position,
+                radius: rock.radius,
+                velocity: velocity.linear,
+                horizon: ticks * environment.timestep,
+            };
+            let meets_rock = for_rocks && search.ahead_of_rock(entity, rock, pose, velocity, full, &sweep);
+            if meets_rock
+                || backend.near_level(sweep.centre, sweep.radius + sweep.velocity.length() * sweep.horizon + CONTACT)
+            {
+                search.impacts.hold(entity);
+            }
         };
-        let meets_rock = search.ahead_of_rock(entity, rock, pose, velocity, full, &sweep);
-        if meets_rock
-            || backend.near_level(sweep.centre, sweep.radius + sweep.velocity.length() * sweep.horizon + CONTACT)
-        {
-            search.impacts.hold(entity);
-        }
-    };
-    world.query::<Mover>().with::<&Full>().iter().for_each(|mover| look(mover, CLAIM_TICKS));
-    if has_room {
-        let mut movers = world.query::<Mover>().without::<&Full>();
-        let movers = movers.iter();
+    world.query::<Mover>().with::<&Full>().iter().for_each(|mover| look(mover, CLAIM_TICKS, true));
+    let mut movers = world.query::<Mover>().without::<&Full>();
+    let movers = movers.iter();
+    let for_rocks = movers.len() <= room || !environment.can_rest;
+    if room > 0 && (for_rocks || backend.near_level(Vec3::ZERO, f32::MAX)) {
         let slice = Slice::new(movers.len(), PROBES_PER_TICK, tick);
         let ticks = CLAIM_TICKS + (slice.period.min(LONGEST_TURN) - 1) as f32;
         movers
             .filter(|(_, rock, _, _, motion, _)| slice.is_due(rock.id) && motion.escape == Vec2::ZERO)
-            .for_each(|mover| look(mover, ticks));
+            .for_each(|mover| look(mover, ticks, for_rocks));
     }
     search.pass_blows_on();
 }

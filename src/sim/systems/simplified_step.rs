@@ -12,7 +12,7 @@ use crate::{
 /// Rocks to a batch. Fewer than two batches stay on the calling thread.
 const BATCH: usize = 512;
 /// Seconds of calm before rest: on three corners, and on fewer, where it may be about to topple.
-const STEADY_TIME: f32 = 0.15;
+const STEADY_TIME: f32 = 0.35;
 const BALANCED_TIME: f32 = 2.0;
 /// Metres a second at which a rock that stopped inside another slides out.
 const ESCAPE_SPEED: f32 = 1.5;
@@ -73,7 +73,6 @@ fn step(
     }
     let solid = rock.solid(*pose, &environment.shapes);
     let touching = ground_contact::step(solid, pose, velocity, weight, ground, environment);
-    ground_contact::contain(solid, pose, velocity, ground, environment.material.restitution);
 
     let speed_squared =
         velocity.linear.length_squared().max(velocity.angular.length_squared() * rock.radius * rock.radius);

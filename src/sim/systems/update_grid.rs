@@ -11,6 +11,9 @@ use crate::{
 pub(in crate::sim) fn update_grid(world: &mut World, grid: &mut Grid, moved: &mut Vec<Entity>) {
     for (entity, rock, pose, motion) in &mut world.query::<(Entity, &Rock, &Pose, &mut Motion)>() {
         moved.push(entity);
+        if grid.stays(motion.cell, pose.position) {
+            continue;
+        }
         let cell = grid.key(pose.position);
         if cell != motion.cell {
             grid.remove(entity, motion.cell, rock.radius);

@@ -1,0 +1,52 @@
+//! The table of `docs/performance.md`. Name sections to run only those:
+//! `cargo bench --bench scale -- rapier sizes`.
+
+mod baselines;
+#[path = "../../tests/allocations/counting.rs"]
+mod counting;
+mod frames;
+mod rapier;
+mod sizes;
+mod soak;
+mod table;
+
+use anyhow::Result;
+use rockfield::{
+    app::{Backend, Scene},
+    config::Stack,
+};
+
+type Section = (&'static str, fn() -> Result<()>);
+
+/// `frames` is last, since it turns the spans on for good.
+const SECTIONS: [Section; 7] = [
+    ("rapier", rapier::against_baselines),
+    ("sizes", sizes::ticks),
+    ("flight", sizes::flight),
+    ("allocations", allocations),
+    ("memory", sizes::memory_and_build),
+    ("soak", soak::ten_minutes),
+    ("frames", frames::across_sizes),
+];
+
+fn main() -> Result<()> {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    if let Some(unknown) = wanted.iter().find(|name| SECTIONS.iter().all(|(known, _)| known != name)) {
+        anyhow::bail!("there is no section {unknown}: choose from {:?}", SECTIONS.map(|(name, _)| name));
+    }
+    table::header();
+    SECTIONS
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|w| w == name))
+        .try_for_each(|(_, run)| run())
+}
+
+fn build(scene: &str, settings: &[&str]) -> Result<Scene> {
+    Scene::build(Stack::new(Some(scene), settings)?.load()?, Backend::Rapier, &|_| ())
+}
+
+fn allocations() -> Result<()> {
+    let count = counting::while_ploughing()?;
+    table::at_most("Heap allocations in 900 steady ticks, outside rapier", String::new(), count as f64, 0.0);
+    Ok(())
+}

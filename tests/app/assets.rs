@@ -1,0 +1,131 @@
+//! Heightmaps and models, as files that the tests make.
+
+use image::{DynamicImage, ImageBuffer, ImageFormat, Luma};
+use serde_json::{Value, json};
+
+use crate::Folder;
+
+/// Two rows of two. The last differs from its 8-bit neighbours in the low byte.
+const SAMPLES: [u16; 4] = [0, 65535, 13107, 30000];
+
+fn png(picture: impl Into<DynamicImage>) -> Vec<u8> {
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    picture.into().write_to(&mut bytes, ImageFormat::Png).unwrap();
+    bytes.into_inner()
+}
+
+fn grey() -> DynamicImage {
+    ImageBuffer::<Luma<u16>, _>::from_raw(2, 2, SAMPLES.to_vec()).unwrap().into()
+}
+
+/// The ground's y at the corners, where observers stand, in the order of [`SAMPLES`].
+fn corner_heights(folder: &Folder, file: &str) -> Vec<f32> {
+    let observers =
+        [(-20, -20), (20, -20), (-20, 20), (20, 20)].map(|(x, z)| format!("{{ path = [[{x}, {z}]], speed = 0 }}"));
+    let settings = format!(
+        "world.size = 40\nplayer.enabled = false\nrocks.count = 0\nterrain = {{ height = 655.35, heightmap = {file:?} }}\nobservers = [{}]",
+        observers.join(",")
+    );
+    folder.write("maps/my.toml", settings).simulate("--config maps/my.toml --ticks 1 --trace t.csv");
+    folder.rows("t.csv").iter().map(|row| row[4].parse().unwrap()).collect()
+}
+
+#[test]
+fn every_kind_of_heightmap_gives_the_same_ground_to_the_last_bit() {
+    let folder = Folder::new();
+    let raw: Vec<u8> = SAMPLES.into_iter().flat_map(u16::to_le_bytes).collect();
+    folder.write("maps/a.r16", &raw).write("maps/a.RAW", &raw).write("maps/é a.PNG", png(grey()));
+    folder.write("maps/rgb.png", png(grey().into_rgb16())).write("maps/alpha.png", png(grey().into_luma_alpha16()));
+    exr::prelude::write_rgb_file(folder.path("maps/a.exr"), 2, 2, |x, y| {
+        <(f32, f32, f32)>::from([f32::from(SAMPLES[y * 2 + x]) / 65535.0; 3])
+    })
+    .unwrap();
+    for file in ["a.r16", "a.RAW", "é a.PNG", "rgb.png", "alpha.png", "a.exr"] {
+        let steps: Vec<u16> =
+            corner_heights(&folder, file).iter().map(|height| (height * 100.0).round() as u16).collect();
+        assert_eq!(steps, SAMPLES, "{file}");
+    }
+    folder.write("maps/wide.png", png(image::GrayImage::from_raw(3, 2, vec![0, 9, 255, 51, 9, 0]).unwrap()));
+    assert_eq!(
+        corner_heights(&folder, "wide.png").iter().map(|height| height.round()).collect::<Vec<_>>(),
+        [0.0, 655.0, 131.0, 0.0]
+    );
+}
+
+#[test]
+fn a_bad_heightmap_is_refused_with_its_file_and_cause() {
+    let faults = [
+        ("empty.png", Vec::new(), "empty"),
+        ("cut.png", png(grey())[..45].to_vec(), "cut off"),
+        ("wide.png", png(image::GrayImage::new(8194, 1)), "8193"),
+        ("red.png", png(image::RgbImage::from_pixel(2, 2, image::Rgb([255, 0, 0]))), "colour"),
+        ("cut.r16", vec![0; 7], "cut off"),
+        ("cut.exr", vec![0x76, 0x2f, 0x31, 0x01], "cut off"),
+        ("photo.jpg", vec![1], ".png"),
+    ];
+    for (file, bytes, cause) in faults {
+        Folder::new().write(file, bytes).refuses(&format!("simulate --set terrain.heightmap={file}"), &[file, cause]);
+    }
+    Folder::new().refuses("config --set terrain.heightmap=missing.png", &["missing.png"]);
+}
+
+/// A pyramid with neither normals nor indices, in two primitives, of which a node flattens the height.
+fn pyramid(height: f32) -> (Value, Vec<u8>) {
+    let (top, base) = ([0.0, 1.0, 0.0], [[-1f32, 0.0, -1.0], [-1.0, 0.0, 1.0], [1.0, 0.0, 1.0], [1.0, 0.0, -1.0]]);
+    let sides = (0..4).flat_map(|side| [base[side], base[(side + 1) % 4], top]);
+    let bytes: Vec<u8> =
+        sides.chain([0, 2, 1, 0, 3, 2].map(|corner| base[corner])).flatten().flat_map(f32::to_le_bytes).collect();
+    let accessor = |first: usize, count: usize| json!({ "bufferView": 0, "byteOffset": first * 12, "count": count, "componentType": 5126, "type": "VEC3", "min": [-1, 0, -1], "max": [1, 1, 1] });
+    let document = json!({
+        "asset": { "version": "2.0" },
+        "scenes": [{ "nodes": [0] }],
+        "nodes": [{ "children": [1], "translation": [500, 20, 0] }, { "mesh": 0, "scale": [1, height, 1] }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 } }, { "attributes": { "POSITION": 1 } }] }],
+        "accessors": [accessor(0, 12), accessor(12, 6)],
+        "bufferViews": [{ "buffer": 0, "byteLength": bytes.len() }],
+        "buffers": [{ "uri": "rock.bin", "byteLength": bytes.len() }],
+    });
+    (document, bytes)
+}
+
+const ONE_MODEL: &str = "--scene flat --set player.enabled=false --set rocks.count=0 --set rocks.meshes=['rock.gltf']";
+
+#[test]
+fn a_model_is_transformed_centred_and_scaled_to_its_rock() {
+    let ((document, bytes), folder) = (pyramid(0.4), Folder::new());
+    folder.write("rock.gltf", document.to_string()).write("rock.bin", bytes);
+    folder.write("rockfield.toml", "rocks.placed = [{ position = [0, 0.5, 0], radius = 2 }]");
+    folder.simulate(&format!("{ONE_MODEL} --ticks 120 --dump d.csv"));
+    // The centre of mass is a quarter of the way up, and the corners are at the radius. A squash may lower it.
+    let (height, unsquashed) = (folder.rows("d.csv")[0][4].parse::<f32>().unwrap(), 0.1 * 2.0 / 2.01f32.sqrt());
+    assert!((unsquashed * 0.6..unsquashed + 0.005).contains(&height), "{height}");
+}
+
+#[test]
+fn a_bad_model_is_refused_with_its_file_and_cause() {
+    let (sound, bytes) = pyramid(1.0);
+    let with = |pointer: &str, value: Value| {
+        let mut document = sound.clone();
+        document["extensionsRequired"] = json!([]);
+        *document.pointer_mut(pointer).unwrap() = value;
+        document.to_string()
+    };
+    let faults = [
+        (String::new(), "empty"),
+        (sound.to_string()[..90].to_owned(), "cut off"),
+        ("glTF\u{2}\0\0\0\u{4}\0\0\0".to_owned(), "cut off"),
+        (pyramid(0.0).0.to_string(), "flat"),
+        (with("/scenes/0/nodes", json!([])), "empty"),
+        (with("/nodes/0/children", json!([0])), "inside itself"),
+        (with("/buffers/0/uri", json!("missing.bin")), "missing"),
+        (with("/accessors/0/count", json!(6_000_003)), "2,000,000"),
+        (with("/accessors/0/count", json!(600)), "damaged"),
+        (with("/extensionsRequired", json!(["KHR_draco_mesh_compression"])), "KHR_draco_mesh_compression"),
+    ];
+    for (text, cause) in faults {
+        Folder::new()
+            .write("rock.gltf", text)
+            .write("rock.bin", &bytes)
+            .refuses(&format!("simulate {ONE_MODEL}"), &["rock.gltf", cause]);
+    }
+}

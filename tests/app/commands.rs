@@ -1,0 +1,78 @@
+use std::process::Stdio;
+
+use rockfield::config::SCENES;
+
+use crate::{Folder, SMALL};
+
+#[test]
+fn a_lap_of_the_flat_scene_has_the_counts_of_the_reference_workload() {
+    let report = Folder::new().simulate("--scene flat");
+    assert_eq!((&report["rocks"], &report["ticks"]), (&100_000.into(), &3120.into()));
+    let mean = |tier: &str| report[tier]["mean"].as_f64().unwrap();
+    assert!((140.0..220.0).contains(&mean("full")) && (800.0..1000.0).contains(&mean("awake")), "{report}");
+    assert!(report["tick_ms"]["p50"].as_f64() <= report["tick_ms"]["p99"].as_f64() && mean("denied") == 0.0);
+}
+
+#[test]
+fn the_state_hash_is_the_same_on_any_number_of_threads_and_differs_between_seeds() {
+    let folder = Folder::new();
+    folder.write(
+        "rockfield.toml",
+        "world.size = 150\nrocks.count = 6000\nblasts = [{ time = 0, position = [0, 5, 0], radius = 70, speed = 9 }]",
+    );
+    let run = |arguments: &str| folder.simulate(&format!("--ticks 100 {arguments}"));
+    let reference = run("--threads 1");
+    assert!(reference["moving"]["max"].as_u64() > Some(3000), "too few for the jobs to split");
+    for (arguments, same) in [("--threads 2", true), ("--threads 8", true), ("--set seed=2", false)] {
+        assert_eq!(run(arguments)["state_hash"] == reference["state_hash"], same, "{arguments}");
+    }
+}
+
+#[test]
+fn every_scene_runs() {
+    for (scene, _) in SCENES.iter().filter(|(scene, _)| !scene.contains("million")) {
+        assert_eq!(Folder::new().simulate(&format!("--scene {scene} --ticks 2"))["ticks"], 2);
+    }
+}
+
+#[test]
+fn a_trace_follows_observers_and_awake_rocks_and_a_dump_lists_every_rock() {
+    let folder = Folder::new();
+    let settings = "player.enabled = false\nrocks = { count = 0, placed = [{ position = [0, 1, 0], radius = 0.4 }] }\n\
+        observers = [{ path = [[0, 0], [90, 0]], speed = 10 }]";
+    folder.write("rockfield.toml", settings).simulate("--scene flat --ticks 300 --trace t.csv --dump d.csv");
+    let (observers, rocks): (Vec<_>, Vec<_>) = folder.rows("t.csv").into_iter().partition(|row| row[2] == "observer");
+    assert_eq!((observers.len(), &observers[0][0][..], observers[59][3].parse()), (300, "1", Ok(10.0)));
+    let mut tiers: Vec<_> = rocks.iter().map(|row| &row[2]).collect();
+    assert_eq!(tiers.iter().filter(|tier| **tier == "dormant").count(), 1);
+    tiers.dedup();
+    assert_eq!(tiers, ["full", "simplified", "dormant"]);
+    assert_eq!(folder.rows("d.csv").iter().map(|row| &row[1..]).collect::<Vec<_>>(), [&rocks[rocks.len() - 1][1..]]);
+}
+
+#[test]
+fn with_no_display_the_plain_command_runs_a_lap_and_run_fails() {
+    let (stdout, stderr) = Folder::new().expect(0, &format!("{SMALL} --set time.tick_rate=10"));
+    assert!(stderr.contains("display") && stdout.contains("ticks       520"), "{stderr}{stdout}");
+    assert!(Folder::new().expect(1, "run").1.contains("display"));
+}
+
+#[test]
+fn an_unwritable_path_is_found_before_the_long_work() {
+    for command in
+        ["simulate --dump", "simulate --trace", "screenshot --out", "bench --offscreen --out", "run --record"]
+    {
+        let output =
+            Folder::new().command(&format!("{command} missing/out.png --set terrain.heightmap=unread.png")).output();
+        let (status, stderr) = output.map(|output| (output.status, String::from_utf8(output.stderr).unwrap())).unwrap();
+        assert!(!status.success() && stderr.contains("missing/out.png"), "{command}: {stderr}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_panic() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = Folder::new().command("config").stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty());
+}

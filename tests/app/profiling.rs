@@ -1,0 +1,52 @@
+use std::{
+    io::{Read, Write},
+    net::{TcpListener, TcpStream},
+    process::Stdio,
+    time::Duration,
+};
+
+use rockfield::{
+    app::{Backend, Input, Scene},
+    config::Stack,
+};
+
+use crate::{Folder, SMALL};
+
+#[path = "../spans/mod.rs"]
+mod spans;
+
+#[test]
+fn every_stage_of_a_tick_has_its_span_in_order() {
+    let config =
+        Stack::new(None, &["world.size=80", "rocks.count=500", "gravity.mutual=true"]).unwrap().load().unwrap();
+    let mut scene = Scene::build(config, Backend::Rapier, &|_| ()).unwrap();
+    scene.tick(&Input::default()).unwrap();
+    let stages = "move_observers before_physics before_physics/apply_forces physics_step read_back simplified_step \
+        mutual_gravity update_grid settle wake_nearby foresee_impacts update_tiers update_grass";
+    let expected: Vec<_> =
+        ["tick".to_owned()].into_iter().chain(stages.split(' ').map(|stage| format!("tick/{stage}"))).collect();
+    assert_eq!(spans::opened_by(|| scene.tick(&Input::default()).unwrap()), expected);
+}
+
+#[test]
+fn a_tracy_viewer_is_waited_for_welcomed_and_sent_data() {
+    let folder = Folder::new();
+    assert!(folder.expect(0, "--version").0.contains("Tracy 0.14, protocol 82"));
+    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let mut command = folder.command(&format!("simulate --wait-for-tracy --ticks 100000 {SMALL}"));
+    let mut child = command.env("TRACY_PORT", address.port().to_string()).stderr(Stdio::null()).spawn().unwrap();
+
+    let listen = || -> std::io::Result<Vec<u8>> {
+        let attempts = (0..600).map(|_| std::thread::sleep(Duration::from_millis(50)));
+        let mut viewer =
+            attempts.filter_map(|()| TcpStream::connect(address).ok()).next().ok_or(std::io::ErrorKind::TimedOut)?;
+        viewer.set_read_timeout(Some(Duration::from_secs(60)))?;
+        viewer.write_all(&[&b"TracyPrf"[..], &82u32.to_le_bytes()].concat())?;
+        // Far more than the welcome.
+        let mut received = vec![0; 50_000];
+        viewer.read_exact(&mut received).map(|()| received)
+    };
+    let received = listen();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(received.unwrap()[0], 1);
+}

@@ -1,0 +1,204 @@
+//! A small game around the library, on either backend. Every tick is held to the tier rules.
+
+#![allow(dead_code, reason = "each test binary uses a part")]
+
+mod rules;
+
+use std::sync::LazyLock;
+
+use rockfield::{
+    Counts, Ground, Observer, Pose, RapierBodies, Rock, RockState, Scatter, Settings, Shapes, Simulation, StubBackend,
+    Tier, TierSettings, Velocity,
+    glam::Vec3,
+    hecs::{Entity, World},
+    rapier3d::prelude::PhysicsWorld,
+};
+
+pub static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::generate(1));
+/// Out of reach of every rock.
+pub const AWAY: Vec3 = Vec3::new(0.0, 5000.0, 0.0);
+
+pub trait Engine {
+    fn new(simulation: &Simulation) -> Self;
+    fn tick(&mut self, simulation: &mut Simulation, world: &mut World);
+}
+
+impl Engine for StubBackend {
+    fn new(_: &Simulation) -> Self {
+        Self::default()
+    }
+
+    fn tick(&mut self, simulation: &mut Simulation, world: &mut World) {
+        simulation.before_physics(world, self).unwrap();
+        self.step(simulation.environment());
+        simulation.after_physics(world, self);
+        assert_eq!(self.body_count(), simulation.report().counts.full, "a body has leaked");
+    }
+}
+
+pub struct Rapier {
+    pub physics: PhysicsWorld,
+    pub bodies: RapierBodies,
+}
+
+impl Engine for Rapier {
+    fn new(simulation: &Simulation) -> Self {
+        let environment = simulation.environment();
+        let mut physics = PhysicsWorld { gravity: Vec3::NEG_Y * environment.gravity, ..PhysicsWorld::default() };
+        physics.integration_parameters.dt = environment.timestep;
+        Self { bodies: RapierBodies::new(&mut physics, environment).unwrap(), physics }
+    }
+
+    fn tick(&mut self, simulation: &mut Simulation, world: &mut World) {
+        simulation.before_physics(world, &mut self.bodies.within(&mut self.physics)).unwrap();
+        self.physics.step();
+        simulation.after_physics(world, &mut self.bodies.within(&mut self.physics));
+    }
+}
+
+pub struct Field<E> {
+    pub world: World,
+    pub simulation: Simulation,
+    pub engine: E,
+    /// It starts [`AWAY`].
+    pub observer: Entity,
+}
+
+pub fn with_pool(pool_size: u32) -> Settings {
+    let mut settings = Settings::default();
+    settings.tiers.pool_size = pool_size;
+    settings
+}
+
+impl<E: Engine> Field<E> {
+    pub fn new(settings: Settings, ground: Option<Ground>) -> Self {
+        Self::with_shapes(settings, ground, SHAPES.clone())
+    }
+
+    pub fn with_shapes(settings: Settings, ground: Option<Ground>, shapes: Shapes) -> Self {
+        let simulation = Simulation::new(settings, ground, shapes).unwrap();
+        let mut world = World::new();
+        Self { observer: world.spawn((Observer::at(AWAY),)), engine: E::new(&simulation), world, simulation }
+    }
+
+    /// 200 m of level ground, with no rocks.
+    pub fn flat(settings: Settings) -> Self {
+        Self::new(settings, Ground::flat(200.0).ok())
+    }
+
+    pub fn scattered(mut self, count: usize) -> Self {
+        self.simulation.scatter(&mut self.world, &Scatter::new(count)).unwrap();
+        self
+    }
+
+    pub fn spawn(&mut self, rock: RockState) -> Entity {
+        self.simulation.spawn(&mut self.world, rock).unwrap()
+    }
+
+    pub fn seat(&mut self, x: f32, z: f32, radius: f32) -> Entity {
+        self.spawn(self.simulation.seated(x, z, radius).unwrap())
+    }
+
+    pub fn throw(&mut self, position: Vec3, velocity: Vec3) -> Entity {
+        self.spawn(RockState::new(position, 0.4).thrown(velocity))
+    }
+
+    /// Adds `velocity` to a rock.
+    pub fn kick(&mut self, rock: Entity, velocity: Vec3) {
+        let mass = self.world.get::<&Rock>(rock).unwrap().mass();
+        self.simulation.apply_impulse(&mut self.world, rock, velocity * mass).unwrap();
+    }
+
+    pub fn blast(&mut self, x: f32, z: f32, radius: f32, speed: f32) -> usize {
+        let blast = rockfield::Blast::new(self.simulation.ground_point(x, z), radius, speed);
+        self.simulation.blast(&mut self.world, blast).unwrap()
+    }
+
+    pub fn retune(&mut self, change: impl FnOnce(&mut TierSettings)) {
+        let mut tiers = self.simulation.settings().tiers;
+        change(&mut tiers);
+        self.simulation.set_tiers(tiers).unwrap();
+    }
+
+    pub fn observe(&mut self, position: Vec3) {
+        self.world.get::<&mut Observer>(self.observer).unwrap().position = position;
+    }
+
+    pub fn stand(&mut self, x: f32, z: f32) {
+        self.observe(self.simulation.ground_point(x, z));
+    }
+
+    /// Walks the observer along z = 0, at 0.5 m a tick.
+    pub fn walk(&mut self, from: f32, to: f32) {
+        let steps = ((to - from).abs() * 2.0) as usize;
+        for step in 0..=steps {
+            self.stand(from + (to - from) * step as f32 / steps as f32, 0.0);
+            self.tick();
+        }
+    }
+
+    pub fn tick(&mut self) -> Counts {
+        let before = rules::Snapshot::of(&self.world);
+        self.engine.tick(&mut self.simulation, &mut self.world);
+        rules::check(&before, &self.world, &self.simulation);
+        self.counts()
+    }
+
+    pub fn run(&mut self, ticks: usize) -> Counts {
+        (0..ticks).map(|_| self.tick()).last().unwrap()
+    }
+
+    /// Ticks until nothing moves, and returns how many that took.
+    pub fn run_to_rest(&mut self) -> usize {
+        const PATIENCE: usize = 3000;
+        let ticks = (1..PATIENCE).find(|_| self.tick().moving == 0);
+        ticks.unwrap_or_else(|| {
+            let mut moving = self.world.query::<(&Pose, &Velocity)>();
+            panic!("{:?} after {PATIENCE} ticks, such as {:?}", self.counts(), moving.iter().next())
+        })
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.simulation.report().counts
+    }
+
+    pub fn tier(&self, rock: Entity) -> Tier {
+        Tier::of(&self.world, rock).unwrap()
+    }
+
+    pub fn state(&self, rock: Entity) -> RockState {
+        RockState::of(&self.world, rock).unwrap()
+    }
+
+    pub fn position(&self, rock: Entity) -> Vec3 {
+        self.state(rock).pose.position
+    }
+
+    /// In order of id.
+    pub fn rocks(&self) -> Vec<Entity> {
+        let mut rocks: Vec<_> = self.world.query::<(&Rock, Entity)>().iter().map(|(r, e)| (r.id(), e)).collect();
+        rocks.sort_unstable();
+        rocks.into_iter().map(|(_, entity)| entity).collect()
+    }
+
+    pub fn poses(&self) -> Vec<Pose> {
+        self.rocks().into_iter().map(|rock| self.state(rock).pose).collect()
+    }
+
+    /// The corners of a rock's hull, in the world.
+    pub fn corners(&self, rock: Entity) -> Vec<Vec3> {
+        let RockState { shape, radius, pose, .. } = self.state(rock);
+        let hull = self.simulation.environment().shapes.hull(shape.unwrap());
+        hull.mesh().positions.iter().map(|&corner| pose.position + pose.rotation * corner * radius).collect()
+    }
+
+    /// Metres from a rock's lowest corner down to the ground.
+    pub fn clearance(&self, rock: Entity) -> f32 {
+        let above = |corner: Vec3| corner.y - self.simulation.ground_point(corner.x, corner.z).y;
+        self.corners(rock).into_iter().map(above).fold(f32::MAX, f32::min)
+    }
+
+    pub fn hash(&self) -> u64 {
+        self.simulation.state_hash(&self.world)
+    }
+}

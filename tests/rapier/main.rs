@@ -1,0 +1,17 @@
+//! Behaviour in which contact matters, on rapier. These need no default features.
+
+#[path = "../field/mod.rs"]
+mod field;
+
+mod embedding;
+mod heaps;
+mod impacts;
+mod orbits;
+mod rest;
+
+type Field = field::Field<field::Rapier>;
+
+/// Metres: the farthest that any rock is from where it was.
+fn largest_move(before: &[rockfield::Pose], after: &[rockfield::Pose]) -> f32 {
+    before.iter().zip(after).map(|(a, b)| a.position.distance(b.position)).fold(0.0, f32::max)
+}
