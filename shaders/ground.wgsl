@@ -48,7 +48,7 @@ fn grass_cover(position: vec3f, normal: vec3f) -> f32 {
 // The linear colour of the grass, in drifts of lush and of dry.
 fn meadow_colour(position: vec3f) -> vec3f {
     let damp = 1.0 - smoothstep(0.0, 3.0, position.y - frame.water_level);
-    let dryness = fractal2(position.xz * 0.028, 4u) * 1.25 + 0.42 - damp * 0.25;
-    let green = mix(vec3f(0.055, 0.125, 0.02), vec3f(0.135, 0.2, 0.035), smoothstep(0.0, 0.55, dryness));
-    return mix(green, vec3f(0.27, 0.25, 0.075), smoothstep(0.5, 1.05, dryness));
+    let dryness = fractal2(position.xz * 0.028, 4u) * 0.9 + noise2(position.xz * 0.31 + 7.0).z * 0.22 + 0.48 - damp * 0.25;
+    let green = mix(vec3f(0.056, 0.105, 0.028), vec3f(0.128, 0.168, 0.045), smoothstep(0.0, 0.55, dryness));
+    return mix(green, vec3f(0.225, 0.205, 0.08), smoothstep(0.5, 1.1, dryness));
 }

@@ -84,10 +84,11 @@ fn fragment(point: Point) -> @location(0) vec4f {
     let above_water = point.offset.y + frame.eye.y - frame.water_level;
     let wetness = max(point.colour.a, 1.0 - smoothstep(0.08, 0.3, above_water));
     let roughness = mix(surface.roughness, 0.24, wetness);
-    let albedo = surface.albedo * (1.0 - 0.55 * wetness);
+    let grounded = 1.0 - smoothstep(0.0, 0.12 + point.radius.x * 0.35, point.height);
+    // Soil stains the foot of a rock.
+    let albedo = surface.albedo * (1.0 - 0.55 * wetness) * mix(vec3f(1.0), vec3f(0.8, 0.78, 0.6), grounded);
 
     let normal = rotate(point.rotation, surface.normal);
-    let grounded = 1.0 - smoothstep(0.0, 0.12 + point.radius.x * 0.35, point.height);
     let sky = surface.openness * (1.0 - 0.75 * grounded);
     let sun = sunlit(point.offset, rotate(point.rotation, smooth_normal)) * mix(1.0, surface.openness, 0.7) * (1.0 - 0.45 * grounded);
     let shine = specular(normal, normalize(-point.offset), roughness, sun, sky) * step(0.0, above_water);

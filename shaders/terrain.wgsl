@@ -66,8 +66,8 @@ fn fragment(point: Point) -> @location(0) vec4f {
     let steep = 1.0 - smoothstep(0.72, 0.86, normal.y + patchy * 0.08);
     let shore = 1.0 - smoothstep(0.5, 1.1, above_water);
     let wet = 1.0 - smoothstep(0.02, 0.2, above_water + clumps.z * 0.04);
-    var bare = mix(vec3f(0.15, 0.11, 0.065), vec3f(0.3, 0.25, 0.17), shore);
-    bare = mix(bare, vec3f(0.21, 0.195, 0.175) * (1.0 + 0.2 * sin(position.y * 1.3 + patchy * 9.0)), steep);
+    var bare = mix(vec3f(0.15, 0.11, 0.065), vec3f(0.235, 0.2, 0.14), shore);
+    bare = mix(bare, vec3f(0.17, 0.155, 0.13) * (1.0 + 0.2 * sin(position.y * 1.3 + patchy * 9.0)), steep);
     bare *= (1.0 + patchy * 0.4 + clumps.z * 0.1 + pebbles.z * 0.12 + gravel.z * 0.24 + grit.z * 0.26) * (1.0 - wet * 0.42);
     let slope = clumps.xy * TURN2 * (0.04 + steep * 0.2) + pebbles.xy * 0.08 + gravel.xy * TURN2 * 0.14 + grit.xy * 0.12;
     let rough_normal = normalize(normal - vec3f(slope.x, 0.0, slope.y));

@@ -41,7 +41,7 @@ fn waves(position: vec2f, footprint: f32) -> vec3f {
         axes = TURN2 * axes;
         frequency *= 2.05;
     }
-    return sum * vec3f(vec2f(0.016 + 0.016 * min(wind.strength, 3.0)), 0.3);
+    return sum * vec3f(vec2f(0.011 + 0.012 * min(wind.strength, 3.0)), 0.3);
 }
 
 // The sky, or the shore where the reflected ray meets the ground.
@@ -52,7 +52,7 @@ fn reflection(start: vec3f, direction: vec3f) -> vec3f {
     for (var step = 0u; step < 12u; step++) {
         let point = start + direction * reach;
         let rise = ground_height(point.xz) - point.y;
-        hidden = max(hidden, smoothstep(-0.012, 0.012, rise / reach) * f32(is_in_world(point.xz)));
+        hidden = max(hidden, smoothstep(-0.035, 0.035, rise / reach) * f32(is_in_world(point.xz)));
         reach *= 1.55;
     }
     return mix(sky, through_haze(vec3f(0.12, 0.16, 0.05), direction * 150.0), hidden);
@@ -74,7 +74,7 @@ fn water(pixel: vec2f, ray: vec3f, surface: f32, bed: f32) -> vec3f {
 
     let sideways = normalize(frame.right.xz);
     let bend = vec2f(dot(wave.xy, sideways), dot(wave.xy, vec2f(-sideways.y, sideways.x)) * 0.6);
-    var bent = clamp(pixel + bend * min(depth, 1.2) * 1.6 * frame.focal_length / surface, vec2f(0.5), frame.viewport - 0.5);
+    var bent = clamp(pixel + bend * min(depth, 1.2) * 2.2 * frame.focal_length / surface, vec2f(0.5), frame.viewport - 0.5);
     var bent_bed = 1e9;
     for (var sample = 0; sample < SAMPLES; sample++) {
         bent_bed = min(bent_bed, solid_depth(bent, sample));
@@ -91,7 +91,8 @@ fn water(pixel: vec2f, ray: vec3f, surface: f32, bed: f32) -> vec3f {
     let caustics = 1.0 + (0.5 - min(abs(wave.z) * 3.0, 1.0)) * 0.3 * saturate(bed_depth * 3.0) * sun;
     let below = through_water(textureLoad(scene, vec2i(bent), 0).rgb * caustics, path, sun);
 
-    let mirrored = reflect(-view, normal);
+    // At a grazing angle the backs of the waves are hidden, so the mirror is calmer than the surface.
+    let mirrored = reflect(-view, normalize(mix(vec3f(0.0, 1.0, 0.0), normal, saturate(0.3 + view.y * 3.0))));
     let above = reflection(position, vec3f(mirrored.x, abs(mirrored.y), mirrored.z));
     var colour = mix(below, through_haze(above, offset), fresnel(dot(normal, view), 0.025) * 0.9);
     colour += min(highlight(normal, view, 0.13) * sun, vec3f(8.0));

@@ -20,7 +20,7 @@ use rockfield::{
 const CRAWL: f32 = 0.05;
 /// A change of body type makes rapier refit its whole tree, so the Expert batches them, and most of
 /// its ticks have none.
-const EXPERT_PERIOD: u32 = 3;
+const EXPERT_PERIOD: u32 = 8;
 const SETTLING_TICKS: usize = 300;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -123,10 +123,13 @@ impl Camera {
                 let focus = pose.position.with_y(before + (now - before) * blend + radius * 0.8);
                 let mut eye = focus - forward * self.range;
                 if let Some(ground) = &scene.simulation.environment().ground {
-                    eye.y = eye.y.max(
-                        ground.height(eye.x, eye.z).max(scene.simulation.settings().water_level.unwrap_or(f32::MIN))
-                            + HEADROOM,
-                    );
+                    // High enough to see the player over the ground between.
+                    let over = |share: f32| {
+                        let between = focus.lerp(eye, share);
+                        focus.y + (ground.height(between.x, between.z) + HEADROOM - focus.y) / share
+                    };
+                    let water = scene.simulation.settings().water_level.map_or(f32::MIN, |level| level + HEADROOM);
+                    eye.y = [0.3, 0.45, 0.6, 0.8, 1.0].map(over).into_iter().fold(eye.y.max(water), f32::max);
                 }
                 View { eye, forward: (focus - eye).normalize_or(forward), field_of_view }
             }

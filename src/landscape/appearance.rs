@@ -15,11 +15,11 @@ pub struct Appearance {
 
 /// sRGB: granite, limestone, sandstone, slate and ironstone. A rock is a mix of two.
 const STONES: [Vec3; 5] = [
-    Vec3::new(140.0, 137.0, 132.0),
-    Vec3::new(168.0, 162.0, 148.0),
-    Vec3::new(154.0, 138.0, 116.0),
-    Vec3::new(108.0, 110.0, 113.0),
-    Vec3::new(133.0, 116.0, 102.0),
+    Vec3::new(118.0, 118.0, 115.0),
+    Vec3::new(146.0, 144.0, 133.0),
+    Vec3::new(130.0, 121.0, 103.0),
+    Vec3::new(86.0, 91.0, 95.0),
+    Vec3::new(108.0, 99.0, 87.0),
 ];
 
 impl Appearance {
@@ -28,8 +28,8 @@ impl Appearance {
         let colour = first.lerp(second, random.random()) * random.random_range(0.82..1.1);
         Self {
             colour: colour.to_array().map(|channel| channel as u8),
-            wetness: (random.random::<f32>().powi(4) * 150.0) as u8,
-            roughness: random.random_range(140..=245),
+            wetness: (random.random::<f32>().powi(6) * 120.0) as u8,
+            roughness: random.random_range(170..=250),
         }
     }
 }

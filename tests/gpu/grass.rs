@@ -1,7 +1,7 @@
-use rockfield::render::compose;
+use rockfield::render::{Gpu, compose};
 use wgpu::util::DeviceExt;
 
-use crate::{EMPTY, GPU, SIZE, Studio, difference};
+use crate::{EMPTY, SIZE, Studio, difference};
 
 #[test]
 #[ignore = "needs a GPU"]
@@ -47,7 +47,8 @@ fn measure(@builtin(local_invocation_index) index: u32) {
 #[test]
 #[ignore = "needs a GPU"]
 fn a_blade_keeps_its_length_in_the_strongest_wind_and_its_tip_sags() {
-    let device = &GPU.device;
+    let gpu = Gpu::headless("").unwrap();
+    let device = &gpu.device;
     let source = wgpu::ShaderSource::Wgsl(compose(MEASURE, false).unwrap().into());
     let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: None,
@@ -82,10 +83,10 @@ fn a_blade_keeps_its_length_in_the_strongest_wind_and_its_tip_sags() {
     pass.dispatch_workgroups(1, 1, 1);
     drop(pass);
     encoder.copy_buffer_to_buffer(&results, 0, &readback, 0, None);
-    GPU.queue.submit([encoder.finish()]);
+    gpu.queue.submit([encoder.finish()]);
     let (sender, mapped) = std::sync::mpsc::channel();
     readback.map_async(wgpu::MapMode::Read, .., move |result| sender.send(result).unwrap());
-    GPU.finish();
+    gpu.finish();
     mapped.recv().unwrap().unwrap();
     for &[length, tip] in bytemuck::cast_slice::<u8, [f32; 2]>(&readback.get_mapped_range(..).unwrap()) {
         assert!((length - 1.0).abs() < 0.01 && tip < 0.6, "{length} long, with its tip at {tip}");

@@ -8,8 +8,6 @@ mod shadows;
 mod water;
 mod window;
 
-use std::sync::LazyLock;
-
 use image::RgbImage;
 use rockfield::{
     app::{Backend, Camera, Input, Scene},
@@ -17,8 +15,6 @@ use rockfield::{
     glam::{UVec2, Vec3},
     render::{FrameCounts, Gpu, Picture, Renderer, View},
 };
-
-static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless("").unwrap());
 
 const SIZE: UVec2 = UVec2::new(320, 180);
 /// Level, dry and bare, with no player.
@@ -33,14 +29,15 @@ const EMPTY: [&str; 6] = [
 
 /// A scene with a renderer that follows it.
 struct Studio {
+    gpu: Gpu,
     scene: Scene,
     renderer: Renderer,
     picture: Picture,
     view: View,
 }
 
-fn renderer(scene: &Scene) -> Renderer {
-    Renderer::new(&GPU, scene.moment(1.0), scene.look(), Picture::FORMAT, &|_| ())
+fn renderer(gpu: &Gpu, scene: &Scene) -> Renderer {
+    Renderer::new(gpu, scene.moment(1.0), scene.look(), Picture::FORMAT, &|_| ())
 }
 
 impl Studio {
@@ -48,7 +45,8 @@ impl Studio {
         let config = Stack::new(scene, &settings.concat()).unwrap().load().unwrap();
         let scene = Scene::build(config, Backend::Rapier, &|_| ()).unwrap();
         let view = Camera::new(&scene).view(&scene, 1.0);
-        Self { renderer: renderer(&scene), picture: Picture::new(&GPU, size).unwrap(), view, scene }
+        let gpu = Gpu::headless("").unwrap();
+        Self { renderer: renderer(&gpu, &scene), picture: Picture::new(&gpu, size).unwrap(), view, scene, gpu }
     }
 
     fn looking(mut self, eye: [f32; 3], target: [f32; 3]) -> Self {
@@ -66,16 +64,16 @@ impl Studio {
 
     fn draw(&mut self) -> FrameCounts {
         let encoder =
-            self.renderer.draw(&GPU, self.scene.moment(1.0), self.scene.look(), self.view, &self.picture.view);
-        self.renderer.submit(&GPU, encoder);
-        let measured = self.renderer.collect(&GPU, true);
-        GPU.check().unwrap();
+            self.renderer.draw(&self.gpu, self.scene.moment(1.0), self.scene.look(), self.view, &self.picture.view);
+        self.renderer.submit(&self.gpu, encoder);
+        let measured = self.renderer.collect(&self.gpu, true);
+        self.gpu.check().unwrap();
         measured.unwrap().counts
     }
 
     fn shoot(&mut self) -> RgbImage {
         self.draw();
-        self.picture.read(&GPU).unwrap()
+        self.picture.read(&self.gpu).unwrap()
     }
 }
 

@@ -28,6 +28,6 @@ fn compare(name: &str, mut studio: Studio) {
 #[ignore = "needs a GPU"]
 fn the_meadow_the_shore_and_the_ring_look_as_they_did() {
     compare("meadow", Studio::new(None, &[], SIZE));
-    compare("shore", Studio::new(None, &[], SIZE).looking([-14.0, 5.5, -28.0], [-4.0, 2.5, -44.0]));
+    compare("shore", Studio::new(None, &[], SIZE).looking([0.0, 4.7, -48.5], [6.0, 2.6, -56.0]));
     compare("ring", Studio::new(Some("ring"), &[], SIZE));
 }

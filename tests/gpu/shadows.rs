@@ -30,7 +30,7 @@ fn a_moved_rock_takes_its_shadow_along_and_leaves_none_behind() {
     studio.scene.simulation.blast(&mut studio.scene.world, Blast::new(Vec3::NEG_X, 5.0, 7.0)).unwrap();
     for ticks in [30, 30, 600] {
         let followed = studio.run(ticks).shoot();
-        let follower = std::mem::replace(&mut studio.renderer, renderer(&studio.scene));
+        let follower = std::mem::replace(&mut studio.renderer, renderer(&studio.gpu, &studio.scene));
         assert!(difference(&followed, &studio.shoot()) < 0.001 && difference(&followed, &before) > 0.02);
         studio.renderer = follower;
     }
@@ -40,12 +40,11 @@ fn a_moved_rock_takes_its_shadow_along_and_leaves_none_behind() {
 #[ignore = "needs a GPU"]
 fn a_rock_off_screen_still_casts() {
     let [lit, shaded] = ["graphics.shadows=false", "graphics.shadows=true"].map(|shadows| {
-        let placed = "rocks.placed=[{ position = [0, 30, 0], radius = 3 }]";
-        let mut studio =
-            Studio::new(None, &[&EMPTY, &[placed, shadows, "world.size=300", "camera.field_of_view=140"]], SIZE)
-                .looking([0.0, 24.0, 0.01], [0.0; 3]);
+        // On the way from the origin to the sun.
+        let placed = "rocks.placed=[{ position = [-31.5, 20, 14.5], radius = 2 }]";
+        let mut studio = Studio::new(None, &[&EMPTY, &[placed, shadows]], SIZE).looking([0.0, 9.0, 1.0], [0.0; 3]);
         assert_eq!(studio.draw().rocks_drawn, 0);
         studio.shoot()
     });
-    assert!(difference(&lit, &shaded) > 0.001);
+    assert!(difference(&lit, &shaded) > 0.02);
 }
