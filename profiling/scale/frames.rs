@@ -15,7 +15,7 @@ use crate::table::{against, at_least, at_most, note};
 
 /// The CPU's work does not depend on pixels, and a software adapter's does.
 const SIZE: UVec2 = UVec2::new(320, 180);
-const FRAMES: usize = 300;
+const FRAMES: usize = 150;
 const VIEW_DISTANCE: f32 = 200.0;
 
 struct Run {

@@ -21,6 +21,7 @@ pub struct Ground {
     cells_per_metre: f32,
     heights: Arc<[f32]>,
     steepest: f32,
+    highest: f32,
 }
 
 impl Ground {
@@ -48,7 +49,8 @@ impl Ground {
         };
         let cells_per_metre = cells as f32 / size;
         let steepest = rise(1).hypot(rise(points)) * cells_per_metre;
-        Ok(Self { size, cells, cells_per_metre, heights: heights.into(), steepest })
+        let highest = heights.iter().copied().fold(f32::MIN, f32::max);
+        Ok(Self { size, cells, cells_per_metre, heights: heights.into(), steepest, highest })
     }
 
     /// Level ground at y = 0.
@@ -98,6 +100,11 @@ impl Ground {
     #[inline]
     pub fn height(&self, x: f32, z: f32) -> f32 {
         self.triangle(x, z).0
+    }
+
+    #[inline]
+    pub(crate) fn is_below(&self, point: Vec3) -> bool {
+        self.highest < point.y || self.height(point.x, point.z) < point.y
     }
 
     /// The height and the unit normal of the triangle under a point.

@@ -1,4 +1,4 @@
-use glam::Quat;
+use glam::{Quat, Vec3};
 
 use super::Velocity;
 use crate::{
@@ -66,6 +66,9 @@ impl Environment {
     #[inline]
     pub(crate) fn drift(&self, pose: &mut Pose, velocity: &Velocity) {
         pose.position += velocity.linear * self.timestep;
+        if velocity.angular == Vec3::ZERO {
+            return;
+        }
         let half_turn = velocity.angular * (self.timestep * 0.5);
         // The first two terms of the tangent: exact to 0.1% up to 30 radians a second.
         let turn = Quat::from_vec4((half_turn * (1.0 + half_turn.length_squared() / 3.0)).extend(1.0));

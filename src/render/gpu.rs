@@ -10,6 +10,7 @@ pub struct Gpu {
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    software: bool,
     lost: Arc<OnceLock<String>>,
     error: Arc<OnceLock<String>>,
 }
@@ -56,7 +57,8 @@ impl Gpu {
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .with_context(|| format!("cannot open {}", names[chosen]))?;
-        let gpu = Self { adapter, device, queue, lost: Arc::default(), error: Arc::default() };
+        let software = adapter.get_info().device_type == DeviceType::Cpu;
+        let gpu = Self { adapter, device, queue, software, lost: Arc::default(), error: Arc::default() };
         let (lost, error) = (gpu.lost.clone(), gpu.error.clone());
         gpu.device.set_device_lost_callback(move |reason, message| drop(lost.set(format!("{reason:?} {message}"))));
         gpu.device.on_uncaptured_error(Arc::new(move |fault| drop(error.set(fault.to_string()))));
@@ -69,7 +71,7 @@ impl Gpu {
     }
 
     pub fn is_software(&self) -> bool {
-        self.adapter.get_info().device_type == DeviceType::Cpu
+        self.software
     }
 
     pub fn is_lost(&self) -> bool {

@@ -192,9 +192,9 @@ impl Measure {
     pub fn collect(&mut self, gpu: &Gpu, wait: bool) -> Option<Measured> {
         let oldest = self.in_flight.front()?;
         let waiting = wgpu::PollType::Wait { submission_index: Some(oldest.submission.clone()), timeout: None };
-        gpu.device
-            .poll(if wait || self.in_flight.len() >= FRAMES_IN_FLIGHT { waiting } else { wgpu::PollType::Poll })
-            .ok()?;
+        // A software adapter would make the next submit wait, which would pass for CPU time.
+        let wait = wait || self.in_flight.len() >= FRAMES_IN_FLIGHT || gpu.is_software();
+        gpu.device.poll(if wait { waiting } else { wgpu::PollType::Poll }).ok()?;
         oldest.mapped.get()?;
         let InFlight { buffer, mut counts, timed, .. } = self.in_flight.pop_front()?;
         let read: Readback = bytemuck::pod_read_unaligned(&buffer.get_mapped_range(..).ok()?);

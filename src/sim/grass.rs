@@ -17,6 +17,9 @@ pub(crate) const PATCHES: i32 = 16;
 /// Seconds for flattened grass to stand up.
 pub(crate) const RECOVERY_TIME: f32 = 4.0;
 
+/// Ticks between looks at the chunks' tiers, which nothing needs at once.
+const TIER_PERIOD: u64 = 4;
+
 /// Chunk (0, 0) has its low corner at the origin.
 pub(crate) struct GrassChunk(pub IVec2);
 
@@ -80,7 +83,9 @@ impl Meadow {
     /// `player` is a centre and a radius; `time` is in seconds.
     #[instrument(skip_all)]
     pub fn update_grass(&mut self, world: &mut World, simulation: &Simulation, player: Option<(Vec3, f32)>, time: f32) {
-        self.update_tiers(world, simulation, time);
+        if simulation.ticks().is_multiple_of(TIER_PERIOD) {
+            self.update_tiers(world, simulation, time);
+        }
         let moving = world
             .query_mut::<(&Rock, &Pose)>()
             .with::<(&Velocity, &Full)>()

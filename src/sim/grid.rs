@@ -66,8 +66,8 @@ impl Grid {
     pub fn stays(&self, key: IVec3, position: Vec3) -> bool {
         let within = |key: i32, coordinate: f32| (coordinate / CELL_SIZE - key as f32 - 0.5).abs() < 0.5;
         within(key.x, position.x)
-            & within(key.z, position.z)
-            & (matches!(self.layout, Layout::Columns { .. }) | within(key.y, position.y))
+            && within(key.z, position.z)
+            && (matches!(self.layout, Layout::Columns { .. }) || within(key.y, position.y))
     }
 
     fn cell_mut(&mut self, key: IVec3) -> &mut Cell {

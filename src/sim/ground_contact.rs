@@ -41,10 +41,10 @@ pub(super) fn step(
     environment: &Environment,
 ) -> usize {
     let fall = environment.gravity * weight * environment.timestep;
-    let travel = (velocity.linear.length() + fall.abs()) * environment.timestep;
-    let altitude = pose.position.y - ground.height(pose.position.x, pose.position.z);
+    let travel = (velocity.linear.abs().element_sum() + fall.abs()) * environment.timestep;
+    let reach = (solid.radius + travel) * (1.0 + ground.steepest());
     let from_edge = ground.size() * 0.5 - pose.position.x.abs().max(pose.position.z.abs());
-    if altitude.min(from_edge) > (solid.radius + travel) * (1.0 + ground.steepest()) {
+    if from_edge > reach && ground.is_below(pose.position - Vec3::Y * reach) {
         environment.fly(pose, velocity, weight);
         return 0;
     }

@@ -74,9 +74,12 @@ fn step(
     let solid = rock.solid(*pose, &environment.shapes);
     let touching = ground_contact::step(solid, pose, velocity, weight, ground, environment);
 
-    let speed_squared =
-        velocity.linear.length_squared().max(velocity.angular.length_squared() * rock.radius * rock.radius);
-    motion.calm = if touching > 0 && speed_squared < settle_speed * settle_speed && environment.can_rest {
+    let is_slow = |speed: Vec3| speed.length_squared() < settle_speed * settle_speed;
+    motion.calm = if touching > 0
+        && is_slow(velocity.linear)
+        && is_slow(velocity.angular * rock.radius)
+        && environment.can_rest
+    {
         motion.calm + environment.timestep / if touching >= 3 { STEADY_TIME } else { BALANCED_TIME }
     } else {
         0.0
