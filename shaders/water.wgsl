@@ -99,7 +99,7 @@ fn water(pixel: vec2f, ray: vec3f, surface: f32, bed: f32) -> vec3f {
 
     let lapping = depth + wave.z * 0.035 + sin(frame.time * 1.3 + position.x * 0.4 + position.z * 0.3) * 0.012;
     let bubbles = noise2(position.xz * 7.0 + wave.xy * 9.0).z * 0.3 + noise2(TURN2 * position.xz * 23.0).z * 0.2 + 0.5;
-    let foam = smoothstep(0.0, 0.5, bubbles - lapping * 9.0) * 0.5;
+    let foam = smoothstep(0.05, 0.75, bubbles - lapping * 9.0) * 0.45;
     return mix(colour, (ambient_light(normal) + SUNLIGHT * SUN.y * sun) * 0.62, foam);
 }
 

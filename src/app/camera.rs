@@ -6,7 +6,7 @@ use super::Scene;
 use crate::render::View;
 
 /// Radians: just short of straight up or down.
-const STEEPEST: f32 = 1.5707;
+const STEEPEST: f32 = std::f32::consts::FRAC_PI_2 - 1e-4;
 /// Metres that the follow camera keeps above ground and water.
 const HEADROOM: f32 = 0.8;
 /// Seconds over which the follow camera smooths the player's bumps.

@@ -43,7 +43,8 @@ impl Layer {
         let table = text.parse().map_err(|error: toml::de::Error| {
             let line = line_at(&text, error.span().map_or(0, |span| span.start));
             let quoted: String = text.lines().nth(line - 1).unwrap_or_default().trim().chars().take(80).collect();
-            ConfigError(format!("{name}:{line}: {}, in {quoted:?}", error.message()))
+            let hint = if quoted.contains('\\') { ": put a path with backslashes in single quotes" } else { "" };
+            ConfigError(format!("{name}:{line}: {}, in {quoted:?}{hint}", error.message()))
         })?;
         Ok(Self { name: name.to_owned(), text: Some(text), table })
     }

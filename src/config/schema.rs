@@ -127,7 +127,7 @@ sections! {
 
 impl Placed {
     pub(crate) fn state(&self) -> RockState {
-        let appearance = self.colour.map(|colour| crate::Appearance { colour, wetness: 0, roughness: 200 });
+        let appearance = self.colour.map(crate::Appearance::new);
         RockState { mass: self.mass, appearance, ..RockState::new(self.position, self.radius).thrown(self.velocity) }
     }
 }

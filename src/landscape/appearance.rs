@@ -23,6 +23,11 @@ const STONES: [Vec3; 5] = [
 ];
 
 impl Appearance {
+    /// A dry, matt rock of an sRGB colour.
+    pub fn new(colour: [u8; 3]) -> Self {
+        Self { colour, wetness: 0, roughness: 200 }
+    }
+
     pub(crate) fn random(random: &mut impl RngExt) -> Self {
         let [first, second] = [(); 2].map(|()| STONES[random.random_range(0..STONES.len() as u32) as usize]);
         let colour = first.lerp(second, random.random()) * random.random_range(0.82..1.1);

@@ -27,6 +27,8 @@ pub struct Hull {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Seat {
     pub normal: Vec3,
+    /// Of the centre of mass above it.
+    height: f32,
     /// The slope, as rise over run, at which it tips over its nearest edge.
     pub tipping_slope: f32,
 }
@@ -49,7 +51,11 @@ impl Hull {
         let inertia = (Mat3::IDENTITY * trace - covariance) / volume;
 
         let mut seats: Vec<Seat> = planes(&mesh)
-            .map(|(normal, offset)| Seat { normal, tipping_slope: footing(&mesh.positions, normal, offset) / offset })
+            .map(|(normal, offset)| Seat {
+                normal,
+                height: offset,
+                tipping_slope: footing(&mesh.positions, normal, offset) / offset,
+            })
             .collect();
         seats.sort_by(|a, b| b.tipping_slope.total_cmp(&a.tipping_slope));
         seats.truncate(seats.partition_point(|seat| seat.tipping_slope > 0.0).max(1));
@@ -78,7 +84,7 @@ impl Hull {
             inertia: Mat3::IDENTITY * 0.4,
             inverse_inertia: Mat3::IDENTITY * 2.5,
             inner_radius: 1.0,
-            seats: vec![Seat { normal: Vec3::NEG_Y, tipping_slope: 0.0 }],
+            seats: vec![Seat { normal: Vec3::NEG_Y, height: 1.0, tipping_slope: 0.0 }],
         }
     }
 
@@ -168,12 +174,14 @@ impl Hull {
     /// Lays the hull on the ground at (x, z). `choice`, from 0 to 1, picks among the faces that
     /// the slope there allows, and `heading` turns it, in radians.
     pub(crate) fn seat(&self, ground: &Ground, x: f32, z: f32, radius: f32, choice: f32, heading: f32) -> Pose {
-        // A share of the best face's. Real rocks have long since fallen off the others.
-        const STEADINESS: f32 = 0.75;
+        // Times the lowest way to lie. Real rocks have long since fallen off their edges.
+        const TALLEST: f32 = 1.15;
         let (height, up) = ground.surface(x, z);
-        let least = (ground.slope(x, z) + SLOPE_MARGIN).max(self.seats[0].tipping_slope * STEADINESS);
-        let allowed = self.seats.partition_point(|seat| seat.tipping_slope > least).max(1);
-        let seat = self.seats[((choice * allowed as f32) as usize).min(allowed - 1)];
+        let least = ground.slope(x, z) + SLOPE_MARGIN;
+        let steady = &self.seats[..self.seats.partition_point(|seat| seat.tipping_slope > least).max(1)];
+        let limit = steady.iter().map(|seat| seat.height).fold(f32::MAX, f32::min) * TALLEST;
+        let mut low = steady.iter().filter(|seat| seat.height <= limit);
+        let seat = low.nth((choice * low.clone().count() as f32) as usize).unwrap_or(&steady[0]);
         let rotation = (Quat::from_axis_angle(up, heading) * Quat::from_rotation_arc(seat.normal, -up)).normalize();
         let mut pose = Pose { position: Vec3::new(x, height, z), rotation };
         pose.position.y -= self.clearance(pose, radius, ground);

@@ -107,6 +107,9 @@ pub trait FullTierBackend {
     /// good pose, in the Simplified tier.
     fn state(&mut self, body: BodyId) -> Option<BodyState>;
 
+    /// In the next step this body may meet another that is fast too. It must not pass through.
+    fn brace(&mut self, _body: BodyId) {}
+
     /// Appends the moving bodies that are not rocks.
     fn visitors(&self, _visitors: &mut Vec<Visitor>) {}
 

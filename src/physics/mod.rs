@@ -9,6 +9,7 @@ mod proximity;
 mod rapier;
 #[cfg(feature = "app")]
 mod sphere;
+mod stillness;
 mod stub;
 
 pub use backend::{BodyId, BodyState, FullTierBackend, NewBody, Velocity, Visitor};

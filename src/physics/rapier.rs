@@ -19,6 +19,7 @@ use rustc_hash::FxHashMap;
 use super::{
     BALL_SPIN_DAMPING, BodyId, BodyState, Environment, FullTierBackend, Gap, NewBody, Solid, Velocity, Visitor,
     polyhedron::{Polyhedron, scale_mass},
+    stillness::Stillness,
 };
 use crate::{
     error::Error,
@@ -38,8 +39,14 @@ pub struct RapierBodies {
     templates: Vec<(Option<ConvexPolyhedron>, MassProperties)>,
     ground: Option<ColliderHandle>,
     groups: InteractionGroups,
-    rocks: FxHashMap<ColliderHandle, (Entity, f32)>,
+    rocks: FxHashMap<ColliderHandle, Held>,
     strikers: Vec<RigidBodyHandle>,
+}
+
+/// A rock that has a body.
+struct Held {
+    entity: Entity,
+    stillness: Stillness,
 }
 
 /// [`RapierBodies`] together with their world, for the length of one call.
@@ -89,7 +96,7 @@ impl RapierBodies {
 
     /// The rock that a collider belongs to.
     pub fn rock(&self, collider: ColliderHandle) -> Option<Entity> {
-        self.rocks.get(&collider).map(|&(entity, _)| entity)
+        self.rocks.get(&collider).map(|held| held.entity)
     }
 
     /// The ground's collider.
@@ -167,10 +174,10 @@ fn handle(body: BodyId) -> RigidBodyHandle {
 }
 
 impl RapierBackend<'_> {
-    /// Two bullets never sweep each other, so a rock is one only while it is fast.
+    /// A bullet costs more, so a rock is one only while it is fast.
     fn update_bullet(&mut self, handle: RigidBodyHandle) -> Option<()> {
         let body = self.physics.bodies.get(handle)?;
-        let (_, radius) = self.bodies.rocks.get(body.colliders().first()?)?;
+        let radius = self.bodies.rocks.get(body.colliders().first()?)?.stillness.radius;
         let fast = body.linvel().length() * self.bodies.environment.timestep > BULLET_TRAVEL * radius;
         if fast != body.is_ccd_enabled() {
             self.physics.bodies.get_mut(handle)?.enable_ccd(fast);
@@ -232,7 +239,9 @@ impl FullTierBackend for RapierBackend<'_> {
         body.activation_mut().time_until_sleep = TIME_UNTIL_SLEEP;
 
         let (body, collider) = self.physics.insert(body, collider);
-        self.bodies.rocks.insert(collider, (new.entity, new.radius));
+        self.bodies
+            .rocks
+            .insert(collider, Held { entity: new.entity, stillness: Stillness::new(new.pose, new.radius) });
         self.update_bullet(body);
         Some(BodyId(pack(body.into_raw_parts())))
     }
@@ -251,6 +260,8 @@ impl FullTierBackend for RapierBackend<'_> {
         if body.is_fixed() || body.is_sleeping() {
             body.set_body_type(RigidBodyType::Dynamic, true);
             body.wake_up(true);
+            let held = body.colliders().first().and_then(|collider| self.bodies.rocks.get_mut(collider));
+            held.into_iter().for_each(|held| held.stillness.restart());
         }
         body.set_linvel(velocity.linear, false);
         body.set_angvel(velocity.angular, false);
@@ -274,10 +285,14 @@ impl FullTierBackend for RapierBackend<'_> {
         self.update_bullet(handle(id))?;
         let body = self.physics.bodies.get(handle(id)).filter(|body| body.is_enabled())?;
         let pose = Pose { position: body.translation(), rotation: *body.rotation() };
-        let mut state =
-            BodyState::new(pose, Velocity { linear: body.linvel(), angular: body.angvel() }, body.is_sleeping());
+        let velocity = Velocity { linear: body.linvel(), angular: body.angvel() };
+        let (collider, environment) = (*body.colliders().first()?, &self.bodies.environment);
+        let is_still = self.bodies.rocks.get_mut(&collider)?.stillness.advance(pose, environment.timestep);
+        let mut state = BodyState::new(pose, velocity, body.is_sleeping() || (is_still && environment.can_rest));
+        if body.soft_ccd_prediction() > 0.0 {
+            self.physics.bodies.get_mut(handle(id))?.set_soft_ccd_prediction(0.0);
+        }
         if state.asleep {
-            let collider = *body.colliders().first()?;
             if self.touching(collider).next().is_none() {
                 // Slow, but afloat or at the top of an arc.
                 self.physics.bodies.get_mut(handle(id))?.wake_up(true);
@@ -288,6 +303,14 @@ impl FullTierBackend for RapierBackend<'_> {
             }
         }
         Some(state)
+    }
+
+    /// Two bullets never sweep each other, so for one step their contacts reach as far as they travel.
+    /// Left on, that would also bounce them off rocks that they only pass.
+    fn brace(&mut self, body: BodyId) {
+        if let Some(body) = self.physics.bodies.get_mut(handle(body)) {
+            body.set_soft_ccd_prediction(body.linvel().length() * self.bodies.environment.timestep * 1.1);
+        }
     }
 
     fn visitors(&self, visitors: &mut Vec<Visitor>) {

@@ -114,6 +114,10 @@ pub(crate) struct Motion {
     pub pull: Vec3,
     /// The heading on which it is sliding out of another rock, or zero.
     pub escape: Vec2,
+    /// It has slid clear once already.
+    pub has_escaped: bool,
+    /// Where on the ground it has been lingering, and for how many seconds.
+    pub haunt: (Vec3, f32),
     /// Progress towards rest; at 1 it may settle.
     pub calm: f32,
     /// The gravity scale that the backend has for it, or `None` if the backend's velocity is stale.
@@ -122,6 +126,20 @@ pub(crate) struct Motion {
 
 impl Motion {
     pub fn starting(pose: Pose, cell: IVec3) -> Self {
-        Self { previous: pose, cell, pull: Vec3::ZERO, escape: Vec2::ZERO, calm: 0.0, driven: None }
+        Self {
+            previous: pose,
+            cell,
+            pull: Vec3::ZERO,
+            escape: Vec2::ZERO,
+            has_escaped: false,
+            haunt: (pose.position, 0.0),
+            calm: 0.0,
+            driven: None,
+        }
+    }
+
+    /// Forgets its progress towards rest.
+    pub fn restart(&mut self, driven: Option<f32>) {
+        *self = Self { pull: self.pull, driven, ..Self::starting(self.previous, self.cell) };
     }
 }

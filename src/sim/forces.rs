@@ -119,7 +119,7 @@ impl Simulation {
         if let Ok((velocity, motion)) = world.query_one_mut::<(&mut Velocity, &mut Motion)>(entity) {
             velocity.linear = (velocity.linear + added.linear).clamp_length_max(MAX_SPEED);
             velocity.angular += added.angular;
-            (motion.driven, motion.calm, motion.escape) = (None, 0.0, glam::Vec2::ZERO);
+            motion.restart(None);
         }
         self.disturbed = true;
         was_resting

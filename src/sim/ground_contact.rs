@@ -7,7 +7,7 @@ use glam::{Mat3A, Vec3, Vec3A, Vec4};
 
 use crate::{
     landscape::{Ground, Pose},
-    physics::{BALL_SPIN_DAMPING, Environment, Solid, Velocity},
+    physics::{BALL_SPIN_DAMPING, Environment, Material, Solid, Velocity},
 };
 
 const MAX_CONTACTS: usize = 5;
@@ -71,7 +71,7 @@ fn step_near_ground(
         velocity.linear.y -= fall;
         resolve(solid, pose, velocity, contacts, environment);
     }
-    contain(solid, pose, velocity, ground, environment.material.restitution);
+    contain(solid, pose, velocity, ground, &environment.material);
     let touching = contacts.iter().filter(|contact| contact.gap < TOUCHING).count();
     if solid.hull.is_sphere() {
         velocity.angular /= 1.0 + BALL_SPIN_DAMPING * environment.timestep;
@@ -242,7 +242,7 @@ pub(super) fn contain(
     pose: &mut Pose,
     velocity: &mut Velocity,
     ground: &Ground,
-    restitution: f32,
+    material: &Material,
 ) -> bool {
     let limit = (ground.size() * 0.5 - solid.radius * solid.hull.inner_radius).max(0.0);
     let mut strayed = false;
@@ -250,7 +250,11 @@ pub(super) fn contain(
         if pose.position[axis].abs() > limit {
             let outward = pose.position[axis].signum();
             pose.position[axis] = limit * outward;
-            velocity.linear[axis] -= outward * (velocity.linear[axis] * outward).max(0.0) * (1.0 + restitution);
+            let stopped = (velocity.linear[axis] * outward).max(0.0);
+            velocity.linear[axis] -= outward * stopped;
+            // Without friction a heap would creep along the edge for good.
+            velocity.linear -= velocity.linear.clamp_length_max(stopped * material.friction);
+            velocity.linear[axis] -= outward * stopped * material.restitution;
             strayed = true;
         }
     }

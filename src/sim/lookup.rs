@@ -12,6 +12,14 @@ pub(super) struct Neighbour<'a> {
     pub dormant: bool,
 }
 
+impl Neighbour<'_> {
+    /// Whether the two bounding spheres are less than `gap` metres apart.
+    #[inline]
+    pub fn is_within(&self, other: &Neighbour, gap: f32) -> bool {
+        self.pose.position.distance_squared(other.pose.position) < (self.rock.radius + other.rock.radius + gap).powi(2)
+    }
+}
+
 /// Random access to rocks. It answers `None` for an entity that is gone.
 pub(super) struct Rocks<'a>(pub PreparedView<'a, Columns>);
 

@@ -48,7 +48,7 @@ pub(super) fn promote(
         return false;
     };
     if let Some((_, motion)) = moving {
-        *motion = Motion { driven: Some(1.0), calm: 0.0, escape: glam::Vec2::ZERO, ..*motion };
+        motion.restart(Some(1.0));
     }
     bodies.insert(entity, body);
     if world.exchange::<(Simplified,), _>(entity, (Full, body)).is_ok() {

@@ -76,18 +76,8 @@ impl Simulation {
 
     /// One stage: brings calm rocks to rest. Run [`update_grid`](Self::update_grid) first.
     pub fn settle(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
-        let Self { grid, lookup, environment, scratch, report, .. } = self;
-        settle(
-            world,
-            backend,
-            grid,
-            lookup,
-            &environment.shapes,
-            self.ticks,
-            &mut scratch.settle,
-            &mut scratch.started,
-            report,
-        );
+        let Self { grid, lookup, environment, settling, scratch, report, .. } = self;
+        settle(world, backend, grid, lookup, &environment.shapes, self.ticks, settling, &mut scratch.started, report);
     }
 
     /// One stage: finds the rocks that are near an observer or about to collide, for
@@ -131,6 +121,9 @@ impl Simulation {
             &mut scratch.started,
             report,
         );
+        for body in self.impacts.crossing.iter().filter_map(|entity| self.tiers.bodies.get(entity)) {
+            backend.brace(*body);
+        }
         self.disturbed |= self.drop_supported(world);
     }
 

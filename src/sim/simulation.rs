@@ -7,7 +7,8 @@ use super::{
     lookup::Lookup,
     observers::Observers,
     systems::{
-        foresee_impacts::Impacts, mutual_gravity::MutualGravity, settle, update_tiers::Tiers, wake_nearby::Nearby,
+        foresee_impacts::Impacts, mutual_gravity::MutualGravity, settle::Settling, update_tiers::Tiers,
+        wake_nearby::Nearby,
     },
 };
 use crate::{
@@ -36,6 +37,7 @@ pub struct Simulation {
     pub(super) lookup: Lookup,
     pub(super) nearby: Nearby,
     pub(super) impacts: Impacts,
+    pub(super) settling: Settling,
     pub(super) scratch: Scratch,
 }
 
@@ -45,7 +47,6 @@ pub(super) struct Scratch {
     pub started: Vec<Entity>,
     pub by_id: Vec<(u32, Entity)>,
     pub driven: Vec<(u32, BodyId, Velocity, f32)>,
-    pub settle: settle::Scratch,
 }
 
 impl Simulation {
@@ -76,6 +77,7 @@ impl Simulation {
             lookup: Lookup::default(),
             nearby: Nearby::default(),
             impacts: Impacts::default(),
+            settling: Settling::default(),
             scratch: Scratch::default(),
         })
     }

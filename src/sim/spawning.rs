@@ -169,7 +169,7 @@ impl Simulation {
                         &mut pose,
                         &mut velocity,
                         ground,
-                        0.0,
+                        &self.environment.material,
                     );
                 }
                 world.spawn((

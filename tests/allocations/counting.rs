@@ -71,6 +71,9 @@ impl<B: FullTierBackend> FullTierBackend for OutsideRapier<B> {
     fn state(&mut self, body: BodyId) -> Option<BodyState> {
         uncounted(|| self.0.state(body))
     }
+    fn brace(&mut self, body: BodyId) {
+        uncounted(|| self.0.brace(body));
+    }
     fn visitors(&self, visitors: &mut Vec<Visitor>) {
         self.0.visitors(visitors);
     }

@@ -23,6 +23,13 @@ fn what_config_prints_reads_back_the_same_for_every_scene() {
 }
 
 #[test]
+fn the_defaults_of_the_app_are_those_of_the_library() {
+    let config = Stack::new(None, &["water.enabled=false"]).unwrap().load().unwrap();
+    assert_eq!(config.settings(), rockfield::Settings::default());
+    assert_eq!(config.rocks.radius_range, rockfield::Scatter::new(0).radius_range);
+}
+
+#[test]
 fn a_file_as_people_save_it_reads_like_a_clean_one() {
     let folder = Folder::new();
     let read = |text: &str| {
@@ -54,6 +61,7 @@ fn a_fault_is_named_with_its_file_line_and_key() {
         ("[world]\nsize = 8193", "8192"),
         ("[[rocks.placed]]\nradius = -2\nposition = [0, 1, 0]", "rocks.placed[0].radius"),
         ("seed = 1\nseed = 2", "duplicate"),
+        ("[terrain]\nheightmap = \"C:\\Users\\map.png\"", "single quotes"),
     ];
     for (text, words) in faults {
         Folder::new().write("my.toml", text).refuses("config --config my.toml", &["my.toml:2:", words]);

@@ -110,3 +110,18 @@ fn a_heap_three_kilometres_out_settles_about_as_soon_as_one_at_the_centre() {
     });
     assert!(far * 2 <= centre * 3, "{far} ticks against {centre}");
 }
+
+#[test]
+fn hundreds_of_rocks_in_a_gully_come_to_rest_and_give_their_bodies_back() {
+    for pool in [512, 0] {
+        let mut field = Field::new(with_pool(pool), Ground::from_fn(40.0, |x, _| x.abs() * 0.9).ok()).scattered(450);
+        field.blast(0.0, 0.0, 40.0, 4.0);
+        field.run_to_rest();
+        assert_eq!(field.run(3).dormant, 450);
+        for rock in field.rocks() {
+            let touching =
+                field.simulation.rocks_within(&field.world, field.position(rock), field.state(rock).radius + 1.6);
+            assert!(field.clearance(rock) < 0.02 || (pool > 0 && touching.len() > 1), "a rock hangs in the air");
+        }
+    }
+}

@@ -94,3 +94,18 @@ fn a_blast_through_a_full_pool_repeats_on_any_number_of_threads() {
     };
     assert_eq!([hash(2), hash(8)], [hash(1); 2]);
 }
+
+#[test]
+fn two_fast_rocks_meet_head_on() {
+    for (speed, lane) in
+        [10.0, 20.0, 30.0, 50.0, 100.0].into_iter().flat_map(|speed| (0..8).map(move |lane| (speed, lane)))
+    {
+        let mut field = Field::flat(Settings::default());
+        let start = speed * (0.1 + lane as f32 / 480.0);
+        let pair = [1.0, -1.0].map(|side| field.throw(Vec3::new(-start * side, 5.0, 0.0), Vec3::X * speed * side));
+        field.observe(Vec3::Y * 5.0);
+        field.run(15);
+        let [first, second] = pair.map(|rock| field.state(rock).velocity.unwrap().linear.x);
+        assert!(first - second < speed, "at {speed} m/s in lane {lane} they went on at {first} and {second}");
+    }
+}

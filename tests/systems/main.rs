@@ -12,4 +12,9 @@ mod properties;
 mod queries;
 mod stages;
 
+#[test]
+fn the_manual_shows_the_example_as_it_runs() {
+    assert!(include_str!("../../docs/testing.md").contains(include_str!("hysteresis_example.rs")));
+}
+
 type Field = field::Field<rockfield::StubBackend>;

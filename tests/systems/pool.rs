@@ -80,6 +80,15 @@ fn a_fast_rock_keeps_its_body_until_a_near_one_needs_it() {
 }
 
 #[test]
+fn far_rocks_get_bodies_for_their_collisions_in_a_small_blast_and_not_in_a_large_one() {
+    for (radius, expected) in [(8.0, true), (60.0, false)] {
+        let mut field = Field::flat(Settings::default()).scattered(11_000);
+        field.blast(0.0, 0.0, radius, 12.0);
+        assert_eq!((0..30).any(|_| field.tick().full > 0), expected);
+    }
+}
+
+#[test]
 fn a_lost_or_nan_body_frees_its_slot_and_its_rock_goes_on_from_where_it_was() {
     for state in [None, Some(BodyState::new(Pose::at(Vec3::NAN), Velocity::default(), false))] {
         let mut field = Field::flat(Settings::default());

@@ -26,6 +26,8 @@ const HIT_TICKS: f32 = 1.5;
 const GENTLE: f32 = 0.05;
 /// The share of a blow that is assumed to pass on to the next rock in a row.
 const PASSED_ON: f32 = 0.7;
+/// Two rocks that close by this share of their cores' radii in a step could miss each other.
+const CROSSING_TRAVEL: f32 = 0.75;
 /// About how many rocks without a body look ahead in a tick. More take turns, and look further.
 const PROBES_PER_TICK: usize = 256;
 const LONGEST_TURN: u32 = 32;
@@ -35,6 +37,8 @@ pub(in crate::sim) struct Impacts {
     /// The rocks that need a body. For a resting one that is about to be hit, the speed of the
     /// blow in metres a second; otherwise 0.
     pub needs: FxHashMap<Entity, f32>,
+    /// Rocks that may pass through another moving one within a step.
+    pub crossing: Vec<Entity>,
     struck: Vec<Entity>,
     visitors: Vec<Visitor>,
 }
@@ -107,6 +111,7 @@ pub(in crate::sim) fn foresee_impacts(
     impacts: &mut Impacts,
 ) {
     impacts.needs.clear();
+    impacts.crossing.clear();
     let mut rocks = lookup.0.query(world);
     let rocks = Rocks(rocks.view());
     let mut search = Search { grid, rocks: &rocks, environment, impacts };
@@ -208,6 +213,15 @@ impl Search<'_> {
             }
             meets = true;
             self.impacts.hold(other_entity);
+            let passes = |theirs: &Velocity| {
+                let is_fast = |speed: Vec3| speed.length() * self.environment.timestep > CROSSING_TRAVEL * cores;
+                is_fast(theirs.linear * 2.0)
+                    && is_fast(velocity.linear * 2.0)
+                    && is_fast(velocity.linear - theirs.linear)
+            };
+            if other.velocity.is_some_and(passes) {
+                self.impacts.crossing.extend([entity, other_entity]);
+            }
             if other.velocity.is_none()
                 && speed > GENTLE
                 && let Some(gap) = solid.gap(&target, speed * lead + CONTACT)

@@ -2,7 +2,12 @@ use hecs::{Entity, World};
 
 use crate::{
     landscape::Shapes,
-    sim::{TickReport, grid::Grid, lookup::Lookup, moves},
+    sim::{
+        TickReport,
+        grid::Grid,
+        lookup::{Lookup, Neighbour},
+        moves,
+    },
 };
 
 /// Metres within which two rocks count as touching.
@@ -10,6 +15,11 @@ pub(super) const CONTACT: f32 = 0.012;
 /// A contact that points further down than this (the sine of its angle) holds nothing up. A level
 /// one can, by friction.
 const LOWEST_SUPPORT: f32 = -0.25;
+
+pub(super) fn supports(below: &Neighbour, above: &Neighbour, shapes: &Shapes) -> bool {
+    let gap = || below.rock.solid(*below.pose, shapes).gap(&above.rock.solid(*above.pose, shapes), CONTACT);
+    below.is_within(above, CONTACT) && gap().is_some_and(|gap| gap.direction.y > LOWEST_SUPPORT)
+}
 
 /// Ends the rest of all that the `started` rocks support, and of what those support, in any tier.
 /// Empties `started`, and returns whether anything fell.
@@ -26,15 +36,10 @@ pub(in crate::sim) fn lose_support(
     while !started.is_empty() {
         let rocks = lookup.rocks(world);
         for below in started.drain(..).filter_map(|entity| rocks.get(entity)) {
-            let solid = below.rock.solid(*below.pose, shapes);
             grid.near(below.pose.position, below.rock.radius + CONTACT, |entity| {
                 if let Some(above) = rocks.get(entity)
                     && above.velocity.is_none()
-                    && above.pose.position.distance_squared(below.pose.position)
-                        < (below.rock.radius + above.rock.radius + CONTACT).powi(2)
-                    && solid
-                        .gap(&above.rock.solid(*above.pose, shapes), CONTACT)
-                        .is_some_and(|gap| gap.direction.y > LOWEST_SUPPORT)
+                    && supports(&below, &above, shapes)
                 {
                     scratch.push((above.rock.id, entity));
                 }

@@ -33,11 +33,15 @@ pub(in crate::sim) fn read_back(
         };
         (*pose, *velocity, motion.calm) = (state.pose, state.velocity, f32::from(state.asleep));
         let solid = rock.solid(*pose, &environment.shapes);
-        if environment.ground.as_ref().is_some_and(|ground| {
-            ground_contact::contain(solid, pose, velocity, ground, environment.material.restitution)
-        }) {
+        if environment
+            .ground
+            .as_ref()
+            .is_some_and(|ground| ground_contact::contain(solid, pose, velocity, ground, &environment.material))
+        {
             backend.place(body, *pose);
-            (motion.driven, motion.calm) = (None, 0.0);
+            motion.driven = None;
+            // The edge holds a rock still; one that was under the ground has yet to land.
+            motion.calm *= f32::from(pose.position.y == state.pose.position.y);
         }
     }
 }

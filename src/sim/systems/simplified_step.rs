@@ -1,19 +1,21 @@
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use hecs::World;
 use rayon::prelude::*;
 use tracing::{info_span, instrument};
 
 use crate::{
     landscape::{Ground, Pose},
-    physics::{Environment, MAX_SPEED, Velocity},
+    physics::{Environment, MAX_SPEED, Solid, Velocity},
     sim::{Motion, Rock, Simplified, ground_contact, water},
 };
 
 /// Rocks to a batch. Fewer than two batches stay on the calling thread.
 const BATCH: usize = 512;
-/// Seconds of calm before rest: on three corners, and on fewer, where it may be about to topple.
+/// Seconds of calm on three corners before rest.
 const STEADY_TIME: f32 = 0.35;
-const BALANCED_TIME: f32 = 2.0;
+/// Seconds after which a rock that is going nowhere rests, though it be balanced on two corners or
+/// rattling in a crease of the ground.
+const LINGERING_TIME: f32 = 2.0;
 /// Metres a second at which a rock that stopped inside another slides out.
 const ESCAPE_SPEED: f32 = 1.5;
 
@@ -25,12 +27,11 @@ pub(in crate::sim) fn simplified_step(
     water_level: Option<f32>,
     settle_speed: f32,
 ) {
-    let step_batch =
-        |(((rocks, poses), velocities), motions): (((&[Rock], &mut [Pose]), &mut [Velocity]), &mut [Motion])| {
-            for (((rock, pose), velocity), motion) in rocks.iter().zip(poses).zip(velocities).zip(motions) {
-                step(rock, pose, velocity, motion, environment, water_level, settle_speed);
-            }
-        };
+    let step_batch = |rocks: &[Rock], poses: &mut [Pose], velocities: &mut [Velocity], motions: &mut [Motion]| {
+        for (((rock, pose), velocity), motion) in rocks.iter().zip(poses).zip(velocities).zip(motions) {
+            step(rock, pose, velocity, motion, environment, water_level, settle_speed);
+        }
+    };
     for archetype in world.archetypes().filter(|archetype| !archetype.is_empty() && archetype.has::<Simplified>()) {
         let columns = (
             archetype.get::<&Rock>(),
@@ -40,14 +41,17 @@ pub(in crate::sim) fn simplified_step(
         );
         let (Some(rocks), Some(mut poses), Some(mut velocities), Some(mut motions)) = columns else { continue };
         if rocks.len() < 2 * BATCH {
-            step_batch((((&rocks, &mut poses), &mut velocities), &mut motions));
+            step_batch(&rocks, &mut poses, &mut velocities, &mut motions);
         } else {
-            let batches = rocks
-                .par_chunks(BATCH)
-                .zip(poses.par_chunks_mut(BATCH))
-                .zip(velocities.par_chunks_mut(BATCH))
-                .zip(motions.par_chunks_mut(BATCH));
-            batches.for_each(|batch| info_span!("simplified_batch").in_scope(|| step_batch(batch)));
+            let columns = (
+                rocks.par_chunks(BATCH),
+                poses.par_chunks_mut(BATCH),
+                velocities.par_chunks_mut(BATCH),
+                motions.par_chunks_mut(BATCH),
+            );
+            columns.into_par_iter().for_each(|(rocks, poses, velocities, motions)| {
+                info_span!("simplified_batch").in_scope(|| step_batch(rocks, poses, velocities, motions));
+            });
         }
     }
 }
@@ -68,29 +72,39 @@ fn step(
     let Some(ground) = &environment.ground else {
         return environment.fly(pose, velocity, weight);
     };
-    if motion.escape != Vec2::ZERO {
-        slide(pose, &mut motion.escape, rock.radius, ground, environment.timestep);
-    }
     let solid = rock.solid(*pose, &environment.shapes);
+    if motion.escape != Vec2::ZERO {
+        pose.position = slide(solid, &mut motion.escape, ground, environment.timestep);
+        *velocity = Velocity::linear((pose.position - solid.pose.position) / environment.timestep);
+        return;
+    }
     let touching = ground_contact::step(solid, pose, velocity, weight, ground, environment);
 
+    if touching == 0 || !environment.can_rest {
+        motion.calm = 0.0;
+        return;
+    }
+    let (place, time) = motion.haunt;
+    let lingers = place.distance(pose.position) < settle_speed * LINGERING_TIME;
+    motion.haunt = if lingers { (place, time + environment.timestep) } else { (pose.position, 0.0) };
     let is_slow = |speed: Vec3| speed.length_squared() < settle_speed * settle_speed;
-    motion.calm = if touching > 0
-        && is_slow(velocity.linear)
-        && is_slow(velocity.angular * rock.radius)
-        && environment.can_rest
-    {
-        motion.calm + environment.timestep / if touching >= 3 { STEADY_TIME } else { BALANCED_TIME }
+    if motion.haunt.1 > LINGERING_TIME {
+        pose.position.y -= solid.hull.clearance(*pose, rock.radius, ground);
+        motion.calm = 1.0;
+    } else if is_slow(velocity.linear) && is_slow(velocity.angular * rock.radius) {
+        motion.calm += f32::from(touching >= 3) * environment.timestep / STEADY_TIME;
     } else {
-        0.0
-    };
+        motion.calm = 0.0;
+    }
 }
 
-/// Carries a rock along the ground, turning back at the world's edge.
-fn slide(pose: &mut Pose, heading: &mut Vec2, radius: f32, ground: &Ground, timestep: f32) {
-    let from = Vec2::new(pose.position.x, pose.position.z);
-    let at_edge = (from * heading.signum()).cmpgt(Vec2::splat(ground.size() * 0.5 - radius));
+/// Where a tick of sliding along the ground takes a rock. It turns back at the world's edge.
+fn slide(solid: Solid, heading: &mut Vec2, ground: &Ground, timestep: f32) -> Vec3 {
+    let mut pose = solid.pose;
+    let at_edge = (pose.position.xz() * heading.signum()).cmpgt(Vec2::splat(ground.size() * 0.5 - solid.radius));
     *heading = Vec2::select(at_edge, -*heading, *heading);
-    let to = from + *heading * ESCAPE_SPEED * timestep;
-    pose.position = Vec3::new(to.x, pose.position.y + ground.height(to.x, to.y) - ground.height(from.x, from.y), to.y);
+    pose.position += Vec3::new(heading.x, 0.0, heading.y) * ESCAPE_SPEED * timestep;
+    pose.position.y -= solid.hull.clearance(pose, solid.radius, ground);
+    // A corner can straddle a ridge that the centre must still be above.
+    pose.position.with_y(pose.position.y.max(ground.height(pose.position.x, pose.position.z) + solid.radius * 0.1))
 }
