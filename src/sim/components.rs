@@ -116,8 +116,10 @@ pub(crate) struct Motion {
     pub escape: Vec2,
     /// It has slid clear once already.
     pub has_escaped: bool,
-    /// Where on the ground it has been lingering, and for how many seconds.
+    /// Where it has been lingering, and for how many seconds.
     pub haunt: (Vec3, f32),
+    /// It has left a haunt, and has not yet lingered in the next. Otherwise it may only be trembling.
+    pub is_roaming: bool,
     /// Progress towards rest; at 1 it may settle.
     pub calm: f32,
     /// The gravity scale that the backend has for it, or `None` if the backend's velocity is stale.
@@ -133,9 +135,21 @@ impl Motion {
             escape: Vec2::ZERO,
             has_escaped: false,
             haunt: (pose.position, 0.0),
+            is_roaming: false,
             calm: 0.0,
             driven: None,
         }
+    }
+
+    /// Notes a tick that ended at `position`. A haunt is `reach` metres in radius.
+    #[inline]
+    pub fn linger(&mut self, position: Vec3, reach: f32, timestep: f32) {
+        /// Seconds in one haunt that end a roam.
+        const PAUSE: f32 = 0.5;
+        let (place, time) = self.haunt;
+        let has_left = place.distance(position) >= reach;
+        self.haunt = if has_left { (position, 0.0) } else { (place, time + timestep) };
+        self.is_roaming = has_left || (self.is_roaming && time < PAUSE);
     }
 
     /// Forgets its progress towards rest.

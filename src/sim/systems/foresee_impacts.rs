@@ -24,6 +24,9 @@ const CLAIM_TICKS: f32 = 3.0;
 const HIT_TICKS: f32 = 1.5;
 /// Metres a second. A slower touch leaves a resting rock be.
 const GENTLE: f32 = 0.05;
+/// The same for a touch by a rock that is going nowhere. The rocks of a heap settle one by one, and
+/// would otherwise keep starting each other.
+const FIRM: f32 = 0.5;
 /// The share of a blow that is assumed to pass on to the next rock in a row.
 const PASSED_ON: f32 = 0.7;
 /// Two rocks that close by this share of their cores' radii in a step could miss each other.
@@ -57,6 +60,8 @@ impl Impacts {
         }
     }
 }
+
+type Mover<'a> = (Entity, &'a Rock, &'a Pose, &'a Velocity, &'a Motion, Satisfies<&'a Full>);
 
 /// A bounding sphere on a straight path.
 struct Sweep {
@@ -121,22 +126,20 @@ pub(in crate::sim) fn foresee_impacts(
     visitors.drain(..).for_each(|visitor| search.ahead_of_visitor(&visitor, backend));
     search.impacts.visitors = visitors;
 
-    type Mover<'a> = (Entity, &'a Rock, &'a Pose, &'a Velocity, &'a Motion, Satisfies<&'a Full>);
-    let mut look =
-        |(entity, rock, pose, velocity, _, full): <Mover as hecs::Query>::Item<'_>, ticks: f32, for_rocks: bool| {
-            let sweep = Sweep {
-                centre: pose.position,
-                radius: rock.radius,
-                velocity: velocity.linear,
-                horizon: ticks * environment.timestep,
-            };
-            let meets_rock = for_rocks && search.ahead_of_rock(entity, rock, pose, velocity, full, &sweep);
-            if meets_rock
-                || backend.near_level(sweep.centre, sweep.radius + sweep.velocity.length() * sweep.horizon + CONTACT)
-            {
-                search.impacts.hold(entity);
-            }
+    let mut look = |mover: Mover, ticks: f32, for_rocks: bool| {
+        let (entity, rock, pose, velocity, ..) = mover;
+        let sweep = Sweep {
+            centre: pose.position,
+            radius: rock.radius,
+            velocity: velocity.linear,
+            horizon: ticks * environment.timestep,
         };
+        if (for_rocks && search.ahead_of_rock(mover, &sweep))
+            || backend.near_level(sweep.centre, sweep.radius + sweep.velocity.length() * sweep.horizon + CONTACT)
+        {
+            search.impacts.hold(entity);
+        }
+    };
     world.query::<Mover>().with::<&Full>().iter().for_each(|mover| look(mover, CLAIM_TICKS, true));
     let mut movers = world.query::<Mover>().without::<&Full>();
     let movers = movers.iter();
@@ -180,21 +183,14 @@ impl Search<'_> {
                 && let closing = closing_speed(&gap, centre, &velocity).max(0.0)
                 && gap.distance < closing * lead + CONTACT
             {
-                self.impacts.strike(entity, closing.max(10.0 * GENTLE));
+                self.impacts.strike(entity, closing.max(FIRM));
             }
         });
     }
 
     /// Returns whether the rock is about to meet another.
-    fn ahead_of_rock(
-        &mut self,
-        entity: Entity,
-        rock: &Rock,
-        pose: &Pose,
-        velocity: &Velocity,
-        full: bool,
-        sweep: &Sweep,
-    ) -> bool {
+    fn ahead_of_rock(&mut self, (entity, rock, pose, velocity, motion, full): Mover, sweep: &Sweep) -> bool {
+        let least = if motion.is_roaming { GENTLE } else { FIRM };
         let shapes = &self.environment.shapes;
         let solid = rock.solid(*pose, shapes);
         let lead = HIT_TICKS * self.environment.timestep;
@@ -223,11 +219,11 @@ impl Search<'_> {
                 self.impacts.crossing.extend([entity, other_entity]);
             }
             if other.velocity.is_none()
-                && speed > GENTLE
+                && speed > least
                 && let Some(gap) = solid.gap(&target, speed * lead + CONTACT)
                 && let closing =
                     closing_speed(&gap, pose.position, velocity).max(velocity.linear.dot(gap.direction) + swing)
-                && closing > GENTLE
+                && closing > least
                 && gap.distance < closing * lead + CONTACT
             {
                 self.impacts.strike(other_entity, closing);

@@ -7,6 +7,9 @@ use crate::{
     sim::{Motion, Rock, ground_contact},
 };
 
+/// Metres within which a body in a heap trembles.
+const TREMBLE: f32 = 0.05;
+
 /// Copies the moving bodies into their rocks. A body that is lost, or at NaN, leaves its rock where
 /// it last was and goes on `lost`.
 #[instrument(skip_all)]
@@ -32,6 +35,7 @@ pub(in crate::sim) fn read_back(
             continue;
         };
         (*pose, *velocity, motion.calm) = (state.pose, state.velocity, f32::from(state.asleep));
+        motion.linger(pose.position, TREMBLE, environment.timestep);
         let solid = rock.solid(*pose, &environment.shapes);
         if environment
             .ground

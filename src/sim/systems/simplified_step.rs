@@ -84,9 +84,7 @@ fn step(
         motion.calm = 0.0;
         return;
     }
-    let (place, time) = motion.haunt;
-    let lingers = place.distance(pose.position) < settle_speed * LINGERING_TIME;
-    motion.haunt = if lingers { (place, time + environment.timestep) } else { (pose.position, 0.0) };
+    motion.linger(pose.position, settle_speed * LINGERING_TIME, environment.timestep);
     let is_slow = |speed: Vec3| speed.length_squared() < settle_speed * settle_speed;
     if motion.haunt.1 > LINGERING_TIME {
         pose.position.y -= solid.hull.clearance(*pose, rock.radius, ground);
