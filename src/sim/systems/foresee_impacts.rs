@@ -61,7 +61,8 @@ impl Impacts {
     }
 }
 
-type Mover<'a> = (Entity, &'a Rock, &'a Pose, &'a Velocity, &'a Motion, Satisfies<&'a Full>);
+type Movers<'a> = (Entity, &'a Rock, &'a Pose, &'a Velocity, &'a Motion, Satisfies<&'a Full>);
+type Mover<'a> = <Movers<'a> as hecs::Query>::Item<'a>;
 
 /// A bounding sphere on a straight path.
 struct Sweep {
@@ -140,8 +141,8 @@ pub(in crate::sim) fn foresee_impacts(
             search.impacts.hold(entity);
         }
     };
-    world.query::<Mover>().with::<&Full>().iter().for_each(|mover| look(mover, CLAIM_TICKS, true));
-    let mut movers = world.query::<Mover>().without::<&Full>();
+    world.query::<Movers>().with::<&Full>().iter().for_each(|mover| look(mover, CLAIM_TICKS, true));
+    let mut movers = world.query::<Movers>().without::<&Full>();
     let movers = movers.iter();
     let for_rocks = movers.len() <= room || !environment.can_rest;
     if room > 0 && (for_rocks || backend.near_level(Vec3::ZERO, f32::MAX)) {
