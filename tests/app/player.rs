@@ -25,7 +25,8 @@ fn the_player_shoves_rocks_aside_and_presses_none_into_the_ground() {
             let (rock, pose) = scene.world.query_one_mut::<(&Rock, &Pose)>(rock).unwrap();
             for corner in &scene.simulation.environment().shapes.hull(rock.shape()).mesh().positions {
                 let corner = pose.position + pose.rotation * corner * rock.radius();
-                assert!(corner.y > scene.simulation.ground_point(corner.x, corner.z).y - 0.02);
+                let depth = scene.simulation.ground_point(corner.x, corner.z).y - corner.y;
+                assert!(depth < 0.02, "{rock:?} rests {depth} m deep at {corner}");
             }
         }
     }

@@ -84,9 +84,11 @@ pub(in crate::sim) fn settle(
             // if held by the rock that it has left. So a gully fills up.
             motion.restart(None);
             (motion.has_escaped, *velocity) = (true, Velocity::default());
-        } else {
+        } else if settling.overlapped.is_empty() {
             body.inspect(|&&body| backend.fix(body));
             moves::settle(world, entity, report);
+        } else {
+            // It rests a tick later. Now, it would seem to lie on those that leave, and start again.
             let displaced = settling.overlapped.iter().map(|&(_, other)| other);
             started.extend(displaced.filter(|&other| moves::start(world, other, grid, report)));
         }
