@@ -9,6 +9,8 @@ use crate::{
 
 /// Metres within which a body in a heap trembles.
 const TREMBLE: f32 = 0.05;
+/// Metres that a body may lie in the ground. A solver leaves a wedged one deeper.
+const RESTING_DEPTH: f32 = 0.01;
 
 /// Copies the moving bodies into their rocks. A body that is lost, or at NaN, leaves its rock where
 /// it last was and goes on `lost`.
@@ -36,16 +38,18 @@ pub(in crate::sim) fn read_back(
         };
         (*pose, *velocity, motion.calm) = (state.pose, state.velocity, f32::from(state.asleep));
         motion.linger(pose.position, TREMBLE, environment.timestep);
+        let Some(ground) = &environment.ground else { continue };
         let solid = rock.solid(*pose, &environment.shapes);
-        if environment
-            .ground
-            .as_ref()
-            .is_some_and(|ground| ground_contact::contain(solid, pose, velocity, ground, &environment.material))
-        {
+        if ground_contact::contain(solid, pose, velocity, ground, &environment.material) {
             backend.place(body, *pose);
             motion.driven = None;
             // The edge holds a rock still; one that was under the ground has yet to land.
             motion.calm *= f32::from(pose.position.y == state.pose.position.y);
+        }
+        let depth = if motion.calm >= 1.0 { -solid.hull.clearance(*pose, rock.radius, ground) } else { 0.0 };
+        if depth > RESTING_DEPTH {
+            pose.position.y += depth;
+            backend.place(body, *pose);
         }
     }
 }
