@@ -22,6 +22,7 @@ fn main() -> Result<(), rockfield::Error> {
     scatter.keep_clear.push((start, 4.0));
     rocks.scatter(&mut world, &scatter)?;
     let mut bodies = RapierBodies::new(&mut physics, rocks.environment())?;
+    bodies.install_dispatcher(&mut physics);
 
     let (chassis, _) = physics.insert(
         RigidBodyBuilder::dynamic().translation(start).can_sleep(false),

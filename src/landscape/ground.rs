@@ -129,14 +129,32 @@ impl Ground {
         self.steepest
     }
 
+    /// The most that the slopes of two triangles within `reach` of a point differ, as rise over run.
+    pub(crate) fn bend(&self, x: f32, z: f32, reach: f32) -> f32 {
+        let cells = |middle: f32| self.locate(middle - reach).0..self.locate(middle + reach).0 + 1;
+        let (mut least, mut most) = (Vec2::MAX, Vec2::MIN);
+        for row in cells(z) {
+            for near in cells(x).map(|column| row * self.points() + column) {
+                let far = near + self.points();
+                let [x0z0, x1z0, x0z1, x1z1] = [near, near + 1, far, far + 1].map(|point| self.heights[point]);
+                let (first, second) = (Vec2::new(x1z0 - x0z0, x0z1 - x0z0), Vec2::new(x1z1 - x0z1, x1z1 - x1z0));
+                (least, most) = (least.min(first).min(second), most.max(first).max(second));
+            }
+        }
+        (most - least).length() * self.cells_per_metre
+    }
+
+    /// The cell of a coordinate, and how far across it that lies, from 0 to 1.
+    #[inline]
+    fn locate(&self, coordinate: f32) -> (usize, f32) {
+        let exact = ((coordinate + self.size * 0.5) * self.cells_per_metre).clamp(0.0, self.cells as f32);
+        let cell = (exact as i32).min(self.cells as i32 - 1);
+        (cell as usize, exact - cell as f32)
+    }
+
     #[inline]
     fn triangle(&self, x: f32, z: f32) -> (f32, Vec2) {
-        let locate = |coordinate: f32| {
-            let exact = ((coordinate + self.size * 0.5) * self.cells_per_metre).clamp(0.0, self.cells as f32);
-            let cell = (exact as i32).min(self.cells as i32 - 1);
-            (cell as usize, exact - cell as f32)
-        };
-        let ((column, across), (row, along)) = (locate(x), locate(z));
+        let ((column, across), (row, along)) = (self.locate(x), self.locate(z));
         let near = row * self.points() + column;
         let far = near + self.points();
         let (x1z0, x0z1) = (self.heights[near + 1], self.heights[far]);

@@ -115,13 +115,21 @@ impl Hull {
 
     /// How far each corner lies along `direction`, four at a time.
     #[inline]
-    pub(crate) fn project(&self, direction: Vec3) -> [Vec4; MAX_CORNERS / 4] {
+    fn project(&self, direction: Vec3) -> [Vec4; MAX_CORNERS / 4] {
         let (along_x, along_y, along_z) =
             (Vec4::splat(direction.x), Vec4::splat(direction.y), Vec4::splat(direction.z));
         std::array::from_fn(|group| {
             let [x, y, z] = self.lanes[group];
             x * along_x + y * along_y + z * along_z
         })
+    }
+
+    /// One bit for each corner that lies less than `limit` along `direction`.
+    #[inline]
+    pub(crate) fn corners_below(&self, direction: Vec3, limit: f32) -> u32 {
+        let groups = self.project(direction).into_iter().rev();
+        let low = groups.fold(0, |low, group| low << 4 | group.cmplt(Vec4::splat(limit)).bitmask());
+        low & u32::MAX >> (MAX_CORNERS - self.mesh.positions.len())
     }
 
     /// How far the hull reaches along a unit direction.

@@ -24,7 +24,9 @@ impl Engine {
         let mut physics = PhysicsWorld { gravity: Vec3::NEG_Y * environment.gravity, ..PhysicsWorld::default() };
         physics.integration_parameters.dt = environment.timestep;
         physics.physics_pipeline.counters.enable();
-        Ok(Self { bodies: RapierBodies::new(&mut physics, environment)?, physics })
+        let bodies = RapierBodies::new(&mut physics, environment)?;
+        bodies.install_dispatcher(&mut physics);
+        Ok(Self { physics, bodies })
     }
 
     pub fn backend(&mut self) -> RapierBackend<'_> {

@@ -1,6 +1,7 @@
 //! Rigid bodies for the Full tier: the backend trait, rapier, and a stub for tests.
 
 mod backend;
+mod dispatcher;
 #[cfg(feature = "app")]
 mod engine;
 mod environment;

@@ -35,7 +35,7 @@ pub(super) fn scale_mass(unit: &MassProperties, mass: f32, radius: f32) -> MassP
 }
 
 impl Polyhedron {
-    fn hull(&self) -> &Hull {
+    pub fn hull(&self) -> &Hull {
         self.shapes.hull(self.id)
     }
 }

@@ -18,6 +18,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     BALL_SPIN_DAMPING, BodyId, BodyState, Environment, FullTierBackend, Gap, NewBody, Solid, Velocity, Visitor,
+    dispatcher::Dispatcher,
     polyhedron::{Polyhedron, scale_mass},
     stillness::Stillness,
 };
@@ -87,6 +88,16 @@ impl RapierBodies {
             rocks: FxHashMap::default(),
             strikers: Vec::new(),
         })
+    }
+
+    /// Speeds up contacts between rocks and the ground, and leaves all other queries to parry. It
+    /// replaces the world's query dispatcher, so do not call it if you have set one of your own.
+    pub fn install_dispatcher(&self, physics: &mut PhysicsWorld) {
+        let collider = self.ground.and_then(|ground| physics.colliders.get(ground));
+        if let Some((ground, collider)) = self.environment.ground.clone().zip(collider) {
+            let heightfield = collider.shared_shape().clone();
+            physics.narrow_phase.set_query_dispatcher(Dispatcher { ground, heightfield });
+        }
     }
 
     /// The backend to pass to the two halves of a tick.

@@ -3,7 +3,7 @@
 //! The hull's lowest corners are speculative contacts, solved by sequential impulses for a body of
 //! mass 1. So a rock bounces, tumbles and ends on a face, as it would in rapier.
 
-use glam::{Mat3A, Vec3, Vec3A, Vec4};
+use glam::{Mat3A, Vec3, Vec3A};
 
 use crate::{
     landscape::{Ground, Pose},
@@ -100,11 +100,9 @@ fn find_contacts(
     }
 
     let rotation = Mat3A::from_quat(pose.rotation);
-    let threshold = Vec4::splat((reach - altitude) / radius + UNEVENNESS.min(ground.steepest()));
-    let along = hull.project(rotation.transpose() * up);
-    let low = along.iter().rev().fold(0, |low, group| low << 4 | group.cmplt(threshold).bitmask());
+    let threshold = (reach - altitude) / radius + UNEVENNESS.min(ground.steepest());
+    let mut low = hull.corners_below(rotation.transpose() * up, threshold);
     let corners = &hull.mesh().positions;
-    let mut low = low & u32::MAX >> (32 - corners.len());
     let mut found = 0;
     while low != 0 {
         let arm = rotation * Vec3A::from(corners[low.trailing_zeros() as usize]) * radius;

@@ -46,7 +46,9 @@ impl Engine for Rapier {
         let environment = simulation.environment();
         let mut physics = PhysicsWorld { gravity: Vec3::NEG_Y * environment.gravity, ..PhysicsWorld::default() };
         physics.integration_parameters.dt = environment.timestep;
-        Self { bodies: RapierBodies::new(&mut physics, environment).unwrap(), physics }
+        let bodies = RapierBodies::new(&mut physics, environment).unwrap();
+        bodies.install_dispatcher(&mut physics);
+        Self { physics, bodies }
     }
 
     fn tick(&mut self, simulation: &mut Simulation, world: &mut World) {

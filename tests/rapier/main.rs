@@ -4,6 +4,7 @@
 mod field;
 
 mod embedding;
+mod ground;
 mod heaps;
 mod impacts;
 mod orbits;

@@ -1,0 +1,154 @@
+//! Contacts between a rock and smooth ground, read straight off the rock's corners.
+//!
+//! parry runs GJK against every triangle under a rock, which is a third of a tick. Where the ground
+//! is nearly a plane, only corners can touch it. All other queries go to parry.
+
+use glam::{Mat3, Vec3};
+use rapier3d::{
+    geometry::{ContactData, ContactManifold, ContactManifoldData},
+    parry::{
+        math::Pose,
+        query::{
+            ClosestPoints, Contact, ContactManifoldsWorkspace, DefaultQueryDispatcher, NonlinearRigidMotion,
+            PersistentQueryDispatcher, QueryDispatcher, ShapeCastHit, ShapeCastOptions, ShapeDistance,
+            ShapeIntersection, TrackedContact, Unsupported, details::NormalConstraints,
+        },
+        shape::{FeatureId, PackedFeatureId, Shape, SharedShape},
+    },
+};
+
+use super::polyhedron::Polyhedron;
+use crate::landscape::Ground;
+
+/// Rise over run by which the triangles under a rock may differ. rapier merges such contacts too.
+const MAX_BEND: f32 = 0.08;
+/// Metres: bend times radius. A ridge between two corners then enters the rock by at most half this.
+const MAX_RIDGE: f32 = 0.015;
+/// Radii above the lowest within which a corner is a contact too, since a tumble brings it down.
+const BAND: f32 = 0.1;
+/// The most points of a manifold that rapier solves.
+const SOLVER_POINTS: usize = 4;
+/// Metres within which corners are equally low.
+const LEVEL: f32 = 0.001;
+
+/// Methods that parry's own dispatcher answers.
+macro_rules! forward {
+    ($($name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
+        fn $name(&self, $($argument: $type),*) -> Result<$result, Unsupported> {
+            DefaultQueryDispatcher.$name($($argument),*)
+        }
+    )*};
+}
+
+pub(super) struct Dispatcher {
+    pub ground: Ground,
+    /// The same ground, as rapier has it.
+    pub heightfield: SharedShape,
+}
+
+impl Dispatcher {
+    /// The rock in a pair, if the other shape is the ground.
+    fn rock_on_ground<'a>(&self, ground: &dyn Shape, rock: &'a dyn Shape) -> Option<&'a Polyhedron> {
+        std::ptr::addr_eq(ground, &*self.heightfield).then(|| rock.as_shape()).flatten()
+    }
+
+    fn is_smooth(&self, centre: Vec3, radius: f32) -> bool {
+        self.ground.bend(centre.x, centre.z, radius) <= MAX_BEND.min(MAX_RIDGE / radius)
+    }
+
+    /// `pose` is in the ground's frame. The manifold has the ground first, unless `flipped`.
+    fn touch(&self, rock: &Polyhedron, pose: &Pose, prediction: f32, flipped: bool, manifold: &mut ContactManifold) {
+        let (hull, rotation) = (rock.hull(), Mat3::from_quat(pose.rotation));
+        let (height, up) = self.ground.surface(pose.translation.x, pose.translation.z);
+        let local_up = rotation.transpose() * up;
+        (manifold.local_n1, manifold.local_n2) = if flipped { (-local_up, up) } else { (up, -local_up) };
+
+        let lowest = hull.span(local_up).0;
+        let clearance = (pose.translation.y - height) * up.y + lowest * rock.radius;
+        let mut low = if clearance < prediction + MAX_RIDGE { hull.corners_below(local_up, lowest + BAND) } else { 0 };
+        let contact = |index: u32| {
+            let corner = hull.mesh().positions[index as usize] * rock.radius;
+            let point = pose.translation + rotation * corner;
+            let gap = (point.y - self.ground.height(point.x, point.z)) * up.y;
+            let id = PackedFeatureId::vertex(index);
+            TrackedContact::flipped(point - up * gap, corner, id, id, gap, flipped)
+        };
+        // A corner that stays low keeps its impulse, which warm-starts the solver.
+        let points = &mut manifold.points;
+        points.retain_mut(|point| {
+            let FeatureId::Vertex(index @ ..u32::BITS) = point.fid1.unpack() else { return false };
+            let stays = low >> index & 1 == 1;
+            low &= !(1 << index);
+            stays.then(|| point.copy_geometry_from(contact(index))).is_some()
+        });
+        while low != 0 {
+            points.push(contact(low.trailing_zeros()));
+            low &= low - 1;
+        }
+        // Of more, rapier takes those farthest apart, and may miss the ones that bear the rock.
+        if points.len() > SOLVER_POINTS {
+            points.sort_unstable_by(|a, b| a.dist.total_cmp(&b.dist));
+            let level = points[0].dist + LEVEL;
+            points.truncate(points.partition_point(|point| point.dist < level).max(SOLVER_POINTS));
+        }
+    }
+}
+
+impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher {
+    fn contact_manifolds(
+        &self,
+        pose: &Pose,
+        first: &dyn Shape,
+        second: &dyn Shape,
+        prediction: f32,
+        manifolds: &mut Vec<ContactManifold>,
+        workspace: &mut Option<ContactManifoldsWorkspace>,
+    ) -> Result<(), Unsupported> {
+        let straight = self.rock_on_ground(first, second).map(|rock| (rock, *pose, false));
+        let pair = straight.or_else(|| self.rock_on_ground(second, first).map(|rock| (rock, pose.inverse(), true)));
+        let Some((rock, pose, flipped)) = pair.filter(|(rock, pose, _)| self.is_smooth(pose.translation, rock.radius))
+        else {
+            return DefaultQueryDispatcher.contact_manifolds(pose, first, second, prediction, manifolds, workspace);
+        };
+        // A workspace means that the manifolds are parry's, one for each triangle.
+        if workspace.take().is_some() {
+            manifolds.clear();
+        }
+        manifolds.resize_with(1, ContactManifold::new);
+        self.touch(rock, &pose, prediction, flipped, &mut manifolds[0]);
+        Ok(())
+    }
+
+    forward! {
+        contact_manifold_convex_convex(
+            pose: &Pose,
+            first: &dyn Shape,
+            second: &dyn Shape,
+            first_normals: Option<&dyn NormalConstraints>,
+            second_normals: Option<&dyn NormalConstraints>,
+            prediction: f32,
+            manifold: &mut ContactManifold
+        ) -> ();
+    }
+}
+
+impl QueryDispatcher for Dispatcher {
+    forward! {
+        intersection_test(pose: &Pose, first: &dyn Shape, second: &dyn Shape) -> ShapeIntersection;
+        distance(pose: &Pose, first: &dyn Shape, second: &dyn Shape) -> ShapeDistance;
+        contact(pose: &Pose, first: &dyn Shape, second: &dyn Shape, prediction: f32) -> Option<Contact>;
+        closest_points(pose: &Pose, first: &dyn Shape, second: &dyn Shape, limit: f32) -> ClosestPoints;
+        cast_shapes(
+            pose: &Pose, velocity: Vec3, first: &dyn Shape, second: &dyn Shape, options: ShapeCastOptions
+        ) -> Option<ShapeCastHit>;
+        cast_shapes_nonlinear(
+            first_motion: &NonlinearRigidMotion,
+            first: &dyn Shape,
+            second_motion: &NonlinearRigidMotion,
+            second: &dyn Shape,
+            start: f32,
+            end: f32,
+            stop_at_penetration: bool
+        ) -> Option<ShapeCastHit>;
+    }
+}
