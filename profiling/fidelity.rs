@@ -2,6 +2,7 @@
 //! each other when they start 1 mm apart.
 
 use anyhow::Result;
+use rayon::prelude::*;
 use rockfield::{
     Blast, Pose, Rock,
     app::{Backend, Input, Samples, Scene},
@@ -13,6 +14,8 @@ const ALL_FULL: [&str; 4] =
     ["tiers.full_radius=1000", "tiers.simplified_radius=1000", "tiers.pool_size=100000", "tiers.promotions_per_tick=0"];
 /// Metres.
 const MOVED: f32 = 0.1;
+/// Shoving rocks is chaotic, and one lap moves few, so a row pools this many worlds.
+const SEEDS: u32 = 8;
 
 struct Trial {
     name: &'static str,
@@ -22,9 +25,15 @@ struct Trial {
     ticks: u64,
 }
 
-/// Metres from start to end for each rock, and the most rocks that moved without a body.
+/// Metres from start to end for each rock of each world, and the most that moved without a body.
 fn travel(trial: &Trial, tiers: &[&str], nudge: Vec3) -> Result<(Vec<f32>, usize)> {
-    let config = Stack::new(None, &[trial.settings, tiers].concat())?.load()?;
+    let worlds = (1..=SEEDS).into_par_iter().map(|seed| travel_in(seed, trial, tiers, nudge));
+    let (distances, bodiless): (Vec<_>, Vec<_>) = worlds.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    Ok((distances.concat(), bodiless.into_iter().max().unwrap_or(0)))
+}
+
+fn travel_in(seed: u32, trial: &Trial, tiers: &[&str], nudge: Vec3) -> Result<(Vec<f32>, usize)> {
+    let config = Stack::new(None, &[trial.settings, tiers, &[&format!("seed={seed}")]].concat())?.load()?;
     let mut scene = Scene::build(config, Backend::Rapier, &|_| ())?;
     let positions = |scene: &Scene| {
         let mut positions = vec![Vec3::ZERO; scene.config.rocks.count];
@@ -91,7 +100,7 @@ fn main() -> Result<()> {
         },
     ];
     println!(
-        "| Against all-Full | Moved 10 cm in either | In both | Median travel | Moving with no body, at least |\n|---|---|---|---|---|"
+        "| Against all-Full | Moved 10 cm in either | In both | Median travel | Moving with no body, at the peak |\n|---|---|---|---|---|"
     );
     for trial in &trials {
         let (reference, _) = travel(trial, &ALL_FULL, Vec3::ZERO)?;

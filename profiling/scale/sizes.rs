@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use rockfield::{
     Blast,
-    app::{Input, Samples},
+    app::{Input, Samples, Scene},
     glam::Vec3,
 };
 
@@ -41,18 +41,23 @@ pub fn ticks() -> Result<()> {
 
 /// The Simplified job alone, with every rock of the default field thrown.
 pub fn flight() -> Result<()> {
-    let mut runs = Vec::new();
-    for threads in [1, 2] {
-        let mut scene = crate::build("flat", &["terrain.height=24"])?;
-        ensure!(scene.simulation.blast(&mut scene.world, Blast::new(Vec3::ZERO, 20_000.0, 20.0))? == 100_000);
-        runs.push((rayon::ThreadPoolBuilder::new().num_threads(threads).build()?, scene, Samples::default()));
-    }
-    for _ in 0..12 {
-        for (pool, scene, times) in &mut runs {
-            pool.install(|| (0..10).for_each(|_| times.time(|| scene.simulation.simplified_step(&mut scene.world))));
+    // One throw lasts under a second, which a busy spell of the machine can cover.
+    const THROWS: usize = 20;
+    let mut times: [Samples; 2] = Default::default();
+    for _ in 0..THROWS {
+        let mut runs = Vec::new();
+        for (threads, times) in (1..).zip(&mut times) {
+            let mut scene = crate::build("flat", &["terrain.height=24"])?;
+            ensure!(scene.simulation.blast(&mut scene.world, Blast::new(Vec3::ZERO, 20_000.0, 20.0))? == 100_000);
+            runs.push((rayon::ThreadPoolBuilder::new().num_threads(threads).build()?, scene, times));
+        }
+        for _ in 0..12 {
+            for (pool, Scene { simulation, world, .. }, times) in &mut runs {
+                pool.install(|| (0..10).for_each(|_| times.time(|| simulation.simplified_step(world))));
+            }
         }
     }
-    let (one, two) = (runs[0].2.median(), runs[1].2.median());
+    let [one, two] = times.map(|times| times.median());
     let figures = format!("{:.1} against {:.1} ns a rock", one * 10.0, two * 10.0);
     at_least("Simplified job, 100,000 in flight: 1 thread over 2", figures, one / two, 1.6);
     Ok(())

@@ -49,7 +49,8 @@ pub(in crate::sim) fn simplified_step(
                 velocities.par_chunks_mut(BATCH),
                 motions.par_chunks_mut(BATCH),
             );
-            columns.into_par_iter().for_each(|(rocks, poses, velocities, motions)| {
+            // Left alone, rayon makes a few long runs, and a thread that is held up delays the tick.
+            columns.into_par_iter().with_max_len(1).for_each(|(rocks, poses, velocities, motions)| {
                 info_span!("simplified_batch").in_scope(|| step_batch(rocks, poses, velocities, motions));
             });
         }
