@@ -1,5 +1,5 @@
 //! How far a tiered run is from one in which every rock is Full, and how far two of those are from
-//! each other when they start 1 mm apart.
+//! each other when they start 1 mm apart, or when rapier is given the same bodies in another order.
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -75,13 +75,13 @@ fn compare(name: &str, (run, bodiless): &(Vec<f32>, usize), reference: &[f32]) {
 fn main() -> Result<()> {
     let trials = [
         Trial {
-            name: "Lap of a 100 m field",
+            name: "100 m lap",
             settings: &["world.size=100", "rocks.count=2778", "terrain.height=4", "water.level=0.5"],
             blast: None,
             ticks: 3120,
         },
         Trial {
-            name: "Lap of a 200 m field, twice as fast",
+            name: "200 m lap",
             settings: &["world.size=200", "rocks.count=11111", "terrain.height=8", "water.level=1"],
             blast: None,
             ticks: 3120,
@@ -104,12 +104,14 @@ fn main() -> Result<()> {
     );
     for trial in &trials {
         let (reference, _) = travel(trial, &ALL_FULL, Vec3::ZERO)?;
-        compare(&format!("{}, tiered", trial.name), &travel(trial, &[], Vec3::ZERO)?, &reference);
-        compare(
-            &format!("{}, all-Full 1 mm apart", trial.name),
-            &travel(trial, &ALL_FULL, Vec3::X * 0.001)?,
-            &reference,
-        );
+        let runs: [(&str, &[&str], Vec3); 3] = [
+            ("tiered", &[], Vec3::ZERO),
+            ("all-Full 1 mm apart", &ALL_FULL, Vec3::X * 0.001),
+            ("Full within 60 m", &[&ALL_FULL[..], &["tiers.full_radius=60"]].concat(), Vec3::ZERO),
+        ];
+        for (name, tiers, nudge) in runs {
+            compare(&format!("{}, {name}", trial.name), &travel(trial, tiers, nudge)?, &reference);
+        }
     }
     Ok(())
 }
