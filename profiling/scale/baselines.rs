@@ -22,6 +22,8 @@ const CRAWL: f32 = 0.05;
 /// its ticks have none.
 const EXPERT_PERIOD: u32 = 8;
 const SETTLING_TICKS: usize = 300;
+/// Metres: past the distance at which rapier predicts contacts.
+const HOVER: f32 = 0.03;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
@@ -29,6 +31,9 @@ pub enum Style {
     Plain,
     /// Every rock is fixed until a mover nears, and again once it sleeps.
     Expert,
+    /// Every rock is dynamic, and asleep just above the ground. With no contacts to keep, this is
+    /// rapier at its cheapest, though not a world that a game could ship.
+    Hovering,
 }
 
 pub struct Baseline {
@@ -56,8 +61,12 @@ impl Baseline {
             let collider = ColliderBuilder::new(SharedShape::new(hull)).mass(rock.mass());
             let collider =
                 collider.friction(environment.material.friction).restitution(environment.material.restitution);
-            let kind = if style == Style::Plain { RigidBodyType::Dynamic } else { RigidBodyType::Fixed };
-            let body = RigidBodyBuilder::new(kind).pose(Isometry::from_parts(pose.position, pose.rotation));
+            let (body, lift) = match style {
+                Style::Plain => (RigidBodyBuilder::dynamic(), 0.0),
+                Style::Expert => (RigidBodyBuilder::fixed(), 0.0),
+                Style::Hovering => (RigidBodyBuilder::dynamic().sleeping(true), HOVER),
+            };
+            let body = body.pose(Isometry::from_parts(pose.position + Vec3::Y * lift, pose.rotation));
             let mut body = body.gyroscopic_forces_enabled(false).build();
             // As short as rockfield's.
             body.activation_mut().time_until_sleep = 0.25;
@@ -76,7 +85,8 @@ impl Baseline {
         (0..5).for_each(|_| physics.step());
         ensure!(physics.active_bodies().count() == 1, "the baseline is not at rest");
         let touching = physics.contact_pairs_with(ground).filter(|pair| pair.has_any_active_contact()).count();
-        ensure!(style == Style::Expert || touching >= rocks.len(), "only {touching} rocks touch the ground");
+        ensure!(style != Style::Plain || touching >= rocks.len(), "only {touching} rocks touch the ground");
+        ensure!(style != Style::Hovering || touching < rocks.len() / 100, "{touching} rocks fell to the ground");
         Ok(Self { style, physics, rocks, loose: Vec::new(), ball, pilot, ticks: 0 })
     }
 

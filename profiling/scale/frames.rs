@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use rockfield::{
     Pose, Rock,
-    app::{Camera, Input, STAGES, Samples, Scene, StageTimes, start_tracing},
+    app::{Camera, Input, STAGES, Samples, Scene, StageTimes},
     glam::{Mat4, UVec2, Vec2, Vec3, Vec3Swizzles},
     render::{Gpu, Picture, Renderer, View},
 };
@@ -122,7 +122,7 @@ fn span_cost() -> f64 {
 }
 
 pub fn across_sizes() -> Result<()> {
-    start_tracing(false, true)?;
+    crate::time_stages()?;
     let gpu = Gpu::headless("")?;
     let picture = Picture::new(&gpu, SIZE)?;
     let mut runs = [Run::new(&gpu, 100_000, 600)?, Run::new(&gpu, 1_000_000, 1897)?, Run::new(&gpu, 10_000_000, 6000)?];

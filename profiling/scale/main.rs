@@ -8,24 +8,27 @@ mod frames;
 mod rapier;
 mod sizes;
 mod soak;
+mod spikes;
 mod table;
 
 use anyhow::Result;
 use rockfield::{
-    app::{Backend, Scene},
+    app::{Backend, Scene, start_tracing},
     config::Stack,
 };
 
 type Section = (&'static str, fn() -> Result<()>);
 
-/// `frames` is last, since it turns the spans on for good.
-const SECTIONS: [Section; 7] = [
+/// `spikes` and `frames` are last, since they turn the spans on for good.
+const SECTIONS: [Section; 9] = [
     ("rapier", rapier::against_baselines),
+    ("hovering", rapier::without_contacts),
     ("sizes", sizes::ticks),
     ("flight", sizes::flight),
     ("allocations", allocations),
     ("memory", sizes::memory_and_build),
     ("soak", soak::ten_minutes),
+    ("spikes", spikes::worst_ticks),
     ("frames", frames::across_sizes),
 ];
 
@@ -43,6 +46,10 @@ fn main() -> Result<()> {
 
 fn build(scene: &str, settings: &[&str]) -> Result<Scene> {
     Scene::build(Stack::new(Some(scene), settings)?.load()?, Backend::Rapier, &|_| ())
+}
+
+fn time_stages() -> Result<()> {
+    if tracing::dispatcher::has_been_set() { Ok(()) } else { start_tracing(false, true) }
 }
 
 fn allocations() -> Result<()> {

@@ -12,7 +12,7 @@ use crate::{
     table::{against, at_least, at_most, note},
 };
 
-/// The three take turns of this many ticks, so that a busy spell of the machine slows all alike.
+/// The runs take turns of this many ticks, so that a busy spell of the machine slows all alike.
 const TURN: u64 = 120;
 /// Ticks until half of the thrown rocks have landed: the middle one leaves at 4.5 m/s upward.
 const FLIGHT: u64 = 55;
@@ -24,9 +24,9 @@ fn positions(scene: &Scene) -> Vec<Vec3> {
     rocks.into_iter().map(|(_, position)| position).collect()
 }
 
-/// Tick times: ours, Plain's and Expert's.
-fn race(scene: &mut Scene, baselines: &mut [Baseline; 2], ticks: u64) -> Result<[Samples; 3]> {
-    let mut times: [Samples; 3] = Default::default();
+/// Tick times: ours, then each baseline's.
+fn race<const RUNS: usize>(scene: &mut Scene, baselines: &mut [Baseline], ticks: u64) -> Result<[Samples; RUNS]> {
+    let mut times = [(); RUNS].map(|()| Samples::default());
     let turn = TURN.min(ticks);
     for _ in 0..ticks / turn {
         (0..turn).try_for_each(|_| times[0].time(|| scene.tick(&Input::default())))?;
@@ -73,5 +73,15 @@ pub fn against_baselines() -> Result<()> {
         "The two seconds after, while they tumble: ours, Plain, Expert",
         format!("{ours:.1}, {plain:.1} and {expert:.1} ms"),
     );
+    Ok(())
+}
+
+/// The case in which rapier needs no help.
+pub fn without_contacts() -> Result<()> {
+    let mut scene = crate::build("flat", &[])?;
+    let mut baseline = [Baseline::new(&scene, Style::Hovering)?];
+    let lap = scene.lap_ticks();
+    let [ours, hovering] = race(&mut scene, &mut baseline, lap)?.map(|times| times.median());
+    note("Median tick: ours, and rapier's with its sleeping rocks off the ground", against(ours, hovering));
     Ok(())
 }
