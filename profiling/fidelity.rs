@@ -1,5 +1,5 @@
 //! How far a tiered run is from one in which every rock is Full, and how far two of those are from
-//! each other when they start 1 mm apart, or when rapier is given the same bodies in another order.
+//! each other when they start 1 mm apart, and what a wide Full radius changes.
 
 use anyhow::Result;
 use rayon::prelude::*;
