@@ -1,10 +1,12 @@
 //! The Full tier inside a rapier world that the caller owns and steps.
 
+use std::sync::OnceLock;
+
 use glam::Vec3;
 use hecs::Entity;
 use rapier3d::{
     parry::{
-        bounding_volume::Aabb,
+        bounding_volume::{Aabb, BoundingVolume},
         query,
         shape::{ConvexPolyhedron, HeightField, HeightFieldFlags},
         utils::Array2,
@@ -31,6 +33,8 @@ use crate::{
 const TIME_UNTIL_SLEEP: f32 = 0.25;
 /// A body that moves more than this share of its radius in a step sweeps other moving bodies.
 const BULLET_TRAVEL: f32 = 0.75;
+/// Up to this many colliders of yours are tested one by one, which beats a walk of rapier's tree.
+const FEW_COLLIDERS: usize = 8;
 
 /// What rockfield keeps about its bodies in your rapier world. It never touches the user data or
 /// collision groups of yours.
@@ -54,6 +58,8 @@ struct Held {
 pub struct RapierBackend<'a> {
     bodies: &'a mut RapierBodies,
     physics: &'a mut PhysicsWorld,
+    /// Found on first use. They cannot change while the world is borrowed.
+    few_obstacles: OnceLock<[Option<(ColliderHandle, Aabb)>; FEW_COLLIDERS]>,
 }
 
 impl RapierBodies {
@@ -102,7 +108,7 @@ impl RapierBodies {
 
     /// The backend to pass to the two halves of a tick.
     pub fn within<'a>(&'a mut self, physics: &'a mut PhysicsWorld) -> RapierBackend<'a> {
-        RapierBackend { bodies: self, physics }
+        RapierBackend { bodies: self, physics, few_obstacles: OnceLock::new() }
     }
 
     /// The rock that a collider belongs to.
@@ -353,10 +359,19 @@ impl FullTierBackend for RapierBackend<'_> {
         let bounds = Aabb::from_half_extents(centre, Vec3::splat(radius));
         let is_near =
             |collider: &Collider| collider.shape().distance_to_point(collider.position(), centre, true) <= radius;
-        self.physics.colliders.len() > ours
-            && self
-                .physics
-                .intersect_aabb_conservative(bounds, QueryFilter::default())
-                .any(|(handle, collider)| self.bodies.is_obstacle(handle, collider) && is_near(collider))
+        let colliders = &self.physics.colliders;
+        let yours = colliders.len().saturating_sub(ours);
+        if yours > FEW_COLLIDERS {
+            let mut near = self.physics.intersect_aabb_conservative(bounds, QueryFilter::default());
+            return near.any(|(handle, collider)| self.bodies.is_obstacle(handle, collider) && is_near(collider));
+        }
+        let few = self.few_obstacles.get_or_init(|| {
+            let mut all =
+                colliders.iter().filter(|&(handle, collider)| self.bodies.is_obstacle(handle, collider)).take(yours);
+            std::array::from_fn(|_| all.next().map(|(handle, collider)| (handle, collider.compute_aabb())))
+        });
+        few.iter()
+            .map_while(Option::as_ref)
+            .any(|(handle, its)| its.intersects(&bounds) && is_near(&colliders[*handle]))
     }
 }

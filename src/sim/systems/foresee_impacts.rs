@@ -148,9 +148,11 @@ pub(in crate::sim) fn foresee_impacts(
     if room > 0 && (for_rocks || backend.near_level(Vec3::ZERO, f32::MAX)) {
         let slice = Slice::new(movers.len(), PROBES_PER_TICK, tick);
         let ticks = CLAIM_TICKS + (slice.period.min(LONGEST_TURN) - 1) as f32;
-        movers
-            .filter(|(_, rock, _, _, motion, _)| slice.is_due(rock.id) && motion.escape == Vec2::ZERO)
-            .for_each(|mover| look(mover, ticks, for_rocks));
+        for mover @ (_, rock, _, _, motion, _) in movers {
+            if slice.is_due(rock.id) && motion.escape == Vec2::ZERO {
+                look(mover, ticks, for_rocks);
+            }
+        }
     }
     search.pass_blows_on();
 }
