@@ -4,7 +4,7 @@ use super::{Body, exact::Exact, kernel::GAIN, tree::Tree};
 use crate::error::{Error, check, check_vector};
 
 /// The body count from which the tree is the faster, as `cargo bench --bench gravity` measures it.
-const CROSSOVER: usize = 1200;
+const CROSSOVER: usize = 1600;
 /// The least squared distance, where the system's size is 1. Coincident bodies then pull with zero
 /// times a finite number.
 const CLOSEST_SQUARED: f32 = 1e-24;

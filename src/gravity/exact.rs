@@ -11,13 +11,11 @@ use tracing::info_span;
 
 use super::{
     Body,
-    kernel::{Job, Lanes, PACK, Pack, ROWS, Rows},
+    kernel::{Job, Lanes, PACK, Pack, ROWS, Rows, Strengths, TILE},
 };
 
 const PACKS_PER_STRIP: usize = 16;
 const MAX_STRIPS: usize = 32;
-/// Packs that a strip's rows cross before the next ones. With their sums they fit a 32 KiB cache.
-const TILE: usize = 56;
 
 #[derive(Default)]
 pub(super) struct Exact {
@@ -54,11 +52,9 @@ impl Exact {
         let Some((total, rest)) = self.strips.split_first_mut() else { return };
         for sums in rest {
             for (total, sum) in total.iter_mut().rev().zip(sums.iter().rev()) {
-                total.0[..3]
-                    .as_flattened_mut()
-                    .iter_mut()
-                    .zip(sum.0.as_flattened())
-                    .for_each(|(total, sum)| *total += sum);
+                for axis in 0..3 {
+                    total.0[axis] = from_fn(|lane| total.0[axis][lane] + sum.0[axis][lane]);
+                }
             }
         }
         for (rank, &Reverse((_, index))) in self.order.iter().enumerate() {
@@ -79,19 +75,17 @@ impl Job for Strip<'_> {
     #[inline(always)]
     fn run<S: Lanes>(self, simd: S) {
         let Self { rows, packs, sums, softening_squared } = self;
+        let mut strengths = Strengths::default();
         for tile in (0..packs.len()).step_by(TILE) {
             let end = (tile + TILE).min(packs.len());
             for own in rows.start..rows.end.min(end) {
                 for lane in (0..PACK).step_by(ROWS) {
                     let mut rows = Rows::new(simd, from_fn(|row| packs[own].get(lane + row)), softening_squared);
                     if own >= tile {
-                        let lighter = from_fn(|row| from_fn(|other| f32::from(other > lane + row)));
-                        rows.meet(&packs[own], Some(&mut sums[own]), Some(&lighter));
+                        rows.meet_own(&packs[own], lane, &mut sums[own]);
                     }
                     let first = tile.max(own + 1);
-                    for (pack, reactions) in packs[first..end].iter().zip(&mut sums[first..end]) {
-                        rows.meet(pack, Some(reactions), None);
-                    }
+                    rows.meet_tile(&packs[first..end], &mut sums[first..end], &mut strengths);
                     for row in 0..ROWS {
                         let sum = sums[own].get(lane + row) + rows.pull(row).extend(0.0);
                         sums[own].set(lane + row, sum);

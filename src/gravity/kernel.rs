@@ -11,6 +11,8 @@ use super::Body;
 pub(super) const PACK: usize = 16;
 /// Bodies that meet a pack at once. They share its loads and stores.
 pub(super) const ROWS: usize = 2;
+/// Packs that rows cross before the next rows do. With their sums they fit a 32 KiB cache.
+pub(super) const TILE: usize = 56;
 /// Every sum is short by this factor, which saves the inner loop a multiplication.
 pub(super) const GAIN: f64 = 1.5;
 
@@ -33,8 +35,22 @@ impl Pack {
     }
 }
 
+/// Scratch for [`Rows::meet_tile`].
+#[repr(align(64))]
+pub(super) struct Strengths([[f32; PACK]; TILE]);
+
+impl Default for Strengths {
+    fn default() -> Self {
+        Self([[0.0; PACK]; TILE])
+    }
+}
+
 /// An instruction set.
 pub(super) trait Lanes: Simd {
+    /// Whether to find a tile's strengths before any is used. In one pass the sums wait out a long
+    /// chain and fill a small scheduler, and two rows do not fit 16 registers.
+    const TWO_PASSES: bool = false;
+
     /// `squared` to the power -1.5, over [`GAIN`].
     #[inline(always)]
     fn inverse_cube(self, squared: Self::f32s) -> Self::f32s {
@@ -62,6 +78,8 @@ mod x86 {
     }
 
     impl super::Lanes for V3 {
+        const TWO_PASSES: bool = true;
+
         #[inline(always)]
         fn inverse_cube(self, squared: Self::f32s) -> Self::f32s {
             refine(self, squared, cast(self.avx._mm256_rsqrt_ps(cast(squared))))
@@ -121,37 +139,74 @@ impl<S: Lanes> Rows<S> {
         rows
     }
 
-    /// Adds the pull of a pack. With `reactions`, the opposite pull goes there. With `gates`, each
-    /// pair is scaled by the gate of its row and lane.
+    /// Adds the pull of a pack. With `reactions`, the opposite pull goes there.
     #[inline(always)]
-    pub fn meet(&mut self, pack: &Pack, mut reactions: Option<&mut Pack>, gates: Option<&[[f32; PACK]; ROWS]>) {
-        let simd = self.simd;
+    pub fn meet(&mut self, pack: &Pack, mut reactions: Option<&mut Pack>) {
         for part in 0..PACK / S::F32_LANES {
-            let other: [S::f32s; 4] = from_fn(|axis| S::as_simd_f32s(&pack.0[axis]).0[part]);
-            let mut reaction: Option<[S::f32s; 3]> =
-                reactions.as_ref().map(|sums| from_fn(|axis| S::as_simd_f32s(&sums.0[axis]).0[part]));
             for row in 0..ROWS {
-                let (mut offset, mut squared) = ([other[0]; 3], self.softening_squared);
-                for axis in 0..3 {
-                    offset[axis] = simd.sub_f32s(other[axis], self.bodies[row][axis]);
-                    squared = simd.mul_add_e_f32s(offset[axis], offset[axis], squared);
-                }
-                let mut strength = simd.inverse_cube(squared);
-                if let Some(gates) = gates {
-                    strength = simd.mul_f32s(strength, S::as_simd_f32s(&gates[row]).0[part]);
-                }
-                let (ours, theirs) = (simd.mul_f32s(strength, other[3]), simd.mul_f32s(strength, self.bodies[row][3]));
-                for axis in 0..3 {
-                    self.pulls[row][axis] = simd.mul_add_e_f32s(offset[axis], ours, self.pulls[row][axis]);
-                    if let Some(reaction) = &mut reaction {
-                        reaction[axis] = simd.negate_mul_add_e_f32s(offset[axis], theirs, reaction[axis]);
-                    }
+                self.add(row, pack, part, self.strength(row, pack, part), reactions.as_deref_mut());
+            }
+        }
+    }
+
+    /// Meets up to [`TILE`] packs, with reactions.
+    #[inline(always)]
+    pub fn meet_tile(&mut self, packs: &[Pack], reactions: &mut [Pack], strengths: &mut Strengths) {
+        if !S::TWO_PASSES {
+            for (pack, reactions) in packs.iter().zip(reactions) {
+                self.meet(pack, Some(reactions));
+            }
+            return;
+        }
+        let strengths = &mut strengths.0[..packs.len()];
+        for row in 0..ROWS {
+            for (pack, found) in packs.iter().zip(&mut *strengths) {
+                for (part, strength) in S::as_mut_simd_f32s(found).0.iter_mut().enumerate() {
+                    *strength = self.strength(row, pack, part);
                 }
             }
-            if let (Some(sums), Some(reaction)) = (&mut reactions, reaction) {
-                for (values, value) in sums.0.iter_mut().zip(reaction) {
-                    S::as_mut_simd_f32s(values).0[part] = value;
+            for ((pack, found), reactions) in packs.iter().zip(&*strengths).zip(&mut *reactions) {
+                for (part, &strength) in S::as_simd_f32s(found).0.iter().enumerate() {
+                    self.add(row, pack, part, strength, Some(reactions));
                 }
+            }
+        }
+    }
+
+    /// Meets the pack that holds the rows themselves, from `lane` on. Each meets only later lanes.
+    #[inline(always)]
+    pub fn meet_own(&mut self, pack: &Pack, lane: usize, reactions: &mut Pack) {
+        for row in 0..ROWS {
+            let gates: [f32; PACK] = from_fn(|other| f32::from(other > lane + row));
+            for (part, &gate) in S::as_simd_f32s(&gates).0.iter().enumerate() {
+                let strength = self.simd.mul_f32s(self.strength(row, pack, part), gate);
+                self.add(row, pack, part, strength, Some(reactions));
+            }
+        }
+    }
+
+    /// The inverse cube of the distance from a row to one vector of a pack.
+    #[inline(always)]
+    fn strength(&self, row: usize, pack: &Pack, part: usize) -> S::f32s {
+        let (simd, mut squared) = (self.simd, self.softening_squared);
+        for axis in 0..3 {
+            let offset = simd.sub_f32s(S::as_simd_f32s(&pack.0[axis]).0[part], self.bodies[row][axis]);
+            squared = simd.mul_add_e_f32s(offset, offset, squared);
+        }
+        simd.inverse_cube(squared)
+    }
+
+    #[inline(always)]
+    fn add(&mut self, row: usize, pack: &Pack, part: usize, strength: S::f32s, mut reactions: Option<&mut Pack>) {
+        let simd = self.simd;
+        let other: [S::f32s; 4] = from_fn(|axis| S::as_simd_f32s(&pack.0[axis]).0[part]);
+        let (ours, theirs) = (simd.mul_f32s(strength, other[3]), simd.mul_f32s(strength, self.bodies[row][3]));
+        for axis in 0..3 {
+            let offset = simd.sub_f32s(other[axis], self.bodies[row][axis]);
+            self.pulls[row][axis] = simd.mul_add_e_f32s(offset, ours, self.pulls[row][axis]);
+            if let Some(sums) = &mut reactions {
+                let sum = &mut S::as_mut_simd_f32s(&mut sums.0[axis]).0[part];
+                *sum = simd.negate_mul_add_e_f32s(offset, theirs, *sum);
             }
         }
     }

@@ -92,7 +92,7 @@ impl Job for Batch<'_> {
                     let mut rows =
                         Rows::new(simd, from_fn(|row| targets[row.min(targets.len() - 1)]), softening_squared);
                     for pack in &list[..len] {
-                        rows.meet(pack, None, None);
+                        rows.meet(pack, None);
                     }
                     for (row, pull) in pulls.iter_mut().enumerate() {
                         *pull += rows.pull(row);
