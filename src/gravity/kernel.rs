@@ -201,8 +201,8 @@ impl<S: Lanes> Rows<S> {
         let simd = self.simd;
         let other: [S::f32s; 4] = from_fn(|axis| S::as_simd_f32s(&pack.0[axis]).0[part]);
         let (ours, theirs) = (simd.mul_f32s(strength, other[3]), simd.mul_f32s(strength, self.bodies[row][3]));
-        for axis in 0..3 {
-            let offset = simd.sub_f32s(other[axis], self.bodies[row][axis]);
+        for (axis, &coordinate) in other[..3].iter().enumerate() {
+            let offset = simd.sub_f32s(coordinate, self.bodies[row][axis]);
             self.pulls[row][axis] = simd.mul_add_e_f32s(offset, ours, self.pulls[row][axis]);
             if let Some(sums) = &mut reactions {
                 let sum = &mut S::as_mut_simd_f32s(&mut sums.0[axis]).0[part];
