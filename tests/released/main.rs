@@ -1,0 +1,7 @@
+//! What earlier releases promised. Files here are added to, and never edited: a failure means that
+//! the change breaks a user.
+
+mod api_0_1;
+#[cfg(feature = "app")]
+mod app_0_1;
+mod save_games;
