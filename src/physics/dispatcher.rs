@@ -11,7 +11,8 @@ use rapier3d::{
         query::{
             ClosestPoints, Contact, ContactManifoldsWorkspace, DefaultQueryDispatcher, NonlinearRigidMotion,
             PersistentQueryDispatcher, QueryDispatcher, ShapeCastHit, ShapeCastOptions, ShapeDistance,
-            ShapeIntersection, TrackedContact, Unsupported, details::NormalConstraints,
+            ShapeIntersection, TrackedContact, TypedWorkspaceData, Unsupported, WorkspaceData,
+            details::NormalConstraints,
         },
         shape::{FeatureId, PackedFeatureId, Shape, SharedShape},
     },
@@ -38,6 +39,23 @@ macro_rules! forward {
             DefaultQueryDispatcher.$name($($argument),*)
         }
     )*};
+}
+
+/// The workspace of a pair for the one step in which our manifold replaces parry's.
+///
+/// rapier's solver holds indices into a pair's manifolds, and finds them anew only if the pair ends
+/// its update with a workspace. Dropping manifolds without leaving one lets it read freed memory.
+#[derive(Clone)]
+struct Replaced;
+
+impl WorkspaceData for Replaced {
+    fn as_typed_workspace_data(&self) -> TypedWorkspaceData<'_> {
+        TypedWorkspaceData::Custom
+    }
+
+    fn clone_dyn(&self) -> Box<dyn WorkspaceData> {
+        Box::new(Self)
+    }
 }
 
 pub(super) struct Dispatcher {
@@ -110,9 +128,11 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
         else {
             return DefaultQueryDispatcher.contact_manifolds(pose, first, second, prediction, manifolds, workspace);
         };
-        // A workspace means that the manifolds are parry's, one for each triangle.
-        if workspace.take().is_some() {
+        // rapier drops the workspace of a collider whose shape was set, and keeps its manifolds.
+        let are_parrys = workspace.take().is_some_and(|old| !old.0.is::<Replaced>()) || manifolds.len() > 1;
+        if are_parrys {
             manifolds.clear();
+            *workspace = Some(Replaced.into());
         }
         manifolds.resize_with(1, ContactManifold::new);
         self.touch(rock, &pose, prediction, flipped, &mut manifolds[0]);
@@ -150,5 +170,65 @@ impl QueryDispatcher for Dispatcher {
             end: f32,
             stop_at_penetration: bool
         ) -> Option<ShapeCastHit>;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+    use rapier3d::parry::bounding_volume::BoundingVolume;
+
+    use super::*;
+    use crate::{
+        landscape::{Purpose, stream},
+        physics::{polyhedron::tests::random_rock, rapier::heightfield},
+    };
+
+    /// Metres: rapier's default.
+    const PREDICTION: f32 = 0.02;
+
+    fn deepest(manifolds: &[ContactManifold]) -> f32 {
+        manifolds.iter().flat_map(|manifold| &manifold.points).map(|point| point.dist).fold(PREDICTION, f32::min)
+    }
+
+    /// One pair is carried from pose to pose, so it also passes between smooth and bent ground.
+    #[test]
+    fn contacts_agree_with_parrys_and_dropped_manifolds_leave_a_workspace() {
+        let ground = Ground::hills(200.0, 12.0, 19).unwrap();
+        let dispatcher = Dispatcher { heightfield: heightfield(&ground), ground };
+        let (ground, field) = (&dispatcher.ground, &*dispatcher.heightfield);
+        let mut random = stream(1, Purpose::Spawn, 0);
+        let mut handovers = 0;
+        for flipped in [false, true] {
+            let (mut ours, mut workspace) = (Vec::new(), None);
+            for _ in 0..2000 {
+                let (rock, rotation) = random_rock(&mut random);
+                let position = Vec3::new(random.random_range(-95.0..95.0), 0.0, random.random_range(-95.0..95.0));
+                let clearance = rock.hull().clearance(crate::Pose { position, rotation }, rock.radius, ground);
+                let pose = Pose::from_parts(position.with_y(random.random_range(-0.02..0.01) - clearance), rotation);
+                let (relative, first, second): (_, &dyn Shape, &dyn Shape) =
+                    if flipped { (pose.inverse(), &rock, field) } else { (pose, field, &rock) };
+
+                let was_parrys = workspace.is_some() && ours.len() > 1;
+                dispatcher.contact_manifolds(&relative, first, second, PREDICTION, &mut ours, &mut workspace).unwrap();
+                assert!(!was_parrys || workspace.is_some(), "rapier was not told of dropped manifolds");
+                if !dispatcher.is_smooth(pose.translation, rock.radius) {
+                    continue;
+                }
+                handovers += usize::from(was_parrys);
+
+                // Triangle by triangle, since parry's own manifolds can miss the deepest corner.
+                let mut parrys = PREDICTION;
+                let triangles = field.as_heightfield().unwrap();
+                triangles.map_elements_in_local_aabb(&rock.compute_aabb(&pose).loosened(0.1), &mut |_, triangle| {
+                    let contact = DefaultQueryDispatcher.contact(&pose, triangle, &rock.scaled, PREDICTION).unwrap();
+                    parrys = contact.map_or(parrys, |contact| contact.dist.min(parrys));
+                });
+                assert!((deepest(&ours) - parrys).abs() < MAX_RIDGE / 2.0, "{} against {parrys}", deepest(&ours));
+                let up = if flipped { ours[0].local_n2 } else { ours[0].local_n1 };
+                assert_eq!(up, ground.surface(position.x, position.z).1);
+            }
+        }
+        assert!(handovers > 100, "only {handovers} pairs passed from bent to smooth ground");
     }
 }

@@ -132,3 +132,56 @@ impl RayCast for Polyhedron {
         self.scaled.cast_local_ray_and_get_normal(ray, limit, solid)
     }
 }
+
+#[cfg(test)]
+pub(super) mod tests {
+    use std::sync::LazyLock;
+
+    use glam::Quat;
+    use rand::RngExt;
+    use rapier3d::parry::query;
+
+    use super::*;
+    use crate::landscape::{Purpose, random_direction, stream};
+
+    static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::generate(1));
+
+    /// Any hull, at any size and turn.
+    pub fn random_rock(random: &mut impl RngExt) -> (Polyhedron, Quat) {
+        let (id, radius) = (SHAPES.pick(random), random.random_range(0.15..1.6));
+        let (template, unit) = crate::physics::rapier::template(SHAPES.hull(id)).unwrap();
+        let scaled = template.unwrap().scaled(Vec3::splat(radius)).unwrap();
+        let rotation = Quat::from_axis_angle(random_direction(random), random.random_range(-3.0..3.0));
+        (Polyhedron { scaled, shapes: SHAPES.clone(), id, radius, unit }, rotation)
+    }
+
+    #[test]
+    fn bounds_mass_and_contacts_are_those_of_parrys_polyhedron() {
+        let mut random = stream(1, Purpose::Spawn, 0);
+        for _ in 0..500 {
+            let [(ours, rotation), (other, other_rotation)] = [(); 2].map(|()| random_rock(&mut random));
+            let (parrys, direction) = (&ours.scaled, random_direction(&mut random));
+            let pose = Pose::from_parts(direction * (ours.radius + other.radius) * 0.75, rotation);
+
+            let (bounds, expected) = (ours.compute_aabb(&pose), Shape::compute_aabb(parrys, &pose));
+            assert!(bounds.mins.abs_diff_eq(expected.mins, 1e-5) && bounds.maxs.abs_diff_eq(expected.maxs, 1e-5));
+            assert!(parrys.points().iter().all(|corner| corner.length() < ours.radius * 1.0001));
+            assert!(
+                (ours.local_support_point(direction) - parrys.local_support_point(direction)).dot(direction).abs()
+                    < 1e-5
+            );
+            assert!((ours.ccd_thickness() - parrys.ccd_thickness()).abs() < 1e-5);
+
+            let (mass, expected) = (ours.mass_properties(2600.0), parrys.mass_properties(2600.0));
+            let inertia = expected.reconstruct_inertia_matrix();
+            assert!((mass.mass() / expected.mass() - 1.0).abs() < 1e-3 && expected.local_com.length() < 1e-3);
+            assert!(mass.reconstruct_inertia_matrix().abs_diff_eq(inertia, inertia.x_axis.x * 1e-2));
+
+            let beside = Pose::from_parts(Vec3::ZERO, other_rotation);
+            let gap = |first: &dyn Shape, second: &dyn Shape| {
+                query::contact(&pose, first, &beside, second, 9.0).unwrap().unwrap().dist
+            };
+            assert!((gap(&ours, &other) - gap(parrys, &other.scaled)).abs() < 2e-3);
+        }
+    }
+}

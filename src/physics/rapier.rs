@@ -1,6 +1,6 @@
 //! The Full tier inside a rapier world that the caller owns and steps.
 
-use std::sync::OnceLock;
+use std::{collections::BTreeSet, sync::OnceLock};
 
 use glam::Vec3;
 use hecs::Entity;
@@ -45,7 +45,8 @@ pub struct RapierBodies {
     ground: Option<ColliderHandle>,
     groups: InteractionGroups,
     rocks: FxHashMap<ColliderHandle, Held>,
-    strikers: Vec<RigidBodyHandle>,
+    /// The bodies that promote, as their handles' parts: in a fixed order, and quick to find.
+    strikers: BTreeSet<(u32, u32)>,
 }
 
 /// A rock that has a body.
@@ -92,7 +93,7 @@ impl RapierBodies {
             ground,
             groups: InteractionGroups::all(),
             rocks: FxHashMap::default(),
-            strikers: Vec::new(),
+            strikers: BTreeSet::new(),
         })
     }
 
@@ -108,6 +109,8 @@ impl RapierBodies {
 
     /// The backend to pass to the two halves of a tick.
     pub fn within<'a>(&'a mut self, physics: &'a mut PhysicsWorld) -> RapierBackend<'a> {
+        self.strikers
+            .retain(|&(index, generation)| physics.bodies.contains(RigidBodyHandle::from_raw_parts(index, generation)));
         RapierBackend { bodies: self, physics, few_obstacles: OnceLock::new() }
     }
 
@@ -137,8 +140,11 @@ impl RapierBodies {
     /// observer. Unmarked bodies meet only rocks that are Full already. A fast one needs rapier's
     /// `ccd_enabled`, as it does against any dynamic body.
     pub fn set_promotes(&mut self, body: RigidBodyHandle, promotes: bool) {
-        self.strikers.retain(|&striker| striker != body);
-        self.strikers.extend(promotes.then_some(body));
+        if promotes {
+            self.strikers.insert(body.into_raw_parts());
+        } else {
+            self.strikers.remove(&body.into_raw_parts());
+        }
     }
 
     /// The collider is yours, and rocks bump into it.
@@ -159,7 +165,7 @@ impl RapierBodies {
     }
 }
 
-fn template(hull: &Hull) -> Result<(Option<ConvexPolyhedron>, MassProperties), Error> {
+pub(super) fn template(hull: &Hull) -> Result<(Option<ConvexPolyhedron>, MassProperties), Error> {
     let mesh = hull.mesh();
     let polyhedron = || ConvexPolyhedron::from_convex_hull(&mesh.positions).ok_or(Error::FlatShape);
     Ok((
@@ -168,7 +174,7 @@ fn template(hull: &Hull) -> Result<(Option<ConvexPolyhedron>, MassProperties), E
     ))
 }
 
-fn heightfield(ground: &Ground) -> SharedShape {
+pub(super) fn heightfield(ground: &Ground) -> SharedShape {
     let points = ground.points();
     let heights = Array2::from_fn(points, points, |row, column| ground.heights()[row * points + column]);
     SharedShape::new(HeightField::with_flags(
@@ -332,12 +338,14 @@ impl FullTierBackend for RapierBackend<'_> {
 
     fn visitors(&self, visitors: &mut Vec<Visitor>) {
         let strikers = &self.bodies.strikers;
-        for body in
-            strikers.iter().filter_map(|&striker| self.physics.bodies.get(striker)).filter(|body| !body.is_sleeping())
-        {
-            self.visit(body, true, visitors);
+        for &(index, generation) in strikers {
+            let body = self.physics.bodies.get(RigidBodyHandle::from_raw_parts(index, generation));
+            if let Some(body) = body.filter(|body| !body.is_sleeping()) {
+                self.visit(body, true, visitors);
+            }
         }
-        for (_, body) in self.physics.active_bodies().filter(|(handle, _)| !strikers.contains(handle)) {
+        for (_, body) in self.physics.active_bodies().filter(|(handle, _)| !strikers.contains(&handle.into_raw_parts()))
+        {
             self.visit(body, false, visitors);
         }
     }
@@ -373,5 +381,28 @@ impl FullTierBackend for RapierBackend<'_> {
         few.iter()
             .map_while(Option::as_ref)
             .any(|(handle, its)| its.intersects(&bounds) && is_near(&colliders[*handle]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Settings, Shape, Shapes, Simulation};
+
+    #[test]
+    fn a_marked_body_is_forgotten_once_it_is_removed() {
+        let simulation =
+            Simulation::new(Settings::default(), None, Shapes::new(vec![Shape::sphere()]).unwrap()).unwrap();
+        let mut physics = PhysicsWorld::default();
+        let mut bodies = RapierBodies::new(&mut physics, simulation.environment()).unwrap();
+        for shot in 0..100 {
+            let (shell, _) = physics.insert(RigidBodyBuilder::dynamic(), ColliderBuilder::ball(0.1));
+            bodies.set_promotes(shell, true);
+            if shot > 0 {
+                physics.remove_body(shell);
+            }
+            bodies.within(&mut physics);
+        }
+        assert_eq!(bodies.strikers.len(), 1);
     }
 }

@@ -97,6 +97,10 @@ impl<E: Engine> Field<E> {
         self.simulation.spawn(&mut self.world, rock).unwrap()
     }
 
+    pub fn despawn_through_hecs(&mut self, rock: Entity) {
+        self.world.despawn(rock).unwrap();
+    }
+
     pub fn seat(&mut self, x: f32, z: f32, radius: f32) -> Entity {
         self.spawn(self.simulation.seated(x, z, radius).unwrap())
     }

@@ -38,3 +38,16 @@ fn a_slab_that_lands_across_a_ridge_is_stopped_by_its_face() {
     field.run(120);
     assert!((field.position(rock).y - thickness).abs() < 0.02, "{} for {thickness}", field.position(rock));
 }
+
+/// Alone, so that no other pair makes rapier rebuild its solver's graph and hide a stale entry.
+#[test]
+fn a_lone_rock_tumbles_between_bent_and_smooth_ground() {
+    for seed in 10..22 {
+        let mut field = Field::new(Settings::default(), Ground::hills(200.0, 24.0, seed).ok());
+        field.retune(|tiers| (tiers.full_radius, tiers.simplified_radius) = (200.0, 300.0));
+        field.stand(0.0, 0.0);
+        let rock = field.spawn(RockState::new(Vec3::new(21.3, 42.0, 34.2), 0.77).thrown(Vec3::new(0.2, 0.0, -1.9)));
+        assert_eq!(field.run(900).full, 1);
+        assert!(field.clearance(rock).abs() < 1.0);
+    }
+}

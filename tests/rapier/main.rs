@@ -9,6 +9,7 @@ mod heaps;
 mod impacts;
 mod orbits;
 mod rest;
+mod scenarios;
 
 type Field = field::Field<field::Rapier>;
 

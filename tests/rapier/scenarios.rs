@@ -1,0 +1,164 @@
+//! Random worlds with random histories, held to the tier rules on every tick.
+//!
+//! `SCENARIOS=2000` runs that many, and `SCENARIOS=1234..1235` one of them again.
+
+use std::{ops::Range, panic::catch_unwind};
+
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+use rayon::prelude::*;
+use rockfield::{
+    Ground, RockState, Scatter, Settings, Shape, ShapeId, Shapes, TierSettings,
+    glam::{Vec2, Vec3},
+    rapier3d::prelude::{ColliderBuilder, RigidBodyBuilder, RigidBodyHandle},
+};
+
+use crate::{Field, field::SHAPES};
+
+const TICKS: usize = 300;
+
+struct Scenario {
+    random: Pcg64Mcg,
+    field: Field,
+    /// Metres a side.
+    size: f32,
+    radii: [f32; 2],
+    player: Option<RigidBodyHandle>,
+}
+
+fn pick<T: Copy>(random: &mut Pcg64Mcg, choices: &[T]) -> T {
+    choices[random.random_range(0..choices.len())]
+}
+
+fn random_tiers(random: &mut Pcg64Mcg) -> TierSettings {
+    let mut tiers = TierSettings::default();
+    tiers.full_radius = pick(random, &[0.0, 5.0, 12.0, 200.0]);
+    tiers.simplified_radius = tiers.full_radius + random.random_range(0.0..30.0);
+    tiers.hysteresis = random.random_range(0.0..5.0);
+    tiers.pool_size = pick(random, &[0, 1, 8, 64, 512]);
+    tiers.promotions_per_tick = pick(random, &[0, 2, 64]);
+    tiers.wakes_per_tick = pick(random, &[0, 16, 1024]);
+    tiers
+}
+
+fn random_settings(random: &mut Pcg64Mcg) -> Settings {
+    let mut settings = Settings::default();
+    settings.seed = random.random_range(0..1000);
+    settings.tick_rate = pick(random, &[20.0, 30.0, 60.0, 60.0, 144.0]);
+    settings.tiers = random_tiers(random);
+    settings.gravity.down = pick(random, &[0.0, 0.1, 1.6, 9.81, 9.81, 9.81, 30.0]);
+    (settings.gravity.mutual, settings.gravity.constant) = (random.random_bool(0.05), 1e-4);
+    settings.water_level = random.random_bool(0.3).then(|| random.random_range(0.0..10.0));
+    settings.material.density = pick(random, &[500.0, 1050.0, 2600.0, 2600.0]);
+    settings.material.friction = pick(random, &[0.0, 0.3, 0.7, 0.7, 2.0]);
+    settings.material.restitution = pick(random, &[0.0, 0.15, 0.15, 0.8]);
+    settings
+}
+
+fn random_ground(random: &mut Pcg64Mcg, size: f32) -> Option<Ground> {
+    let (slope, seed) = (random.random_range(0.1..1.2), random.random_range(0..1000));
+    let ground = match random.random_range(0..8) {
+        0 => return None,
+        1 => Ground::flat(size),
+        2 => Ground::from_fn(size, |x, _| x.abs() * slope),
+        3 => Ground::from_fn(size, |x, z| (x + size) * slope + (z * 0.3).sin() * (x * 0.2).cos()),
+        _ => Ground::hills(size, size * slope * 0.2, seed),
+    };
+    Some(ground.unwrap())
+}
+
+impl Scenario {
+    fn new(seed: u64) -> Self {
+        let mut random = Pcg64Mcg::seed_from_u64(seed);
+        let size = pick(&mut random, &[24.0, 60.0, 200.0]);
+        let shapes = Shapes::new([SHAPES.as_slice(), &[Shape::sphere()]].concat()).unwrap();
+        let mut field = Field::with_shapes(random_settings(&mut random), random_ground(&mut random, size), shapes);
+
+        let radii = pick(&mut random, &[[0.15, 1.6], [0.15, 1.6], [0.03, 0.3], [0.5, 6.0]]);
+        let room = (size / radii[1]).powi(2) as usize / 2;
+        let mut scatter = Scatter::new(pick(&mut random, &[0, 0, 30, 300]).min(room));
+        (scatter.radius_range, scatter.cube_size) = (radii, size);
+        field.simulation.scatter(&mut field.world, &scatter).unwrap();
+
+        let start = field.simulation.ground_point(0.0, 0.0) + Vec3::Y * 1.6;
+        let body = pick(&mut random, &[None, None, Some(true), Some(false)]).map(|is_dynamic| match is_dynamic {
+            true => RigidBodyBuilder::dynamic().lock_rotations(),
+            false => RigidBodyBuilder::kinematic_velocity_based(),
+        });
+        let ball = ColliderBuilder::ball(1.5).mass(1e5);
+        let player = body.map(|body| field.engine.physics.insert(body.translation(start), ball).0);
+        if let Some(player) = player {
+            field.engine.bodies.set_promotes(player, random.random());
+        }
+        field.observe(start);
+        Self { random, field, size, radii, player }
+    }
+
+    fn anywhere(&mut self) -> Vec3 {
+        let [x, z] = [(); 2].map(|()| self.random.random_range(-0.5..0.5) * self.size);
+        self.field.simulation.ground_point(x, z)
+    }
+
+    fn velocity(&mut self) -> Vec3 {
+        Vec3::from([(); 3].map(|()| self.random.random_range(-1.0..1.0)))
+            * pick(&mut self.random, &[0.0, 3.0, 10.0, 100.0])
+    }
+
+    /// Drops some rocks near one place, and perhaps inside each other.
+    fn spawn(&mut self) {
+        let (above, velocity) = (self.anywhere() + Vec3::Y * self.random.random_range(0.0..15.0), self.velocity());
+        for _ in 0..pick(&mut self.random, &[1, 1, 4, 20]) {
+            let offset = Vec3::from([(); 3].map(|()| self.random.random_range(0.0..3.0 * self.radii[1])));
+            let radius = self.radii[0] + (self.radii[1] - self.radii[0]) * self.random.random::<f32>().powi(2);
+            let mut rock = RockState::new(above + offset, radius).thrown(velocity);
+            rock.shape = self.random.random_bool(0.15).then_some(ShapeId { shape: 8, variant: 0 });
+            self.field.spawn(rock);
+        }
+    }
+
+    fn event(&mut self) {
+        let (place, velocity, rocks) = (self.anywhere(), self.velocity(), self.field.rocks());
+        let rock = (!rocks.is_empty()).then(|| pick(&mut self.random, &rocks));
+        let Self { field, random, .. } = self;
+        match (random.random_range(0..8), rock) {
+            (0, _) => drop(field.blast(place.x, place.z, random.random_range(1.0..30.0), velocity.length())),
+            (1, _) => field.observe(place),
+            (2, _) => field.retune(|tiers| *tiers = random_tiers(random)),
+            (3, Some(rock)) => field.kick(rock, velocity),
+            (4, Some(rock)) => field.simulation.despawn(&mut field.world, rock).unwrap(),
+            (5, Some(rock)) => field.despawn_through_hecs(rock),
+            _ => self.spawn(),
+        }
+    }
+
+    fn play(mut self) {
+        self.spawn();
+        let (eventfulness, speed) = (pick(&mut self.random, &[0.0, 0.02, 0.1]), self.random.random_range(0.2..14.0));
+        for tick in 0..TICKS {
+            if self.random.random_bool(eventfulness) {
+                self.event();
+            }
+            if let Some(player) = self.player {
+                let (body, heading) =
+                    (&mut self.field.engine.physics.bodies[player], Vec2::from_angle(tick as f32 * 0.02));
+                body.set_linvel(Vec3::new(heading.x * speed, body.linvel().y, heading.y * speed), true);
+                let position = body.translation();
+                self.field.observe(position);
+            }
+            self.field.tick();
+        }
+    }
+}
+
+fn seeds() -> Range<u64> {
+    let wanted = std::env::var("SCENARIOS").unwrap_or("48".into());
+    let (first, end) = wanted.split_once("..").unwrap_or(("0", &wanted));
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+#[test]
+fn random_scenarios_keep_the_rules() {
+    let failed: Vec<u64> =
+        seeds().into_par_iter().filter(|&seed| catch_unwind(|| Scenario::new(seed).play()).is_err()).collect();
+    assert!(failed.is_empty(), "the scenarios {failed:?} broke a rule");
+}
