@@ -21,7 +21,7 @@ use crate::{
     sim::grass::Meadow,
 };
 
-/// The oldest thrown rock makes way past this many, which the renderer has spare slots for.
+/// The oldest thrown rock makes way past this many.
 const MAX_THROWN: usize = 1024;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]

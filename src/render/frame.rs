@@ -120,6 +120,11 @@ impl Renderer {
             }
         }
         self.instances.follow(simulation.report());
+        for &entity in &simulation.report().despawned {
+            if self.instances.despawn(entity) {
+                self.shadows.invalidate();
+            }
+        }
     }
 
     /// The oldest frame that the GPU has finished. Call it until it gives `None` after every frame.
@@ -139,6 +144,11 @@ impl Renderer {
         let size = UVec2::new(target.texture().width(), target.texture().height());
         if size != self.targets.size {
             self.targets = Targets::new(gpu, size, self.budget.samples);
+        }
+        if !self.instances.has_room_for(moment.world) {
+            self.instances = Instances::new(gpu, moment.world, &|_| ());
+            self.cull = Cull::new(gpu, &self.uniforms.bindings, &self.instances, &self.rocks.draws);
+            self.shadows.invalidate();
         }
         let mut encoder = gpu.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("frame") });
         self.upload_instances(gpu, moment, look, view);

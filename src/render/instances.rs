@@ -3,7 +3,6 @@
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use hecs::{Entity, Satisfies, World};
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use wgpu::BufferUsages;
 
@@ -11,6 +10,7 @@ use super::{
     Gpu,
     bindings::{Binding, Bindings},
     pipelines::{Shader, per_instance},
+    slots::Slots,
 };
 use crate::{Appearance, Dormant, Full, Pose, Rock, Simplified, sim::Motion};
 
@@ -18,12 +18,10 @@ use crate::{Appearance, Dormant, Full, Pose, Rock, Simplified, sim::Motion};
 pub(super) const CELL_SLOTS: usize = 128;
 /// What fits wgpu's default limit of 128 MiB a binding.
 pub(super) const PAGE_SLOTS: usize = 1 << 22;
-/// Rocks spawned after start-up take these slots in turn.
-const SPARE_SLOTS: usize = 1024;
+/// The least room for rocks that are spawned later. A large world gets a hundredth of its count.
+const SPARE_SLOTS: usize = 1 << 14;
 /// The most changes in one write.
 const BATCH: usize = 1 << 16;
-/// Metres. Slots run to and fro along bands this wide, so a cell of them is about square.
-const BAND: f32 = 20.0;
 
 pub(super) const TIER_BITS: u8 = 3;
 /// The rock is not in the cached shadow map.
@@ -81,8 +79,7 @@ type Source<'a> =
 
 pub(super) struct Instances {
     pub pages: Vec<Page>,
-    /// By rock id.
-    slots: Vec<u32>,
+    slots: Slots,
     /// Resting rocks to send with the next frame.
     stale: Vec<Entity>,
     /// Rocks that have moved since the cached shadows were drawn.
@@ -98,8 +95,8 @@ pub(super) struct Instances {
 impl Instances {
     /// Sends every rock. `progress` gets the share that is done.
     pub fn new(gpu: &Gpu, world: &World, progress: &dyn Fn(f32)) -> Self {
-        let slots = assign_slots(world);
-        let total = (slots.len() + SPARE_SLOTS).next_multiple_of(CELL_SLOTS);
+        let (slots, rocks) = (Slots::new(world), count_rocks(world));
+        let total = (rocks + SPARE_SLOTS.max(rocks / 100)).next_multiple_of(CELL_SLOTS);
         let changes_buffer =
             gpu.buffer("changed rocks", (total.min(BATCH) + 1) * size_of::<Change>(), BufferUsages::STORAGE);
         let page = |index: usize| {
@@ -156,6 +153,10 @@ impl Instances {
         self.pages.iter().map(|page| page.cell_count * CELL_SLOTS).sum()
     }
 
+    pub fn has_room_for(&self, world: &World) -> bool {
+        count_rocks(world) <= self.slot_count()
+    }
+
     pub fn gpu_bytes(&self) -> u64 {
         self.pages.iter().map(|page| page.instances.size() + page.cells.size()).sum::<u64>()
             + self.changes_buffer.size()
@@ -166,10 +167,16 @@ impl Instances {
         self.uncached.insert(entity)
     }
 
+    /// Notes that a rock is gone. Returns whether the cached shadows may have it.
+    pub fn despawn(&mut self, entity: Entity) -> bool {
+        self.slots.vacate(entity);
+        !self.uncached.remove(&entity)
+    }
+
     /// Notes what else a tick changed.
     pub fn follow(&mut self, report: &crate::TickReport) {
-        self.stale.extend(&report.settled);
-        self.uncached.extend(&report.settled);
+        self.stale.extend(report.settled.iter().chain(&report.spawned));
+        self.uncached.extend(report.settled.iter().chain(&report.spawned));
         if self.shows_tiers {
             self.stale.extend(report.tier_changes.iter().map(|change| change.entity));
         }
@@ -199,6 +206,10 @@ impl Instances {
             self.push(gpu, entity, rock, blend);
             sent += 1;
         }
+        while let Some(slot) = self.slots.next_to_blank() {
+            self.send(gpu, Change { slot, instance: Instance::zeroed() });
+            sent += 1;
+        }
         sent * size_of::<Change>()
     }
 
@@ -206,18 +217,20 @@ impl Instances {
     #[inline]
     fn push(&mut self, gpu: &Gpu, entity: Entity, rock: <Source as hecs::Query>::Item<'_>, blend: f32) -> bool {
         let (rock, appearance, &pose, motion, full, simplified) = rock;
-        let id = rock.id as usize;
-        let slot = self.slots.get(id).copied().unwrap_or((self.slots.len() + id % SPARE_SLOTS) as u32);
+        let slot = self.slots.claim(entity);
         let live = motion.is_some() || self.uncached.contains(&entity);
         let flags =
             u8::from(live) * FLAG_LIVE + u8::from(self.shows_tiers) * (u8::from(full) * 2 + u8::from(simplified));
         let [red, green, blue] = appearance.colour;
         let pose = motion.map_or(pose, |motion| motion.previous.lerp(pose, blend));
         let traits = [appearance.roughness, rock.shape.index() as u8, flags, rock.id as u8];
-        self.changes.push(Change {
-            slot,
-            instance: Instance::posed(pose, rock.radius, [red, green, blue, appearance.wetness], traits),
-        });
+        let instance = Instance::posed(pose, rock.radius, [red, green, blue, appearance.wetness], traits);
+        self.send(gpu, Change { slot, instance })
+    }
+
+    #[inline]
+    fn send(&mut self, gpu: &Gpu, change: Change) -> bool {
+        self.changes.push(change);
         let is_full = size_of_val(&*self.changes) as u64 == self.changes_buffer.size();
         if is_full {
             self.submit(gpu);
@@ -248,17 +261,7 @@ impl Instances {
     }
 }
 
-/// Each rock id's slot, so that neighbours in the world are neighbours in the buffer.
-fn assign_slots(world: &World) -> Vec<u32> {
-    let place = |(rock, pose): (&Rock, &Pose)| {
-        let band = (pose.position.z / BAND).floor() as i16;
-        (band, (if band % 2 == 0 { pose.position.x } else { -pose.position.x }) as i16, rock.id)
-    };
-    let mut order: Vec<_> = world.query::<(&Rock, &Pose)>().iter().map(place).collect();
-    order.par_sort_unstable();
-    let mut slots = vec![0; order.iter().map(|&(.., id)| id as usize + 1).max().unwrap_or(0)];
-    for (slot, (.., id)) in order.into_iter().enumerate() {
-        slots[id as usize] = slot as u32;
-    }
-    slots
+/// Sums archetypes' lengths, and visits no rock.
+fn count_rocks(world: &World) -> usize {
+    world.query::<&Rock>().iter().len()
 }

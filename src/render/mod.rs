@@ -14,6 +14,7 @@ mod rocks;
 mod settings;
 mod shaders;
 mod shadows;
+mod slots;
 mod targets;
 mod terrain;
 mod uniforms;

@@ -17,6 +17,9 @@ pub struct TickReport {
     pub tier_changes: Vec<TierChange>,
     /// After the tick.
     pub counts: Counts,
+    /// The rocks from `spawn` and `spawn_all`.
+    pub(crate) spawned: Vec<Entity>,
+    pub(crate) despawned: Vec<Entity>,
     /// The next change starts a new report.
     pub(super) finished: bool,
 }
@@ -65,6 +68,8 @@ impl TickReport {
     /// The report to add to, emptied first if it describes a finished tick.
     pub(super) fn open(&mut self) -> &mut Self {
         if std::mem::take(&mut self.finished) {
+            self.spawned.clear();
+            self.despawned.clear();
             self.moved.clear();
             self.started.clear();
             self.settled.clear();

@@ -132,7 +132,8 @@ impl Simulation {
             }
         }
         self.reserve_ids(world, rocks)?;
-        let entities = rocks.iter().map(|rock| self.add(world, rock)).collect();
+        let entities: Vec<_> = rocks.iter().map(|rock| self.add(world, rock)).collect();
+        self.report.open().spawned.extend(&entities);
         self.disturbed = true;
         self.count(world);
         Ok(entities)
@@ -302,6 +303,7 @@ impl Simulation {
         self.scratch.started.push(entity);
         self.disturbed |= self.drop_supported(world);
         world.despawn(entity).map_err(|_| Error::NotARock(entity))?;
+        self.report.open().despawned.push(entity);
         self.count(world);
         Ok(())
     }

@@ -2,7 +2,9 @@
 
 use rockfield::{
     Blast, Pose, Rock,
+    app::Scene,
     glam::{UVec2, Vec2, Vec3},
+    render::Gpu,
 };
 
 use crate::{SIZE, Studio};
@@ -52,6 +54,36 @@ fn only_rocks_that_move_are_uploaded() {
     let blast = Blast::new(studio.scene.simulation.ground_point(0.0, 0.0), 10.0, 5.0);
     let thrown = studio.scene.simulation.blast(&mut studio.scene.world, blast).unwrap();
     assert_eq!(studio.run(1).draw().uploaded_bytes, thrown * 36);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_rocks_drawn_follow_spawns_and_despawns_with_a_renderer_of_any_age() {
+    let mut studio = Studio::new(None, &[&crate::EMPTY], SIZE).looking([0.0, 120.0, 1.0], [0.0; 3]);
+    let mut rocks = Vec::new();
+    // The last is more than a renderer has room for at first.
+    for (despawned, spawned, is_rebuilt) in
+        [(0, 50, true), (20, 0, false), (5, 9, false), (34, 0, false), (0, 17_000, false)]
+    {
+        let Scene { world, simulation, .. } = &mut studio.scene;
+        rocks.drain(..despawned).for_each(|rock| simulation.despawn(world, rock).unwrap());
+        let seat =
+            |index: i32| simulation.seated((index % 140) as f32 * 0.6 - 42.0, (index / 140) as f32 * 0.6 - 42.0, 0.45);
+        let new: Vec<_> = (0..spawned).map(|index| seat(index).unwrap()).collect();
+        rocks.extend(simulation.spawn_all(world, &new).unwrap());
+        studio.run(1);
+        if is_rebuilt {
+            studio.renderer = crate::renderer(&studio.gpu, &studio.scene);
+        }
+        assert_eq!(studio.draw().rocks_drawn as usize, rocks.len());
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn an_adapter_is_found_by_the_name_that_is_printed() {
+    let name = Gpu::headless("").unwrap().name();
+    assert_eq!(Gpu::headless(&name.to_uppercase()).unwrap().name(), name);
 }
 
 #[test]
