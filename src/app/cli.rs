@@ -7,13 +7,14 @@ use clap::{Args, Parser, Subcommand};
 use glam::{UVec2, Vec3};
 
 use super::{
-    BadInput, NoGraphics,
+    BadInput, NoGraphics, assets,
     commands::{bench, screenshot, simulate},
+    files::{Named, check_outputs, named},
     output::{note, print},
     recording::Replay,
     tracy, window,
 };
-use crate::config::{ConfigError, Stack};
+use crate::config::{Config, ConfigError, Stack};
 
 /// Level of detail for simulation: a field of physical rocks to watch, tune and profile.
 #[derive(Parser)]
@@ -68,6 +69,13 @@ struct Common {
     wait_for_tracy: bool,
 }
 
+/// What a command starts from. The settings are read once, since they may come from a pipe.
+struct Started {
+    stack: Stack,
+    config: Config,
+    replay: Option<Replay>,
+}
+
 impl Common {
     fn then(mut self, later: Self) -> Self {
         self.set.extend(later.set);
@@ -80,8 +88,9 @@ impl Common {
         }
     }
 
-    /// Checks the settings, then starts Tracy and the worker threads.
-    fn start(self, replay: Option<&PathBuf>, times_stages: bool) -> anyhow::Result<(Stack, Option<Replay>)> {
+    /// Checks the settings and the outputs, then starts Tracy and the worker threads.
+    fn start(self, replay: Option<&PathBuf>, outputs: &[Named], times_stages: bool) -> anyhow::Result<Started> {
+        let mut inputs = named("--replay", replay);
         let stack = Stack::new(self.scene.as_deref(), &self.set)?;
         let (stack, replay) = match replay {
             Some(_) if self.scene.is_some() || self.config.is_some() => bail!(BadInput(
@@ -90,7 +99,13 @@ impl Common {
             Some(path) => Replay::open(path).map(|(replay, settings)| (stack.with_layer(settings), Some(replay)))?,
             None => (stack.with_file(self.config.as_deref()), None),
         };
-        if let Some(warning) = stack.load()?.pool_warning() {
+        let config = stack.load()?;
+        if !outputs.is_empty() {
+            inputs.extend(stack.file().map(|file| ("the settings", file.to_owned())));
+            inputs.extend(assets::files(&config));
+            check_outputs(outputs, &inputs)?;
+        }
+        if let Some(warning) = config.pool_warning() {
             note(format_args!("warning: {warning}"));
         }
         tracy::start(self.wait_for_tracy, times_stages)?;
@@ -98,7 +113,7 @@ impl Common {
             .num_threads(self.threads.map_or(0, usize::from))
             .thread_name(|index| format!("worker {index}"));
         pool.start_handler(|_| tracy::name_thread()).build_global().context("cannot start the worker threads")?;
-        Ok((stack, replay))
+        Ok(Started { stack, config, replay })
     }
 }
 
@@ -120,11 +135,11 @@ impl Cli {
     fn dispatch(self) -> anyhow::Result<()> {
         let With { options: run, common: early } = self.run;
         let Some(command) = self.command else {
-            let (stack, replay) = early.start(run.replay.as_ref(), true)?;
-            return match window::run(&run, stack.clone(), replay.clone()) {
+            let Started { stack, config, replay } = early.start(run.replay.as_ref(), &run.outputs(), true)?;
+            return match window::run(&run, stack, config.clone(), replay.clone()) {
                 Err(error) if error.is::<NoGraphics>() => {
                     note(format_args!("{error:#}\nRunning one lap without a window."));
-                    simulate::run(&simulate::Options::default(), stack.load()?, replay)
+                    simulate::run(&simulate::Options::default(), config, replay)
                 }
                 other => other,
             };
@@ -134,23 +149,25 @@ impl Cli {
         }
         match command {
             Command::Run(With { options, common }) => {
-                let (stack, replay) = early.then(common).start(options.replay.as_ref(), true)?;
-                window::run(&options, stack, replay)
+                let started = early.then(common).start(options.replay.as_ref(), &options.outputs(), true)?;
+                window::run(&options, started.stack, started.config, started.replay)
             }
             Command::Simulate(With { options, common }) => {
-                let (stack, replay) = early.then(common).start(options.replay.as_ref(), false)?;
-                simulate::run(&options, stack.load()?, replay)
+                let started = early.then(common).start(options.replay.as_ref(), &options.outputs(), false)?;
+                simulate::run(&options, started.config, started.replay)
             }
             Command::Screenshot(With { options, common }) => {
-                screenshot::run(&options, early.then(common).start(None, false)?.0.load()?)
+                let started = early.then(common).start(None, &named("--out", [&options.out]), false)?;
+                screenshot::run(&options, started.config)
             }
             Command::Bench(With { options, common }) => {
-                let (stack, replay) = early.then(common).start(options.replay.as_ref(), true)?;
-                bench::run(&options, stack.load()?, replay)
+                let outputs = named("--out", [&options.out]);
+                let started = early.then(common).start(options.replay.as_ref(), &outputs, true)?;
+                bench::run(&options, started.config, started.replay)
             }
             Command::Config(common) => {
-                let config = early.then(common).start(None, false)?.0.load()?;
-                super::assets::check(&config)?;
+                let config = early.then(common).start(None, &[], false)?.config;
+                assets::check(&config)?;
                 print(config.to_toml()?.trim_end())
             }
         }

@@ -4,6 +4,7 @@ mod assets;
 mod camera;
 mod cli;
 mod commands;
+mod files;
 mod output;
 mod player;
 mod recording;

@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{BadInput, Input, Scene, output};
+use super::{BadInput, Input, Scene, files, output};
 use crate::{Pose, Velocity, config::Layer};
 
 const FORMAT: &str = "rockfield recording";
@@ -62,7 +62,7 @@ pub(super) struct Recorder(LineWriter<File>);
 
 impl Recorder {
     pub fn create(path: &Path, scene: &Scene) -> anyhow::Result<Self> {
-        let mut recorder = Self(LineWriter::new(output::create(path)?));
+        let mut recorder = Self(LineWriter::new(files::create(path)?));
         recorder.write(&Header {
             format: FORMAT.into(),
             version: VERSION,
@@ -99,7 +99,12 @@ impl Replay {
     /// The replay, and the settings that it was made with.
     pub fn open(path: &Path) -> anyhow::Result<(Self, Layer)> {
         let (replay, settings) = Self::read(path).map_err(|cause| BadInput::in_file(path, cause))?;
-        Ok((replay, Layer::parse(&format!("the settings in {}", path.display()), settings)?))
+        let mut settings = Layer::parse(&format!("the settings in {}", path.display()), settings)?;
+        // A heightmap that was recorded with no byte order was read as little-endian, however it looked.
+        if let Some(terrain) = settings.table.get_mut("terrain").and_then(toml::Value::as_table_mut) {
+            terrain.entry("byte_order").or_insert("little".into());
+        }
+        Ok((replay, settings))
     }
 
     fn read(path: &Path) -> anyhow::Result<(Self, String)> {

@@ -1,17 +1,17 @@
 //! The CSV of `--trace` and `--dump`.
 
-use std::{fs::File, path::Path};
+use std::io::Write;
 
 use hecs::{Entity, With};
 
-use super::{Scene, output};
+use super::Scene;
 use crate::{Dormant, Observer, Pose, Rock, Tier, Velocity};
 
-pub(super) struct RockRows(csv::Writer<File>);
+pub(super) struct RockRows<W: Write>(csv::Writer<W>);
 
-impl RockRows {
-    pub fn create(path: &Path) -> anyhow::Result<Self> {
-        let mut writer = csv::Writer::from_writer(output::create(path)?);
+impl<W: Write> RockRows<W> {
+    pub fn new(file: W) -> std::io::Result<Self> {
+        let mut writer = csv::Writer::from_writer(file);
         writer
             .write_record(["tick", "id", "tier", "x", "y", "z", "qx", "qy", "qz", "qw", "vx", "vy", "vz", "radius"])?;
         Ok(Self(writer))

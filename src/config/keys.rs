@@ -5,7 +5,7 @@ use toml::{Table, Value};
 use super::scenes::DEFAULTS;
 
 /// The keys that have no default.
-const OPTIONAL: &str = "terrain.heightmap camera.eye camera.look_at rocks.ring.inner_radius rocks.ring.outer_radius \
+const OPTIONAL: &str = "terrain.heightmap terrain.byte_order camera.eye camera.look_at rocks.ring.inner_radius rocks.ring.outer_radius \
     rocks.ring.thickness rocks.placed.position rocks.placed.radius rocks.placed.velocity rocks.placed.mass \
     rocks.placed.shape rocks.placed.colour observers.path observers.speed blasts.time blasts.position blasts.radius \
     blasts.speed";

@@ -7,7 +7,10 @@ use toml::{
     de::{DeTable, DeValue},
 };
 
-use super::ConfigError;
+use super::{
+    ConfigError,
+    spelling::{Ambiguous, BACKSLASH_HINT, tidy},
+};
 
 /// Bytes.
 const MAX_FILE_SIZE: u64 = 16 << 20;
@@ -23,6 +26,10 @@ pub(crate) struct Layer {
 
 fn line_at(text: &str, offset: usize) -> usize {
     text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+}
+
+fn into_table(value: Value) -> Table {
+    if let Value::Table(table) = value { table } else { Table::new() }
 }
 
 pub(super) fn read(path: &Path) -> Result<String, ConfigError> {
@@ -43,14 +50,21 @@ impl Layer {
         let table = text.parse().map_err(|error: toml::de::Error| {
             let line = line_at(&text, error.span().map_or(0, |span| span.start));
             let quoted: String = text.lines().nth(line - 1).unwrap_or_default().trim().chars().take(80).collect();
-            let hint = if quoted.contains('\\') { ": put a path with backslashes in single quotes" } else { "" };
+            let hint = if quoted.contains('\\') { format!(": {BACKSLASH_HINT}") } else { String::new() };
             ConfigError(format!("{name}:{line}: {}, in {quoted:?}{hint}", error.message()))
         })?;
         Ok(Self { name: name.to_owned(), text: Some(text), table })
     }
 
     pub fn file(path: &Path) -> Result<Self, ConfigError> {
-        Ok(Self::parse(&path.display().to_string(), read(path)?)?.relative_to(path.parent().unwrap_or(path)))
+        let text = read(path)?;
+        let layer = Self::parse(&path.display().to_string(), text.clone())?;
+        let typed = DeTable::parse(&text).ok().map(|table| DeValue::Table(table.into_inner()));
+        let mut value = Value::Table(layer.table.clone());
+        tidy("", &mut value, typed.as_ref(), path.parent().unwrap_or(path)).map_err(|Ambiguous { key, problem }| {
+            ConfigError(format!("{}: {key} {problem}", layer.place_of(&key).unwrap_or_else(|| layer.name.clone())))
+        })?;
+        Ok(Self { table: into_table(value), ..layer })
     }
 
     /// `KEY=VALUE`, where the value is TOML or a bare string.
@@ -59,30 +73,18 @@ impl Layer {
         let Some((key, value)) = assignment.split_once('=').filter(|(key, _)| key.split('.').count() < 8) else {
             return Err(ConfigError(format!("{name}: write it as KEY=VALUE, such as tiers.full_radius=20")));
         };
-        let value = value.trim().parse().unwrap_or_else(|_| Value::from(value.trim()));
-        Ok(Self::value(name, key, value).relative_to(Path::new("")))
+        let (key, text) = (key.trim(), value.trim());
+        let mut value = text.parse().unwrap_or_else(|_| Value::from(text));
+        let typed = DeValue::parse(text).ok();
+        tidy(key, &mut value, typed.as_ref().map(AsRef::as_ref), Path::new(""))
+            .map_err(|Ambiguous { key, problem }| ConfigError(format!("{name}: {key} {problem}")))?;
+        Ok(Self::value(name, key, value))
     }
 
     pub fn value(name: String, key: &str, value: Value) -> Self {
         let nested =
             key.rsplit('.').fold(value, |inner, part| Table::from_iter([(part.trim().to_owned(), inner)]).into());
-        Self { name, text: None, table: nested.as_table().cloned().unwrap_or_default() }
-    }
-
-    /// Makes its paths absolute, so that they mean the same when printed or recorded.
-    fn relative_to(mut self, folder: &Path) -> Self {
-        for (section, key) in [("terrain", "heightmap"), ("rocks", "meshes")] {
-            let paths = match self.table.get_mut(section).and_then(|section| section.get_mut(key)) {
-                Some(Value::Array(paths)) => paths.as_mut_slice(),
-                other => other.map(std::slice::from_mut).unwrap_or_default(),
-            };
-            for path in paths {
-                if let Some(Ok(absolute)) = path.as_str().map(|relative| std::path::absolute(folder.join(relative))) {
-                    *path = absolute.to_string_lossy().as_ref().into();
-                }
-            }
-        }
-        self
+        Self { name, text: None, table: into_table(nested) }
     }
 
     /// `file:line` of a key such as `blasts[2].radius`, if this layer sets it. Of an array's entry,

@@ -5,6 +5,7 @@ mod layer;
 mod save;
 mod scenes;
 mod schema;
+mod spelling;
 mod stack;
 mod validate;
 
@@ -14,7 +15,7 @@ pub(crate) use layer::Layer;
 pub(crate) use save::save;
 pub use scenes::SCENES;
 pub use schema::Config;
-pub(crate) use schema::{Placed, PlacedShape, TerrainShape, Walk};
+pub(crate) use schema::{ByteOrder, Placed, PlacedShape, TerrainShape, Walk};
 pub use stack::Stack;
 
 /// A refused setting: where, what and how to mend it.

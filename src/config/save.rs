@@ -1,8 +1,9 @@
 //! Writes changed settings into the user's file, and leaves the rest of it as it is.
 
-use std::{fs, io::Write, path::Path};
+use std::{io::Write, path::Path};
 
 use anyhow::Context;
+use atomic_write_file::AtomicWriteFile;
 use toml_edit::{DocumentMut, Item};
 
 /// `changes` are keys of the form `section.name`. The file is replaced whole or not at all.
@@ -35,18 +36,15 @@ pub(crate) fn save<'a>(
         after = after.replace("\r\n", "\n").replace('\n', "\r\n");
     }
 
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    let mut file = AtomicWriteFile::open(path)?;
     file.write_all(after.as_bytes())?;
-    if let Ok(old) = fs::metadata(path) {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    Ok(file.commit()?)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn saved(before: Option<&str>) -> anyhow::Result<String> {

@@ -57,6 +57,14 @@ sections! {
         pub height: f32,
         pub shape: TerrainShape,
         pub heightmap: Option<PathBuf>,
+        pub byte_order: Option<ByteOrder>,
+    }
+
+    #[derive(Copy)]
+    #[serde(rename_all = "lowercase")]
+    pub enum ByteOrder {
+        Little,
+        Big,
     }
 
     #[serde(rename_all = "lowercase")]

@@ -7,7 +7,7 @@ use toml::{Table, Value};
 use super::{Config, ConfigError, Layer, SCENES, keys, scenes::DEFAULTS};
 use crate::Error;
 
-/// Where settings come from. The user's file is read anew on every load.
+/// Where settings come from. The user's file is read anew on every load, so a pipe serves for one.
 #[derive(Clone, Debug)]
 pub struct Stack {
     below: Vec<Layer>,
@@ -21,7 +21,7 @@ impl Stack {
     pub fn new(scene: Option<&str>, assignments: &[impl AsRef<str>]) -> Result<Self, ConfigError> {
         let mut below = vec![Layer::parse("default.toml", DEFAULTS.into())?];
         if let Some(scene) = scene {
-            let Some((_, text)) = SCENES.iter().find(|(name, _)| *name == scene) else {
+            let Some((_, text)) = SCENES.iter().find(|(name, _)| name.eq_ignore_ascii_case(scene)) else {
                 let names: Vec<_> = SCENES.iter().map(|(name, _)| *name).collect();
                 return Err(ConfigError(format!("there is no scene {scene:?}: choose from {}", names.join(", "))));
             };
@@ -45,6 +45,11 @@ impl Stack {
 
     pub(crate) fn file(&self) -> Option<&Path> {
         self.file.as_ref().map(|(path, _)| path.as_path())
+    }
+
+    /// The user's file, unless it is a pipe, which has nothing more to give.
+    pub(crate) fn editable_file(&self) -> Option<&Path> {
+        self.file().filter(|path| path.is_file() || !path.exists())
     }
 
     /// Whether a `--set` decides this key.

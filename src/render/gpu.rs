@@ -1,6 +1,10 @@
 //! The adapter and its device.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    cell::Cell,
+    panic::{self, AssertUnwindSafe},
+    sync::{Arc, Once, OnceLock},
+};
 
 use anyhow::{Context, bail, ensure};
 use wgpu::{DeviceType, Features};
@@ -15,6 +19,37 @@ pub struct Gpu {
     error: Arc<OnceLock<String>>,
 }
 
+fn name_of(adapter: &wgpu::Adapter) -> String {
+    let info = adapter.get_info();
+    format!("{} ({})", info.name, info.backend)
+}
+
+/// On Metal, wgpu's timestamps are mostly zero or stale, and no time is better than a wrong one.
+fn timing_features(adapter: &wgpu::Adapter) -> Features {
+    match adapter.get_info().backend {
+        wgpu::Backend::Metal => Features::empty(),
+        _ => adapter.features() & Features::TIMESTAMP_QUERY,
+    }
+}
+
+/// Runs `work`, and gives the message of its panic, if any, in place of printing it.
+fn catch_quietly<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    thread_local!(static QUIET: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !QUIET.get() {
+                usual(info);
+            }
+        }));
+    });
+    QUIET.set(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    QUIET.set(false);
+    outcome.map_err(|payload| payload.downcast_ref::<String>().cloned().unwrap_or_default())
+}
+
 impl Gpu {
     pub const NO_ADAPTER: &str = "no graphics adapter can draw here: install your GPU's Vulkan driver, or a software one \
     (on Debian, the package mesa-vulkan-drivers)";
@@ -24,7 +59,7 @@ impl Gpu {
         Self::open(&wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()), None, name)
     }
 
-    /// The fastest adapter whose name contains `name`, in any letter case.
+    /// The fastest adapter whose [`name`](Self::name) contains `name`, in any letter case.
     pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>, name: &str) -> anyhow::Result<Self> {
         let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
         adapters.retain(|adapter| {
@@ -40,8 +75,9 @@ impl Gpu {
             DeviceType::Cpu,
         ];
         adapters.sort_by_key(|adapter| by_speed.iter().position(|&kind| kind == adapter.get_info().device_type));
-        let names: Vec<String> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
-        let Some(chosen) = names.iter().position(|full| full.to_lowercase().contains(&name.to_lowercase())) else {
+        let names: Vec<String> = adapters.iter().map(name_of).collect();
+        let Some(chosen) = names.iter().position(|full| full.to_lowercase().contains(&name.trim().to_lowercase()))
+        else {
             bail!(crate::Error::invalid(
                 "graphics.adapter",
                 format!("({name:?}) matches none of: {}", names.join("; "))
@@ -51,7 +87,7 @@ impl Gpu {
         let adapter = adapters.swap_remove(chosen);
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("rockfield"),
-            required_features: Features::INDIRECT_FIRST_INSTANCE | (adapter.features() & Features::TIMESTAMP_QUERY),
+            required_features: Features::INDIRECT_FIRST_INSTANCE | timing_features(&adapter),
             required_limits: wgpu::Limits::default().using_resolution(adapter.limits()),
             ..Default::default()
         };
@@ -60,14 +96,13 @@ impl Gpu {
         let software = adapter.get_info().device_type == DeviceType::Cpu;
         let gpu = Self { adapter, device, queue, software, lost: Arc::default(), error: Arc::default() };
         let (lost, error) = (gpu.lost.clone(), gpu.error.clone());
-        gpu.device.set_device_lost_callback(move |reason, message| drop(lost.set(format!("{reason:?} {message}"))));
+        gpu.device.set_device_lost_callback(move |reason, message| drop(lost.set(format!("{message} ({reason:?})"))));
         gpu.device.on_uncaptured_error(Arc::new(move |fault| drop(error.set(fault.to_string()))));
         Ok(gpu)
     }
 
     pub fn name(&self) -> String {
-        let info = self.adapter.get_info();
-        format!("{} ({})", info.name, info.backend)
+        name_of(&self.adapter)
     }
 
     pub fn is_software(&self) -> bool {
@@ -94,8 +129,14 @@ impl Gpu {
 
     /// Blocks until all submitted work is done.
     pub fn finish(&self) {
-        // A failure here is a lost device, which `check` reports.
-        let _ = self.device.poll(wgpu::PollType::wait_indefinitely());
+        self.poll(wgpu::PollType::wait_indefinitely());
+    }
+
+    /// Runs the callbacks of finished work. wgpu reports a device that is lost in here by panicking.
+    pub(super) fn poll(&self, how: wgpu::PollType) {
+        if let Err(message) = catch_quietly(|| self.device.poll(how)) {
+            self.lost.get_or_init(|| message);
+        }
     }
 
     pub(super) fn buffer(&self, label: &str, size: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {

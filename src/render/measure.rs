@@ -69,8 +69,11 @@ impl Measured {
         self.passes[pass].as_ref().map(|time| (time.end - time.start) as f64 / 1e6)
     }
 
+    /// From the start of the first pass to the end of the last. Passes may overlap, so not their sum.
     pub fn gpu_ms(&self) -> Option<f64> {
-        (0..PASSES).filter_map(|pass| self.pass_ms(pass)).reduce(|a, b| a + b)
+        let passes = || self.passes.iter().flatten();
+        let (start, end) = (passes().map(|time| time.start).min()?, passes().map(|time| time.end).max()?);
+        Some((end - start) as f64 / 1e6)
     }
 }
 
@@ -194,7 +197,7 @@ impl Measure {
         let waiting = wgpu::PollType::Wait { submission_index: Some(oldest.submission.clone()), timeout: None };
         // A software adapter would make the next submit wait, which would pass for CPU time.
         let wait = wait || self.in_flight.len() >= FRAMES_IN_FLIGHT || gpu.is_software();
-        gpu.device.poll(if wait { waiting } else { wgpu::PollType::Poll }).ok()?;
+        gpu.poll(if wait { waiting } else { wgpu::PollType::Poll });
         oldest.mapped.get()?;
         let InFlight { buffer, mut counts, timed, .. } = self.in_flight.pop_front()?;
         let read: Readback = bytemuck::pod_read_unaligned(&buffer.get_mapped_range(..).ok()?);
@@ -212,5 +215,18 @@ impl Measure {
             (timed[pass] && start != 0 && start <= end).then_some(start..end)
         });
         Some(Measured { counts, passes })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn overlapping_passes_count_once_and_no_times_give_no_figure() {
+        let mut measured = Measured::default();
+        assert_eq!(measured.gpu_ms(), None);
+        (measured.passes[0], measured.passes[5]) = (Some(1_000_000..4_000_000), Some(2_000_000..5_000_000));
+        assert_eq!(measured.gpu_ms(), Some(4.0));
     }
 }

@@ -3,7 +3,7 @@
 use image::{DynamicImage, ImageBuffer, ImageFormat, Luma};
 use serde_json::{Value, json};
 
-use crate::Folder;
+use crate::{Folder, SMALL};
 
 /// Two rows of two. The last differs from its 8-bit neighbours in the low byte.
 const SAMPLES: [u16; 4] = [0, 65535, 13107, 30000];
@@ -53,6 +53,33 @@ fn every_kind_of_heightmap_gives_the_same_ground_to_the_last_bit() {
 }
 
 #[test]
+fn a_big_endian_heightmap_needs_its_setting_and_then_gives_the_same_ground() {
+    let folder = Folder::new();
+    let ramp = || (0..64 * 64u16).map(|index| 20_000 + index % 64 * 37 + index / 64 * 11);
+    folder.write("little.raw", ramp().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    folder.write("big.raw", ramp().flat_map(u16::to_be_bytes).collect::<Vec<_>>());
+    folder.refuses("config --set terrain.heightmap=big.raw", &["big.raw", "byte order", "terrain.byte_order"]);
+    let hash =
+        |rest| folder.simulate(&format!("{SMALL} --ticks 0 --set terrain.heightmap={rest}"))["state_hash"].clone();
+    assert_eq!(hash("big.raw --set terrain.byte_order=big"), hash("little.raw"));
+    assert_ne!(hash("big.raw --set terrain.byte_order=little"), hash("little.raw"));
+}
+
+#[test]
+fn a_render_with_layers_gives_the_heights_of_its_picture() {
+    use exr::prelude::{AnyChannel, AnyChannels, FlatSamples, Image, WritableImage};
+
+    let folder = Folder::new();
+    let channel = |name: &str, values: [f32; 4]| AnyChannel::new(name, FlatSamples::F32(values.to_vec()));
+    let heights = SAMPLES.map(|sample| f32::from(sample) / 65535.0);
+    let channels =
+        [channel("View.Combined.R", heights), channel("View.Normal.X", [0.0; 4]), channel("View.Normal.Y", [0.5; 4])];
+    let image = Image::from_channels((2, 2), AnyChannels::sort(channels.into_iter().collect()));
+    image.write().to_file(folder.write("maps/a.exr", "").path("maps/a.exr")).unwrap();
+    assert!(corner_heights(&folder, "a.exr").iter().map(|height| (height * 100.0).round() as u16).eq(SAMPLES));
+}
+
+#[test]
 fn a_bad_heightmap_is_refused_with_its_file_and_cause() {
     let faults = [
         ("empty.png", Vec::new(), "empty"),
@@ -99,6 +126,36 @@ fn a_model_is_transformed_centred_and_scaled_to_its_rock() {
     // The centre of mass is a quarter of the way up, and the corners are at the radius. A squash may lower it.
     let (height, unsquashed) = (folder.rows("d.csv")[0][4].parse::<f32>().unwrap(), 0.1 * 2.0 / 2.01f32.sqrt());
     assert!((unsquashed * 0.6..unsquashed + 0.005).contains(&height), "{height}");
+}
+
+#[test]
+fn what_a_model_holds_besides_its_triangles_changes_nothing() {
+    let (plain, bytes) = pyramid(1.0);
+    let changes: [fn(&mut Value); 8] = [
+        |_| (),
+        |model| model["meshes"][0]["primitives"][0]["attributes"]["_BATCHID"] = json!(0),
+        |model| model["scenes"] = json!([{ "nodes": [0] }, { "name": "no nodes" }]),
+        |model| {
+            model["accessors"]
+                .as_array_mut()
+                .unwrap()
+                .push(json!({ "count": 12, "componentType": 5126, "type": "VEC3" }));
+            model["meshes"][0]["primitives"][0]["targets"] = json!([{ "POSITION": 2 }]);
+        },
+        |model| model["animations"] = json!([{ "channels": [{ "sampler": 0, "target": { "path": "pointer" } }] }]),
+        |model| {
+            model["meshes"][0]["primitives"].as_array_mut().unwrap().push(json!({ "attributes": { "COLOR_0": 0 } }))
+        },
+        |model| model["buffers"][0]["uri"] = json!("50%decimated.bin"),
+        |model| model["buffers"][0]["uri"] = json!("50%25decimated.bin"),
+    ];
+    let hashes = changes.map(|change| {
+        let (mut model, folder) = (plain.clone(), Folder::new());
+        change(&mut model);
+        folder.write("rock.gltf", model.to_string()).write("rock.bin", &bytes).write("50%decimated.bin", &bytes);
+        folder.simulate(&format!("{ONE_MODEL} --set rocks.count=20 --ticks 0"))["state_hash"].clone()
+    });
+    assert!(hashes.iter().all(|hash| *hash == hashes[0]), "{hashes:?}");
 }
 
 #[test]

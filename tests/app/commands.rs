@@ -70,6 +70,35 @@ fn an_unwritable_path_is_found_before_the_long_work() {
 }
 
 #[test]
+fn no_output_destroys_an_input_or_another_output() {
+    let folder = Folder::new();
+    let recording = r#"{"format":"rockfield recording","version":1}"#;
+    let model = r#"{"asset":{"version":"2.0"},"buffers":[{"uri":"rock.bin","byteLength":4}]}"#;
+    let inputs = [
+        ("rockfield.toml", "seed = 2"),
+        ("a/r.jsonl", recording),
+        ("m.raw", "12"),
+        ("r.gltf", model),
+        ("rock.bin", "1234"),
+    ];
+    inputs.iter().for_each(|(name, text)| _ = folder.write(name, text));
+    std::fs::hard_link(folder.path("rockfield.toml"), folder.path("link")).unwrap();
+    for arguments in [
+        "simulate --dump rockfield.toml",
+        "simulate --config link --trace a/../rockfield.toml",
+        "simulate --trace a.csv --dump ./a.csv",
+        "run --replay a/r.jsonl --record ./a/r.jsonl",
+        "bench --replay a/r.jsonl --out a/r.jsonl",
+        "screenshot --set terrain.heightmap=m.raw --out m.raw",
+        "simulate --set rocks.meshes=['r.gltf'] --dump rock.bin",
+    ] {
+        folder.refuses(arguments, &["would overwrite"]);
+    }
+    assert!(inputs.iter().all(|(name, text)| std::fs::read_to_string(folder.path(name)).unwrap() == *text));
+    assert!(!folder.path("a.csv").exists());
+}
+
+#[test]
 fn a_closed_pipe_is_no_panic() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);

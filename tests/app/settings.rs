@@ -46,6 +46,35 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
 }
 
 #[test]
+fn whole_numbers_and_names_are_read_as_people_type_them() {
+    let folder = Folder::new();
+    let settings = "world.size = 2000\nrocks.count = 1e6\nterrain.shape = 'Mountain'\ngraphics.quality = 'HIGH'\n\
+        rocks.placed = [{ position = [0, 1, 0], radius = 1, shape = 'Sphere', colour = [1.0, 2, 3] }]";
+    let arguments = "config --scene FLAT --set tiers.pool_size=2e3 --set gravity.method=Tree --set grass.enabled=False";
+    let printed = folder.write("rockfield.toml", settings).expect(0, arguments).0;
+    let values = ["count = 1000000", "\"mountain\"", "\"high\"", "\"sphere\"", "[1, 2, 3]", "height = 0.0"];
+    for value in values.into_iter().chain(["pool_size = 2000", "\"tree\"", "[grass]\nenabled = false"]) {
+        assert!(printed.contains(value), "{value} is not in {printed}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn settings_from_a_pipe_count() {
+    use std::io::Write;
+
+    for (command, expected) in
+        [("config", "count = 7"), ("simulate --ticks 1", "rocks       7,"), ("", "rocks       7,")]
+    {
+        let (reader, mut writer) = std::io::pipe().unwrap();
+        writer.write_all(b"rocks.count = 7").unwrap();
+        drop(writer);
+        let output = Folder::new().command(&format!("{command} --config /dev/stdin")).stdin(reader).output().unwrap();
+        assert!(String::from_utf8(output.stdout).unwrap().contains(expected), "{command}");
+    }
+}
+
+#[test]
 fn a_fault_is_named_with_its_file_line_and_key() {
     let faults = [
         ("[tiers]\nfull_raduis = 3", "did you mean tiers.full_radius?"),
@@ -62,6 +91,10 @@ fn a_fault_is_named_with_its_file_line_and_key() {
         ("[[rocks.placed]]\nradius = -2\nposition = [0, 1, 0]", "rocks.placed[0].radius"),
         ("seed = 1\nseed = 2", "duplicate"),
         ("[terrain]\nheightmap = \"C:\\Users\\map.png\"", "single quotes"),
+        ("[terrain]\nheightmap = \"maps\\terrain.png\"", "backslashes"),
+        ("[rocks]\nmeshes = [\"a.glb\", \"art\\rock.glb\"]", "backslashes"),
+        ("[rocks]\ncount = 1.5", "a whole number"),
+        ("[rocks]\ncount = 100.000", "write 100 or 100000"),
     ];
     for (text, words) in faults {
         Folder::new().write("my.toml", text).refuses("config --config my.toml", &["my.toml:2:", words]);

@@ -1,12 +1,16 @@
 //! The ground and the shapes that the settings ask for, generated or from the user's files.
 
+mod document;
 mod heightmap;
 mod levels;
 mod model;
 
 use rayon::prelude::*;
 
-use super::BadInput;
+use super::{
+    BadInput,
+    files::{Named, named},
+};
 use crate::{
     Ground, Shape, Shapes,
     config::{Config, PlacedShape, TerrainShape},
@@ -17,7 +21,8 @@ pub(super) fn ground(config: &Config) -> anyhow::Result<Option<Ground>> {
     Ok(Some(match (&terrain.heightmap, &terrain.shape) {
         _ if !terrain.enabled => return Ok(None),
         (Some(path), _) => {
-            let (columns, mut heights) = heightmap::load(path).map_err(|cause| BadInput::in_file(path, cause))?;
+            let (columns, mut heights) =
+                heightmap::load(path, terrain.byte_order).map_err(|cause| BadInput::in_file(path, cause))?;
             heights.iter_mut().for_each(|height| *height *= terrain.height);
             Ground::from_heights(size, columns, &heights)?
         }
@@ -42,6 +47,16 @@ pub(super) fn shapes(config: &Config) -> anyhow::Result<Shapes> {
     }
     shapes.extend(config.has_spheres().then(Shape::sphere));
     Ok(Shapes::new(shapes)?)
+}
+
+/// Every file that the settings make a run read.
+pub(super) fn files(config: &Config) -> Vec<Named> {
+    let meshes = &config.rocks.meshes;
+    // A model that does not open is refused later, with its cause.
+    let documents = meshes.iter().filter_map(|path| document::Document::open(path).ok());
+    let buffers: Vec<_> = documents.flat_map(|document| document.buffer_files()).collect();
+    [named("terrain.heightmap", &config.terrain.heightmap), named("rocks.meshes", meshes.iter().chain(&buffers))]
+        .concat()
 }
 
 /// Reads the files that the settings name.

@@ -1,6 +1,6 @@
 //! A glTF file's scene as one mesh.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use glam::{Mat3, Mat4, Vec3};
@@ -10,58 +10,22 @@ use gltf::{
     mesh::Mode,
 };
 
+use super::document::{self, DAMAGED};
 use crate::Mesh;
 
-const MAX_BYTES: u64 = 256 << 20;
 const MAX_TRIANGLES: usize = 2_000_000;
-const DAMAGED: &str = "the file is cut off, damaged or not glTF 2.0";
 
 /// Normals that the file lacks are zero.
 pub(super) fn load(path: &Path) -> anyhow::Result<Mesh> {
-    let bytes = fs::metadata(path)?.len();
-    ensure!(bytes > 0, "the file is empty");
-    ensure!(bytes <= MAX_BYTES, "the model is past the limit of 256 MiB");
-    let (document, blob) = parse(&fs::read(path)?)?;
-    ensure!(
-        document.buffers().all(|buffer| buffer.length() as u64 <= MAX_BYTES),
-        "a buffer is past the limit of 256 MiB"
-    );
-    let primitives = place_primitives(&document)?;
-    let buffers = gltf::import_buffers(&document, path.parent(), blob).context("a buffer is missing or cut off")?;
+    let document = document::Document::open(path)?;
+    let primitives = place_primitives(&document.gltf)?;
+    let buffers = document.read_buffers()?;
     let mut mesh = Mesh::default();
     for (primitive, transform) in primitives {
         append(&mut mesh, &primitive, transform, &buffers)?;
     }
     ensure!(!mesh.indices.is_empty(), "the model is empty: its scene has no triangles");
     Ok(mesh)
-}
-
-fn parse(bytes: &[u8]) -> anyhow::Result<(Document, Option<Vec<u8>>)> {
-    // The gltf crate trusts a .glb's stated length and its accessor numbers, and panics on bad ones.
-    let stated = bytes
-        .strip_prefix(b"glTF")
-        .map(|rest| rest.get(4..8).and_then(|length| length.try_into().ok()).map_or(0, u32::from_le_bytes));
-    ensure!(stated.is_none_or(|stated| (20..=bytes.len()).contains(&(stated as usize))), DAMAGED);
-    let gltf::Gltf { document, blob } =
-        gltf::Gltf::from_slice_without_validation(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
-            .context(DAMAGED)?;
-    let mut root = document.into_json();
-    let attributes =
-        root.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|primitive| primitive.attributes.values());
-    ensure!(attributes.into_iter().all(|accessor| accessor.value() < root.accessors.len()), DAMAGED);
-
-    // Only shape is read, so what concerns the surface does not matter.
-    root.extensions_required
-        .retain(|name| !["_materials_", "_texture_", "_lights_"].iter().any(|topic| name.contains(topic)));
-    ensure!(
-        root.extensions_required.is_empty(),
-        "it needs the extension {}: export it without",
-        root.extensions_required.join(", ")
-    );
-    root.textures.clear();
-    root.materials.clear();
-    root.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives).for_each(|primitive| primitive.material = None);
-    Ok((Document::from_json(root).context(DAMAGED)?, blob))
 }
 
 /// The scene's triangle primitives with their transforms. With no scene, every mesh as it is.
@@ -109,12 +73,7 @@ fn check_layout(accessor: Option<Accessor>, dimensions: Dimensions, types: &[Dat
     Ok(())
 }
 
-fn append(
-    mesh: &mut Mesh,
-    primitive: &gltf::Primitive,
-    transform: Mat4,
-    buffers: &[gltf::buffer::Data],
-) -> anyhow::Result<()> {
+fn append(mesh: &mut Mesh, primitive: &gltf::Primitive, transform: Mat4, buffers: &[Vec<u8>]) -> anyhow::Result<()> {
     for semantic in [Semantic::Positions, Semantic::Normals] {
         check_layout(primitive.get(&semantic), Dimensions::Vec3, &[DataType::F32])?;
     }

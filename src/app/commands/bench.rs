@@ -2,7 +2,6 @@
 
 use std::{path::PathBuf, time::Instant};
 
-use anyhow::Context;
 use glam::UVec2;
 use indicatif::ProgressBar;
 use tracing::info_span;
@@ -10,8 +9,8 @@ use tracing::info_span;
 use super::bench_report::Tally;
 use crate::{
     app::{
-        Backend, Camera, Input, Scene, StageTimes, cli,
-        output::{check_writable, print, progress_bar, with_progress},
+        Backend, Camera, Input, Scene, StageTimes, cli, files,
+        output::{print, progress_bar, with_progress},
         recording::Replay,
         tracy::{self, GpuZones},
         window::{self, Client, Display},
@@ -41,7 +40,7 @@ pub(in crate::app) struct Options {
     #[arg(long, value_name = "FILE")]
     pub replay: Option<PathBuf>,
     #[arg(long, value_name = "FILE.json", default_value = "benchmark.json")]
-    out: PathBuf,
+    pub out: PathBuf,
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {
@@ -62,12 +61,12 @@ struct Bench {
     warm_up: u64,
     end: u64,
     collected: u64,
+    last_frame_end: Instant,
     tally: Tally,
     bar: ProgressBar,
 }
 
 pub(in crate::app) fn run(options: &Options, config: Config, replay: Option<Replay>) -> anyhow::Result<()> {
-    check_writable(&options.out)?;
     let adapter = config.graphics.adapter.clone();
     let scene = with_progress("building", |progress| Scene::build(config, Backend::Rapier, progress))?;
     let ticks = |seconds: f64| (seconds * f64::from(scene.config.time.tick_rate)).round() as u64;
@@ -89,6 +88,7 @@ pub(in crate::app) fn run(options: &Options, config: Config, replay: Option<Repl
         warm_up,
         end,
         collected: 0,
+        last_frame_end: Instant::now(),
         tally: Tally::default(),
         bar,
     };
@@ -110,8 +110,8 @@ pub(in crate::app) fn run(options: &Options, config: Config, replay: Option<Repl
 impl Client for Bench {
     fn frame(&mut self, display: &mut Display) -> anyhow::Result<bool> {
         let start = Instant::now();
-        let Some((texture, target)) = display.acquire()? else { return Ok(true) };
-        self.step(&display.gpu, &target, start, || display.present(texture))
+        let Some((texture, target)) = display.acquire()? else { return display.gpu().check().map(|()| true) };
+        self.step(display.gpu(), &target, start, || display.present(texture))
     }
 
     fn close(&mut self) -> anyhow::Result<()> {
@@ -134,6 +134,7 @@ impl Bench {
             let renderer = Renderer::new(gpu, scene.moment(1.0), scene.look(), target.texture().format(), &|_| ());
             StageTimes::take();
             start = Instant::now();
+            self.last_frame_end = start;
             renderer
         });
         let span = info_span!("frame").entered();
@@ -153,11 +154,14 @@ impl Bench {
             }
         }
         drop(span);
-        let (frame_ms, stages) = (start.elapsed().as_secs_f64() * 1e3, StageTimes::take());
+        let (end, stages) = (Instant::now(), StageTimes::take());
+        // From end to end, so that the frames add up to the wall time, whatever waits between them.
+        let frame_ms = (end - std::mem::replace(&mut self.last_frame_end, end)).as_secs_f64() * 1e3;
+        let cpu_ms = (end - start).as_secs_f64() * 1e3 - f64::from(stages.waiting());
         tracy::mark_frame();
         gpu.check()?;
         if tick > self.warm_up {
-            tally.add_cpu(scene, frame_ms, stages);
+            tally.add_cpu(scene, frame_ms, cpu_ms, stages);
         }
         self.replay.iter_mut().for_each(|replay| replay.check(scene));
         self.bar.inc(1);
@@ -167,9 +171,8 @@ impl Bench {
 
         self.bar.finish_and_clear();
         let report = tally.report(scene, gpu, target.texture().size(), renderer.rock_bytes());
-        let out = &self.options.out;
-        std::fs::write(out, serde_json::to_string_pretty(&report)? + "\n")
-            .with_context(|| format!("cannot write {}", out.display()))?;
+        let json = serde_json::to_string_pretty(&report)?;
+        files::replace(&self.options.out, |file| writeln!(file, "{json}"))?;
         print(report).map(|()| false)
     }
 }

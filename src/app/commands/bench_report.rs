@@ -75,8 +75,8 @@ pub(super) struct Report {
 }
 
 impl Tally {
-    pub fn add_cpu(&mut self, scene: &Scene, frame_ms: f64, stages: StageTimes) {
-        let (counts, cpu_ms) = (scene.simulation.report().counts, frame_ms - f64::from(stages.waiting()));
+    pub fn add_cpu(&mut self, scene: &Scene, frame_ms: f64, cpu_ms: f64, stages: StageTimes) {
+        let counts = scene.simulation.report().counts;
         self.loads.full.add(counts.full as u64);
         self.loads.awake.add(counts.awake() as u64);
         self.frames.0.push(frame_ms);

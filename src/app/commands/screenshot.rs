@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use crate::{
     app::{
-        Backend, BadInput, Camera, Input, Scene, cli,
-        output::{check_writable, print, progress_bar, with_progress},
+        Backend, BadInput, Camera, Input, Scene, cli, files,
+        output::{print, progress_bar, with_progress},
         tracy,
     },
     config::Config,
@@ -18,7 +18,7 @@ use crate::{
 #[group(id = "screenshot")]
 pub(in crate::app) struct Options {
     #[arg(long, value_name = "FILE.png")]
-    out: PathBuf,
+    pub out: PathBuf,
     /// Ticks to run first
     #[arg(long, value_name = "N", default_value_t = 0)]
     tick: u64,
@@ -50,7 +50,6 @@ pub(in crate::app) fn run(options: &Options, config: Config) -> anyhow::Result<(
         options.eye.is_none() || options.eye != options.look_at,
         BadInput("--look-at must differ from --eye".into())
     );
-    check_writable(&options.out)?;
     let mut scene = with_progress("building", |progress| Scene::build(config, Backend::Rapier, progress))?;
     let gpu = Gpu::headless(&scene.config.graphics.adapter)?;
     let picture = Picture::new(&gpu, options.size)?;
@@ -70,8 +69,7 @@ pub(in crate::app) fn run(options: &Options, config: Config) -> anyhow::Result<(
 
     let mut png = Cursor::new(Vec::new());
     picture.read(&gpu)?.write_to(&mut png, image::ImageFormat::Png)?;
-    std::fs::write(&options.out, png.into_inner())
-        .with_context(|| format!("cannot write {}", options.out.display()))?;
+    files::replace(&options.out, |file| file.write_all(png.get_ref()))?;
     let counts = renderer.collect(&gpu, true).context("the GPU gave no counts")?.counts;
     if options.json {
         return print(serde_json::to_string(&Report { adapter: gpu.name(), counts })?);

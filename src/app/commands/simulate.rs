@@ -6,7 +6,8 @@ use serde::Serialize;
 use crate::{
     app::{
         Backend, Samples, Scene,
-        output::{check_writable, print, progress_bar, with_progress},
+        files::{self, Named, named},
+        output::{print, progress_bar, with_progress},
         recording::Replay,
         rock_rows::RockRows,
         statistics::{Load, Percentiles},
@@ -22,7 +23,7 @@ pub(in crate::app) struct Options {
     #[arg(long, value_name = "N")]
     ticks: Option<u64>,
     /// What gives Full rocks their bodies
-    #[arg(long, value_enum, default_value = "rapier")]
+    #[arg(long, value_enum, ignore_case = true, default_value = "rapier")]
     backend: Backend,
     /// Write the observers and the awake rocks after each tick, as CSV
     #[arg(long, value_name = "FILE")]
@@ -36,6 +37,12 @@ pub(in crate::app) struct Options {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+}
+
+impl Options {
+    pub fn outputs(&self) -> Vec<Named> {
+        [named("--trace", &self.trace), named("--dump", &self.dump)].concat()
+    }
 }
 
 #[derive(Serialize)]
@@ -53,16 +60,12 @@ struct Report {
 }
 
 pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<Replay>) -> anyhow::Result<()> {
-    options.trace.iter().chain(&options.dump).try_for_each(|path| check_writable(path))?;
-    if options.trace.is_some() && options.trace == options.dump {
-        anyhow::bail!(crate::app::BadInput("--trace and --dump must name two files".into()));
-    }
     let start = Instant::now();
     let mut scene = with_progress("building", |progress| Scene::build(config, options.backend, progress))?;
     let build_ms = start.elapsed().as_secs_f64() * 1e3;
 
     let ticks = options.ticks.or(replay.as_ref().map(|replay| replay.ticks)).unwrap_or(scene.lap_ticks());
-    let mut trace = options.trace.as_deref().map(RockRows::create).transpose()?;
+    let mut trace = options.trace.as_deref().map(files::create).transpose()?.map(RockRows::new).transpose()?;
     let (mut times, mut loads) = (Samples::default(), [Load::default(); 4]);
     let bar = progress_bar("simulating", ticks);
     for _ in 0..ticks {
@@ -81,8 +84,11 @@ pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<
     drop(bar);
     trace.map(RockRows::finish).transpose().context("cannot write the trace")?;
     if let Some(path) = &options.dump {
-        let mut rows = RockRows::create(path)?;
-        rows.dump(&scene).and_then(|()| rows.finish()).context("cannot write the dump")?;
+        files::replace(path, |file| {
+            let mut rows = RockRows::new(file)?;
+            rows.dump(&scene)?;
+            rows.finish()
+        })?;
     }
 
     let [full, awake, moving, denied] = loads;

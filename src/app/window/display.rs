@@ -1,6 +1,10 @@
 //! The window with its surface and device, kept usable through resizes and losses.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    panic::{self, AssertUnwindSafe},
+    sync::Arc,
+    time::Duration,
+};
 
 use anyhow::Context;
 use glam::UVec2;
@@ -26,9 +30,11 @@ pub(in crate::app) struct Request {
 }
 
 pub(in crate::app) struct Display {
+    /// `None` only within [`Self::reopen`], or after it has failed. It goes before the surface, which
+    /// panics if it is dropped while a lost device's queue still holds one of its textures.
+    gpu: Option<Gpu>,
     /// `None` once lost, until the next frame makes another.
     surface: Option<wgpu::Surface<'static>>,
-    pub gpu: Gpu,
     pub window: Arc<Window>,
     /// Never sRGB: the last pass and egui both encode for themselves.
     pub format: wgpu::TextureFormat,
@@ -69,7 +75,7 @@ impl Display {
         Ok(Self {
             format: choose_format(&surface, &gpu)?,
             surface: Some(surface),
-            gpu,
+            gpu: Some(gpu),
             window,
             present_mode: request.present_mode,
             instance,
@@ -77,19 +83,26 @@ impl Display {
         })
     }
 
-    /// Replaces the device. Everything made on the old one must be made again.
+    pub fn gpu(&self) -> &Gpu {
+        self.gpu.as_ref().expect("nothing is drawn after a device has failed to open")
+    }
+
+    /// Replaces the device. Drop all that was made on the old one first: until then DX12 does not
+    /// list its adapter again.
     pub fn reopen(&mut self, adapter: &str) -> anyhow::Result<()> {
-        // A window can have one swapchain, so the old surface goes first.
-        (self.surface, self.configured) = (None, None);
+        self.gpu = None;
+        self.surface = None;
+        self.configured = None;
         let surface = self.instance.create_surface(self.window.clone())?;
-        self.gpu = Gpu::open(&self.instance, Some(&surface), adapter)?;
-        (self.format, self.surface) = (choose_format(&surface, &self.gpu)?, Some(surface));
+        let gpu = Gpu::open(&self.instance, Some(&surface), adapter)?;
+        self.format = choose_format(&surface, &gpu)?;
+        (self.surface, self.gpu) = (Some(surface), Some(gpu));
         Ok(())
     }
 
     pub fn size(&self) -> UVec2 {
         let size = self.window.inner_size();
-        UVec2::new(size.width, size.height).min(UVec2::splat(self.gpu.device.limits().max_texture_dimension_2d))
+        UVec2::new(size.width, size.height).min(UVec2::splat(self.gpu().device.limits().max_texture_dimension_2d))
     }
 
     /// The next texture to draw to, or `None` to skip the frame.
@@ -111,19 +124,24 @@ impl Display {
         let surface = self.surface.take().map_or_else(|| self.instance.create_surface(self.window.clone()), Ok)?;
         if self.configured.replace(wanted) != Some(wanted) {
             let defaults = surface
-                .get_default_config(&self.gpu.adapter, wanted.0.x, wanted.0.y)
+                .get_default_config(&self.gpu().adapter, wanted.0.x, wanted.0.y)
                 .context("the adapter cannot draw to the window")?;
             let has_mailbox =
-                surface.get_capabilities(&self.gpu.adapter).present_modes.contains(&wgpu::PresentMode::Mailbox);
+                surface.get_capabilities(&self.gpu().adapter).present_modes.contains(&wgpu::PresentMode::Mailbox);
             let present_mode = match self.present_mode {
                 PresentMode::Mailbox if has_mailbox => wgpu::PresentMode::Mailbox,
                 PresentMode::Vsync | PresentMode::Mailbox => wgpu::PresentMode::AutoVsync,
                 PresentMode::Immediate => wgpu::PresentMode::AutoNoVsync,
             };
             surface.configure(
-                &self.gpu.device,
+                &self.gpu().device,
                 &wgpu::SurfaceConfiguration { format: self.format, present_mode, ..defaults },
             );
+        }
+        // A surface that could not be configured panics when it is asked for a texture.
+        if self.gpu().check().is_err() {
+            self.configured = None;
+            return Ok(None);
         }
         let current = surface.get_current_texture();
         if !matches!(
@@ -141,7 +159,22 @@ impl Display {
 
     #[instrument(skip_all)]
     pub fn present(&self, texture: wgpu::SurfaceTexture) {
-        self.window.pre_present_notify();
-        self.gpu.queue.present(texture);
+        if self.gpu().is_lost() {
+            return release(texture);
+        }
+        // On Wayland this holds back the next frame until the compositor asks for one.
+        if self.present_mode == PresentMode::Vsync {
+            self.window.pre_present_notify();
+        }
+        self.gpu().queue.present(texture);
     }
+}
+
+/// Takes a texture back from its surface, which panics if it is dropped while it has one out. On a
+/// lost device neither presenting nor dropping the texture does that; only dropping it while unwinding.
+fn release(texture: wgpu::SurfaceTexture) {
+    let _ = panic::catch_unwind(AssertUnwindSafe(|| {
+        let _dropped_while_unwinding = texture;
+        panic::resume_unwind(Box::new(()))
+    }));
 }

@@ -7,7 +7,8 @@ use super::Display;
 
 pub(super) struct Gui {
     pub input: egui_winit::State,
-    painter: egui_wgpu::Renderer,
+    /// `None` from [`Self::leave_device`] on.
+    painter: Option<egui_wgpu::Renderer>,
 }
 
 impl Gui {
@@ -20,7 +21,7 @@ impl Gui {
             style.spacing.item_spacing.y = 2.0;
             style.interaction.selectable_labels = false;
         });
-        let largest = display.gpu.device.limits().max_texture_dimension_2d as usize;
+        let largest = display.gpu().device.limits().max_texture_dimension_2d as usize;
         let input = egui_winit::State::new(
             context,
             egui::ViewportId::ROOT,
@@ -29,7 +30,15 @@ impl Gui {
             None,
             Some(largest),
         );
-        Self { input, painter: egui_wgpu::Renderer::new(&display.gpu.device, display.format, Default::default()) }
+        Self {
+            input,
+            painter: Some(egui_wgpu::Renderer::new(&display.gpu().device, display.format, Default::default())),
+        }
+    }
+
+    /// Drops all that it has on the device, and draws no more.
+    pub fn leave_device(&mut self) {
+        self.painter = None;
     }
 
     /// Lays out `contents`, and draws it over `target`.
@@ -42,18 +51,20 @@ impl Gui {
         load: wgpu::LoadOp<wgpu::Color>,
         mut contents: impl FnMut(&egui::Context),
     ) {
-        let (device, queue, context) = (&display.gpu.device, &display.gpu.queue, self.input.egui_ctx().clone());
+        // egui panics if it cannot write its buffers.
+        let Some(painter) = self.painter.as_mut().filter(|_| !display.gpu().is_lost()) else { return };
+        let (device, queue, context) = (&display.gpu().device, &display.gpu().queue, self.input.egui_ctx().clone());
         let mut output = context.run_ui(self.input.take_egui_input(&display.window), |ui| contents(ui.ctx()));
         self.input.handle_platform_output(&display.window, output.platform_output);
         for (&id, deltas) in &output.textures_delta.set {
-            deltas.iter().for_each(|delta| self.painter.update_texture(device, queue, id, delta));
+            deltas.iter().for_each(|delta| painter.update_texture(device, queue, id, delta));
         }
         let meshes = context.tessellate(output.shapes, output.pixels_per_point);
         let screen = egui_wgpu::ScreenDescriptor {
             size_in_pixels: [target.texture().width(), target.texture().height()],
             pixels_per_point: output.pixels_per_point,
         };
-        self.painter.update_buffers(device, queue, encoder, &meshes, &screen);
+        painter.update_buffers(device, queue, encoder, &meshes, &screen);
         let colour = wgpu::RenderPassColorAttachment {
             view: target,
             depth_slice: None,
@@ -65,19 +76,19 @@ impl Gui {
             color_attachments: &[Some(colour)],
             ..Default::default()
         });
-        self.painter.render(&mut pass.forget_lifetime(), &meshes, &screen);
-        output.textures_delta.free.iter().for_each(|id| self.painter.free_texture(id));
+        painter.render(&mut pass.forget_lifetime(), &meshes, &screen);
+        output.textures_delta.free.iter().for_each(|id| painter.free_texture(id));
         output.textures_delta.clear();
     }
 
     /// A whole frame that shows only how far a task has come.
     pub fn show_progress(&mut self, display: &mut Display, task: &str, share: f32) -> anyhow::Result<()> {
         let Some((texture, target)) = display.acquire()? else { return Ok(()) };
-        let mut encoder = display.gpu.device.create_command_encoder(&Default::default());
+        let mut encoder = display.gpu().device.create_command_encoder(&Default::default());
         self.draw(display, &mut encoder, &target, wgpu::LoadOp::Clear(wgpu::Color::BLACK), |context| {
             progress(context, task, share)
         });
-        display.gpu.queue.submit([encoder.finish()]);
+        display.gpu().queue.submit([encoder.finish()]);
         display.present(texture);
         Ok(())
     }

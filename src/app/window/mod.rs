@@ -19,8 +19,11 @@ pub(super) use display::{Display, Request};
 pub(super) use event_loop::{Client, show};
 pub(super) use history::Spike;
 
-use super::{output::check_writable, recording::Replay};
-use crate::config::Stack;
+use super::{
+    files::{Named, named},
+    recording::Replay,
+};
+use crate::config::{Config, Stack};
 
 #[derive(Clone, Default, PartialEq, clap::Args)]
 #[group(id = "run")]
@@ -38,9 +41,14 @@ pub(super) struct Options {
     pub replay: Option<PathBuf>,
 }
 
-pub(super) fn run(options: &Options, stack: Stack, replay: Option<Replay>) -> anyhow::Result<()> {
-    options.record.as_deref().map(check_writable).transpose()?;
-    let tuning = tuning::Tuning::new(stack)?;
+impl Options {
+    pub fn outputs(&self) -> Vec<Named> {
+        named("--record", &self.record)
+    }
+}
+
+pub(super) fn run(options: &Options, stack: Stack, config: Config, replay: Option<Replay>) -> anyhow::Result<()> {
+    let tuning = tuning::Tuning::new(stack, config);
     let graphics = &tuning.config.graphics;
     let request = Request {
         size: None,

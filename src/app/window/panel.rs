@@ -96,8 +96,8 @@ mod tests {
 
     fn panel(file: &std::path::Path, text: &str, pins: &[&str]) -> Harness<'static, Tuning> {
         std::fs::write(file, text).unwrap();
-        let mut harness =
-            Harness::new_ui_state(show, Tuning::new(Stack::new(None, pins).unwrap().with_file(Some(file))).unwrap());
+        let stack = Stack::new(None, pins).unwrap().with_file(Some(file));
+        let mut harness = Harness::new_ui_state(show, Tuning::new(stack.clone(), stack.load().unwrap()));
         harness.run();
         harness
     }

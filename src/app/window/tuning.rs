@@ -49,13 +49,14 @@ fn watch(file: &std::path::Path) -> anyhow::Result<(notify::RecommendedWatcher, 
 }
 
 impl Tuning {
-    pub fn new(stack: Stack) -> anyhow::Result<Self> {
+    /// `config` is what `stack` gave.
+    pub fn new(stack: Stack, config: Config) -> Self {
         let watched = stack
-            .file()
+            .editable_file()
             .map(|file| watch(file).with_context(|| format!("{} cannot be watched", file.display())))
             .transpose();
-        let (config, error) = (stack.load()?, watched.as_ref().err().map(|error| format!("{error:#}")));
-        Ok(Self {
+        let error = watched.as_ref().err().map(|error| format!("{error:#}"));
+        Self {
             stack,
             saved: config.clone(),
             config,
@@ -64,7 +65,7 @@ impl Tuning {
             watch: watched.ok().flatten(),
             touched: None,
             changed: false,
-        })
+        }
     }
 
     /// Reads the file if it was saved. Returns whether the settings have changed since the last call.
@@ -106,7 +107,7 @@ impl Tuning {
     }
 
     pub fn save(&mut self) -> anyhow::Result<()> {
-        let file = self.stack.file().context("a replay has no file to save to")?;
+        let file = self.stack.editable_file().context("settings from a replay or a pipe have no file to save to")?;
         config::save(file, self.edits.iter().map(|(&key, value)| (key, value)))
             .with_context(|| format!("cannot save {}", file.display()))?;
         self.edits.clear();

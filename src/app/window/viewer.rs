@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use anyhow::Context;
 use egui::{Align2, Color32};
 use tracing::info_span;
 use winit::event::WindowEvent;
@@ -71,8 +72,8 @@ impl Client for Viewer {
         }
         drop(span);
         tracy::mark_frame();
-        if !display.gpu.is_lost() {
-            display.gpu.check()?;
+        if !display.gpu().is_lost() {
+            display.gpu().check()?;
         }
         Ok(go_on)
     }
@@ -90,7 +91,7 @@ impl Client for Viewer {
 /// The settings with `auto` decided.
 fn graphics(scene: &Scene, display: &Display) -> GraphicsSettings {
     let graphics = scene.config.graphics.clone();
-    let is_slow = graphics.quality == Quality::Auto && display.gpu.is_software();
+    let is_slow = graphics.quality == Quality::Auto && display.gpu().is_software();
     GraphicsSettings { quality: if is_slow { Quality::Low } else { graphics.quality }, ..graphics }
 }
 
@@ -98,7 +99,7 @@ impl Viewer {
     pub fn new(display: &Display, options: Options, tuning: Tuning, replay: Option<Replay>) -> Self {
         Self {
             building: Some(Building::start(tuning.config.clone())),
-            adapter: (tuning.config.graphics.adapter.clone(), display.gpu.name()),
+            adapter: (tuning.config.graphics.adapter.clone(), display.gpu().name()),
             options,
             tuning,
             replay,
@@ -125,8 +126,8 @@ impl Viewer {
                 Command::Panel => self.shows_panel ^= true,
                 Command::Overlay => self.shows_overlay ^= true,
                 Command::LoseDevice => {
-                    display.gpu.device.destroy();
-                    display.gpu.finish();
+                    display.gpu().device.destroy();
+                    display.gpu().finish();
                 }
                 other => self.play.iter_mut().for_each(|play| play.obey(other, display.size())),
             }
@@ -155,14 +156,15 @@ impl Viewer {
         }
 
         display.present_mode = config.graphics.present_mode;
-        if display.gpu.is_lost() || self.adapter.0 != config.graphics.adapter {
+        if display.gpu().is_lost() || self.adapter.0 != config.graphics.adapter {
             note("Opening the graphics device again.");
             (self.renderer, self.adapter.0) = (None, config.graphics.adapter.clone());
+            self.gui.leave_device();
             if let Err(error) = display.reopen(&self.adapter.0) {
                 self.tuning.report(Err(error));
-                display.reopen("")?;
+                display.reopen("").context("the graphics device cannot be opened again")?;
             }
-            (self.gui, self.zones, self.adapter.1) = (Gui::new(display), GpuZones::default(), display.gpu.name());
+            (self.gui, self.zones, self.adapter.1) = (Gui::new(display), GpuZones::default(), display.gpu().name());
         }
         Ok(())
     }
@@ -185,7 +187,7 @@ impl Viewer {
             return;
         }
         self.renderer = None;
-        let (gpu, format) = (display.gpu.clone(), display.format);
+        let (gpu, format) = (display.gpu().clone(), display.format);
         let screen = RefCell::new((display, &mut self.gui, Instant::now()));
         let progress = |share| {
             let (display, gui, shown) = &mut *screen.borrow_mut();
@@ -213,7 +215,7 @@ impl Viewer {
         play.advance(seconds, self.controls.direction(), renderer)?;
 
         let look = Look { graphics: &graphics(&play.scene, display), tiers: play.shows_tiers, ..play.scene.look() };
-        let mut encoder = renderer.draw(&display.gpu, play.scene.moment(play.blend()), look, play.view(), &target);
+        let mut encoder = renderer.draw(display.gpu(), play.scene.moment(play.blend()), look, play.view(), &target);
         let refresh_ms = (display.present_mode == PresentMode::Vsync).then_some(self.refresh_ms);
         self.gui.draw(display, &mut encoder, &target, wgpu::LoadOp::Load, |context| {
             if self.shows_overlay {
@@ -223,7 +225,7 @@ impl Viewer {
                         play,
                         history: &self.history,
                         adapter: &self.adapter.1,
-                        file: self.tuning.stack.file(),
+                        file: self.tuning.stack.editable_file(),
                         refresh_ms,
                     },
                 );
@@ -240,9 +242,9 @@ impl Viewer {
             }
             building.inspect(|&share| gui::progress(context, "Building the world", share));
         });
-        renderer.submit(&display.gpu, encoder);
+        renderer.submit(display.gpu(), encoder);
         display.present(texture);
-        while let Some(measured) = info_span!("wait_for_gpu").in_scope(|| renderer.collect(&display.gpu, false)) {
+        while let Some(measured) = info_span!("wait_for_gpu").in_scope(|| renderer.collect(display.gpu(), false)) {
             self.zones.send(&measured);
             self.history.measured = measured;
         }
