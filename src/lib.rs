@@ -20,6 +20,7 @@ pub mod app;
 #[cfg(feature = "app")]
 #[doc(hidden)]
 pub mod config;
+mod contact;
 mod error;
 mod gravity;
 mod landscape;
@@ -43,3 +44,5 @@ pub use sim::{
     Blast, Counts, Dormant, Full, GravitySettings, Observer, RayHit, Rock, RockState, Settings, Simplified, Simulation,
     TickReport, Tier, TierChange, TierSettings,
 };
+#[doc(hidden)]
+pub use sim::{Pour, Pouring, Stack};

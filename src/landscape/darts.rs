@@ -24,7 +24,7 @@ pub(crate) struct Disc {
 }
 
 impl Disc {
-    pub(super) fn overlaps(&self, other: &Self) -> bool {
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
         self.centre.distance_squared(other.centre) < (self.radius + other.radius + SPACING).powi(2)
     }
 }

@@ -144,6 +144,24 @@ impl Ground {
         (most - least).length() * self.cells_per_metre
     }
 
+    /// No less than [`Self::bend`], at a cost that does not grow with `reach`.
+    #[inline]
+    pub(crate) fn bend_within(&self, x: f32, z: f32, reach: f32) -> f32 {
+        if self.steepest == 0.0 || self.is_wide(reach) { 2.0 * self.steepest } else { self.bend(x, z, reach) }
+    }
+
+    /// Whether a circle of this radius spans too many cells to visit them on every tick.
+    #[inline]
+    pub(crate) fn is_wide(&self, radius: f32) -> bool {
+        radius * self.cells_per_metre > 4.0
+    }
+
+    /// How far from the middle, along x or z, a rock's centre may be.
+    #[inline]
+    pub(crate) fn limit_for(&self, hull: &super::Hull, radius: f32) -> f32 {
+        (self.size * 0.5 - radius * hull.inner_radius).max(0.0)
+    }
+
     /// The cell of a coordinate, and how far across it that lies, from 0 to 1.
     #[inline]
     fn locate(&self, coordinate: f32) -> (usize, f32) {

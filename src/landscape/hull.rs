@@ -3,7 +3,7 @@ use glam::{Mat3, Quat, Vec3, Vec4};
 use super::{Ground, Mesh, Pose};
 
 /// The most corners that a collider has.
-pub(super) const MAX_CORNERS: usize = 32;
+pub(crate) const MAX_CORNERS: usize = 32;
 /// Rise over run to spare, for the bend between neighbouring triangles.
 const SLOPE_MARGIN: f32 = 0.15;
 

@@ -18,6 +18,7 @@ pub use appearance::Appearance;
 pub(crate) use darts::Disc;
 pub use ground::Ground;
 pub use hull::Hull;
+pub(crate) use hull::MAX_CORNERS;
 pub use mesh::Mesh;
 pub use pose::Pose;
 pub use ring::Ring;
@@ -44,6 +45,8 @@ pub(crate) enum Purpose {
     Seat,
     Ring,
     Spawn,
+    Stack,
+    Pour,
 }
 
 /// A direction, uniform over the sphere.

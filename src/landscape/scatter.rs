@@ -51,7 +51,7 @@ impl Scatter {
     }
 
     /// The radius at a quantile of the size distribution.
-    fn radius(&self, quantile: f32) -> f32 {
+    pub(crate) fn radius(&self, quantile: f32) -> f32 {
         let along = if quantile < 1.0 - BOULDERS {
             BOULDERS_FROM * quantile / (1.0 - BOULDERS)
         } else {

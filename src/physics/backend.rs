@@ -1,4 +1,4 @@
-use glam::Vec3;
+use glam::{Mat3, Vec3};
 use hecs::Entity;
 
 use super::{Gap, Solid};
@@ -17,6 +17,10 @@ impl Velocity {
     /// Motion without spin.
     pub fn linear(linear: Vec3) -> Self {
         Self { linear, angular: Vec3::ZERO }
+    }
+
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self { linear: self.linear + other.linear, angular: self.angular + other.angular }
     }
 }
 
@@ -52,12 +56,14 @@ pub struct BodyState {
     pub velocity: Velocity,
     /// It has come to rest on something that stays put.
     pub asleep: bool,
+    /// It is slow, and presses on something fixed that is not a rock.
+    pub(crate) lies_on_level: bool,
 }
 
 impl BodyState {
     /// See the fields.
     pub fn new(pose: Pose, velocity: Velocity, asleep: bool) -> Self {
-        Self { pose, velocity, asleep }
+        Self { pose, velocity, asleep, lies_on_level: false }
     }
 }
 
@@ -75,12 +81,27 @@ pub struct Visitor {
     pub velocity: Velocity,
     /// It promotes what it is about to hit. Otherwise it meets only rocks that are Full already.
     pub promotes: bool,
+    /// With this it also meets rocks that have no body.
+    pub(crate) heft: Option<Heft>,
+}
+
+/// How a visitor's body answers a contact.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Heft {
+    pub centre_of_mass: Vec3,
+    /// Kilograms.
+    pub mass: f32,
+    /// In the world, for a mass of 1.
+    pub inverse_inertia: Mat3,
+    /// Against a rock.
+    pub friction: f32,
+    pub restitution: f32,
 }
 
 impl Visitor {
     /// See the fields.
     pub fn new(id: u64, centre: Vec3, radius: f32, velocity: Velocity, promotes: bool) -> Self {
-        Self { id, centre, radius, velocity, promotes }
+        Self { id, centre, radius, velocity, promotes, heft: None }
     }
 }
 
@@ -97,6 +118,12 @@ pub trait FullTierBackend {
     /// Makes a body dynamic, with this velocity. `weight` scales its gravity: water makes it less than 1.
     fn drive(&mut self, body: BodyId, velocity: Velocity, weight: f32);
 
+    /// Drives a body, and adds `change` to its velocity evenly over the next step. That is what rocks
+    /// with no body do to it. By default all of it is added at once.
+    fn press(&mut self, body: BodyId, velocity: Velocity, weight: f32, change: Velocity) {
+        self.drive(body, velocity.plus(change), weight);
+    }
+
     /// Makes a body immovable, exactly where it is.
     fn fix(&mut self, body: BodyId);
 
@@ -107,11 +134,14 @@ pub trait FullTierBackend {
     /// good pose, in the Simplified tier.
     fn state(&mut self, body: BodyId) -> Option<BodyState>;
 
-    /// In the next step this body may meet another that is fast too. It must not pass through.
+    /// Never called: the simulation itself stops two fast rocks from passing each other.
     fn brace(&mut self, _body: BodyId) {}
 
     /// Appends the moving bodies that are not rocks.
     fn visitors(&self, _visitors: &mut Vec<Visitor>) {}
+
+    /// Adds `change` to the velocity of a visitor's body, which rocks with no body have met.
+    fn resist(&mut self, _visitor: &Visitor, _change: Velocity) {}
 
     /// The gap from a visitor to a rock, if it is at most `within` metres. By default a visitor is
     /// its bounding sphere.

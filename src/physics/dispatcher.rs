@@ -27,6 +27,8 @@ const MAX_BEND: f32 = 0.08;
 const MAX_RIDGE: f32 = 0.015;
 /// Radii above the lowest within which a corner is a contact too, since a tumble brings it down.
 const BAND: f32 = 0.1;
+/// The same for a rock that spans many cells, in metres above the ground.
+const WIDE_BAND: f32 = 1.0;
 /// The most points of a manifold that rapier solves.
 const SOLVER_POINTS: usize = 4;
 /// Metres within which corners are equally low.
@@ -71,19 +73,39 @@ impl Dispatcher {
     }
 
     fn is_smooth(&self, centre: Vec3, radius: f32) -> bool {
-        self.ground.bend(centre.x, centre.z, radius) <= MAX_BEND.min(MAX_RIDGE / radius)
+        // parry would test a wide rock against thousands of triangles.
+        self.ground.is_wide(radius)
+            || self.ground.bend_within(centre.x, centre.z, radius) <= MAX_BEND.min(MAX_RIDGE / radius)
+    }
+
+    /// The ground's normal under a rock, and one bit for each corner that is near the ground.
+    fn low_corners(&self, rock: &Polyhedron, pose: &Pose, prediction: f32) -> (Vec3, u32) {
+        let hull = rock.hull();
+        if self.ground.is_wide(rock.radius) {
+            let (mut normals, mut low) = (Vec3::ZERO, 0);
+            for (index, &corner) in hull.mesh().positions.iter().enumerate() {
+                let point = pose.transform_point(corner * rock.radius);
+                let (height, normal) = self.ground.surface(point.x, point.z);
+                if point.y - height < prediction + WIDE_BAND {
+                    (normals, low) = (normals + normal, low | 1 << index);
+                }
+            }
+            return (normals.normalize_or(Vec3::Y), low);
+        }
+        let (height, up) = self.ground.surface(pose.translation.x, pose.translation.z);
+        let local_up = pose.rotation.conjugate() * up;
+        let lowest = hull.span(local_up).0;
+        let clearance = (pose.translation.y - height) * up.y + lowest * rock.radius;
+        (up, if clearance < prediction + MAX_RIDGE { hull.corners_below(local_up, lowest + BAND) } else { 0 })
     }
 
     /// `pose` is in the ground's frame. The manifold has the ground first, unless `flipped`.
     fn touch(&self, rock: &Polyhedron, pose: &Pose, prediction: f32, flipped: bool, manifold: &mut ContactManifold) {
         let (hull, rotation) = (rock.hull(), Mat3::from_quat(pose.rotation));
-        let (height, up) = self.ground.surface(pose.translation.x, pose.translation.z);
+        let (up, mut low) = self.low_corners(rock, pose, prediction);
         let local_up = rotation.transpose() * up;
         (manifold.local_n1, manifold.local_n2) = if flipped { (-local_up, up) } else { (up, -local_up) };
 
-        let lowest = hull.span(local_up).0;
-        let clearance = (pose.translation.y - height) * up.y + lowest * rock.radius;
-        let mut low = if clearance < prediction + MAX_RIDGE { hull.corners_below(local_up, lowest + BAND) } else { 0 };
         let contact = |index: u32| {
             let corner = hull.mesh().positions[index as usize] * rock.radius;
             let point = pose.translation + rotation * corner;

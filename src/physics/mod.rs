@@ -10,9 +10,9 @@ mod proximity;
 mod rapier;
 #[cfg(feature = "app")]
 mod sphere;
-mod stillness;
 mod stub;
 
+pub(crate) use backend::Heft;
 pub use backend::{BodyId, BodyState, FullTierBackend, NewBody, Velocity, Visitor};
 #[cfg(feature = "app")]
 pub(crate) use engine::{Engine, StepTimes};

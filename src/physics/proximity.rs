@@ -108,12 +108,6 @@ impl Solid<'_> {
             within,
         )
     }
-
-    /// Whether the two overlap by more than resting contact does.
-    pub(crate) fn is_inside(&self, other: &Solid) -> bool {
-        let tolerance = SKIN.min(self.radius.min(other.radius) * 0.1);
-        self.gap(other, -tolerance).is_some()
-    }
 }
 
 fn measure(first: &Core, first_pose: Pose, second: &Core, second_pose: Pose, within: f32) -> Option<Gap> {

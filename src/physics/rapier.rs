@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::OnceLock};
 
-use glam::Vec3;
+use glam::{Mat3, Vec3};
 use hecs::Entity;
 use rapier3d::{
     parry::{
@@ -12,25 +12,27 @@ use rapier3d::{
         utils::Array2,
     },
     prelude::{
-        Collider, ColliderBuilder, ColliderHandle, InteractionGroups, MassProperties, PhysicsWorld, Pose as Isometry,
-        QueryFilter, RigidBody, RigidBodyBuilder, RigidBodyHandle, RigidBodyType, SharedShape,
+        CoefficientCombineRule, Collider, ColliderBuilder, ColliderHandle, InteractionGroups, MassProperties,
+        PhysicsWorld, Pose as Isometry, QueryFilter, RigidBody, RigidBodyBuilder, RigidBodyHandle, RigidBodyType,
+        SharedShape,
     },
 };
 use rustc_hash::FxHashMap;
 
 use super::{
-    BALL_SPIN_DAMPING, BodyId, BodyState, Environment, FullTierBackend, Gap, NewBody, Solid, Velocity, Visitor,
+    BALL_SPIN_DAMPING, BodyId, BodyState, Environment, FullTierBackend, Gap, Heft, NewBody, Solid, Velocity, Visitor,
     dispatcher::Dispatcher,
     polyhedron::{Polyhedron, scale_mass},
-    stillness::Stillness,
 };
 use crate::{
     error::Error,
     landscape::{Ground, Hull, Pose, ShapeId},
 };
 
-/// Seconds of stillness before a body sleeps. rapier's own 0.5 keeps more bodies in the solver.
-const TIME_UNTIL_SLEEP: f32 = 0.25;
+/// Kilograms, and kilogram square metres. From 1e20 on, rapier takes a body to be immovable.
+const HEAVIEST: f32 = 1e19;
+/// Metres a second below which it matters what a body lies on.
+const SLOW: f32 = 0.5;
 /// A body that moves more than this share of its radius in a step sweeps other moving bodies.
 const BULLET_TRAVEL: f32 = 0.75;
 /// Up to this many colliders of yours are tested one by one, which beats a walk of rapier's tree.
@@ -52,7 +54,13 @@ pub struct RapierBodies {
 /// A rock that has a body.
 struct Held {
     entity: Entity,
-    stillness: Stillness,
+    shape: ShapeId,
+    /// Metres.
+    radius: f32,
+    /// Kilograms.
+    mass: f32,
+    /// It has a force of ours, for one step.
+    is_pressed: bool,
 }
 
 /// [`RapierBodies`] together with their world, for the length of one call.
@@ -200,7 +208,7 @@ impl RapierBackend<'_> {
     /// A bullet costs more, so a rock is one only while it is fast.
     fn update_bullet(&mut self, handle: RigidBodyHandle) -> Option<()> {
         let body = self.physics.bodies.get(handle)?;
-        let radius = self.bodies.rocks.get(body.colliders().first()?)?.stillness.radius;
+        let radius = self.bodies.rocks.get(body.colliders().first()?)?.radius;
         let fast = body.linvel().length() * self.bodies.environment.timestep > BULLET_TRAVEL * radius;
         if fast != body.is_ccd_enabled() {
             self.physics.bodies.get_mut(handle)?.enable_ccd(fast);
@@ -208,16 +216,38 @@ impl RapierBackend<'_> {
         Some(())
     }
 
-    /// The colliders that one is pressed against.
-    fn touching(&self, collider: ColliderHandle) -> impl Iterator<Item = ColliderHandle> {
-        let pairs = self.physics.contact_pairs_with(collider).filter(|pair| pair.has_any_active_contact());
-        pairs.map(move |pair| if pair.collider1 == collider { pair.collider2 } else { pair.collider1 })
+    /// Whether a collider presses on the ground, or on one of yours that is fixed.
+    fn lies_on_level(&self, collider: ColliderHandle) -> bool {
+        let pairs = self.physics.contact_pairs_with(collider).filter(|pair| pair.total_impulse_magnitude() > 0.0);
+        let mut others = pairs.map(|pair| if pair.collider1 == collider { pair.collider2 } else { pair.collider1 });
+        others.any(|other| {
+            let parent = self.physics.colliders.get(other).and_then(Collider::parent);
+            !self.bodies.rocks.contains_key(&other)
+                && parent.and_then(|parent| self.physics.bodies.get(parent)).is_none_or(RigidBody::is_fixed)
+        })
     }
 
-    fn is_movable_obstacle(&self, handle: ColliderHandle) -> bool {
-        let parent = self.physics.colliders.get(handle).and_then(Collider::parent);
-        !self.bodies.rocks.contains_key(&handle)
-            && parent.and_then(|parent| self.physics.bodies.get(parent)).is_some_and(|body| !body.is_fixed())
+    fn heft(&self, body: &RigidBody, collider: &Collider) -> Heft {
+        let (rock, properties) = (self.bodies.environment.material, body.mass_properties());
+        let combined =
+            |theirs, rule, ours| CoefficientCombineRule::combine(theirs, ours, rule, CoefficientCombineRule::Average);
+        let mass = if body.is_dynamic() && body.mass() > 0.0 { body.mass() } else { HEAVIEST };
+        let turn = |axis| properties.effective_world_inv_inertia.mul_vec(axis) * mass;
+        Heft {
+            centre_of_mass: body.center_of_mass(),
+            mass,
+            inverse_inertia: if mass < HEAVIEST {
+                Mat3::from_cols(turn(Vec3::X), turn(Vec3::Y), turn(Vec3::Z))
+            } else {
+                Mat3::ZERO
+            },
+            friction: combined(collider.friction(), collider.friction_combine_rule(), rock.friction),
+            restitution: combined(collider.restitution(), collider.restitution_combine_rule(), rock.restitution),
+        }
+    }
+
+    fn collider_of(&self, visitor: &Visitor) -> Option<&Collider> {
+        self.physics.colliders.get(ColliderHandle::from_raw_parts(visitor.id as u32, (visitor.id >> 32) as u32))
     }
 
     fn visit(&self, body: &RigidBody, promotes: bool, visitors: &mut Vec<Visitor>) {
@@ -229,13 +259,8 @@ impl RapierBackend<'_> {
             };
             let bounds = collider.shape().compute_bounding_sphere(collider.position());
             let velocity = Velocity { linear: body.velocity_at_point(bounds.center), angular: body.angvel() };
-            visitors.push(Visitor::new(
-                pack(handle.into_raw_parts()),
-                bounds.center,
-                bounds.radius,
-                velocity,
-                promotes,
-            ));
+            let visitor = Visitor::new(pack(handle.into_raw_parts()), bounds.center, bounds.radius, velocity, promotes);
+            visitors.push(Visitor { heft: Some(self.heft(body, collider)), ..visitor });
         }
     }
 }
@@ -245,8 +270,9 @@ impl FullTierBackend for RapierBackend<'_> {
         let RapierBodies { environment, templates, groups, .. } = &*self.bodies;
         let shape = self.bodies.shape(new.shape, new.radius)?;
         let (polyhedron, unit) = &templates[new.shape.index()];
+        let mass = new.mass.min(HEAVIEST / new.radius.max(1.0).powi(2));
         let collider = ColliderBuilder::new(shape)
-            .mass_properties(scale_mass(unit, new.mass, new.radius))
+            .mass_properties(scale_mass(unit, mass, new.radius))
             .friction(environment.material.friction)
             .restitution(environment.material.restitution)
             .collision_groups(*groups);
@@ -257,14 +283,13 @@ impl FullTierBackend for RapierBackend<'_> {
             None => RigidBodyBuilder::fixed(),
         };
         // The Simplified tier has no gyroscopic term, and a tumble must not change at the border.
-        let builder = builder.pose(isometry(new.pose)).gyroscopic_forces_enabled(false).can_sleep(environment.can_rest);
-        let mut body = builder.angular_damping(if rolls { BALL_SPIN_DAMPING } else { 0.0 }).build();
-        body.activation_mut().time_until_sleep = TIME_UNTIL_SLEEP;
+        let builder = builder.pose(isometry(new.pose)).gyroscopic_forces_enabled(false);
+        // The simulation decides when a rock rests. rapier would stop one that is falling slowly.
+        let builder = builder.can_sleep(false).angular_damping(if rolls { BALL_SPIN_DAMPING } else { 0.0 });
 
-        let (body, collider) = self.physics.insert(body, collider);
-        self.bodies
-            .rocks
-            .insert(collider, Held { entity: new.entity, stillness: Stillness::new(new.pose, new.radius) });
+        let (body, collider) = self.physics.insert(builder, collider);
+        let held = Held { entity: new.entity, shape: new.shape, radius: new.radius, mass, is_pressed: false };
+        self.bodies.rocks.insert(collider, held);
         self.update_bullet(body);
         Some(BodyId(pack(body.into_raw_parts())))
     }
@@ -279,17 +304,28 @@ impl FullTierBackend for RapierBackend<'_> {
 
     fn drive(&mut self, id: BodyId, velocity: Velocity, weight: f32) {
         let Some(body) = self.physics.bodies.get_mut(handle(id)) else { return };
-        // Waking restarts the sleep timer, and water drives a sunken body on every tick.
         if body.is_fixed() || body.is_sleeping() {
             body.set_body_type(RigidBodyType::Dynamic, true);
             body.wake_up(true);
-            let held = body.colliders().first().and_then(|collider| self.bodies.rocks.get_mut(collider));
-            held.into_iter().for_each(|held| held.stillness.restart());
         }
         body.set_linvel(velocity.linear, false);
         body.set_angvel(velocity.angular, false);
         body.set_gravity_scale(weight, false);
         self.update_bullet(handle(id));
+    }
+
+    fn press(&mut self, id: BodyId, velocity: Velocity, weight: f32, change: Velocity) {
+        self.drive(id, velocity, weight);
+        let Some(body) = self.physics.bodies.get_mut(handle(id)) else { return };
+        let Some(held) = body.colliders().first().and_then(|collider| self.bodies.rocks.get_mut(collider)) else {
+            return;
+        };
+        let (environment, rotation) = (&self.bodies.environment, *body.rotation());
+        let inertia = environment.shapes.hull(held.shape).inertia() * held.radius * held.radius;
+        let scale = held.mass / environment.timestep;
+        body.add_force(change.linear * scale, false);
+        body.add_torque(rotation * (inertia * (rotation.conjugate() * change.angular)) * scale, false);
+        held.is_pressed = true;
     }
 
     fn fix(&mut self, body: BodyId) {
@@ -309,31 +345,14 @@ impl FullTierBackend for RapierBackend<'_> {
         let body = self.physics.bodies.get(handle(id)).filter(|body| body.is_enabled())?;
         let pose = Pose { position: body.translation(), rotation: *body.rotation() };
         let velocity = Velocity { linear: body.linvel(), angular: body.angvel() };
-        let (collider, environment) = (*body.colliders().first()?, &self.bodies.environment);
-        let is_still = self.bodies.rocks.get_mut(&collider)?.stillness.advance(pose, environment.timestep);
-        let mut state = BodyState::new(pose, velocity, body.is_sleeping() || (is_still && environment.can_rest));
-        if body.soft_ccd_prediction() > 0.0 {
-            self.physics.bodies.get_mut(handle(id))?.set_soft_ccd_prediction(0.0);
+        let collider = *body.colliders().first()?;
+        if std::mem::take(&mut self.bodies.rocks.get_mut(&collider)?.is_pressed) {
+            let body = self.physics.bodies.get_mut(handle(id))?;
+            body.reset_forces(false);
+            body.reset_torques(false);
         }
-        if state.asleep {
-            if self.touching(collider).next().is_none() {
-                // Slow, but afloat or at the top of an arc.
-                self.physics.bodies.get_mut(handle(id))?.wake_up(true);
-                state.asleep = false;
-            } else {
-                // A load on a parked truck must leave with it.
-                state.asleep = !self.touching(collider).any(|other| self.is_movable_obstacle(other));
-            }
-        }
-        Some(state)
-    }
-
-    /// Two bullets never sweep each other, so for one step their contacts reach as far as they travel.
-    /// Left on, that would also bounce them off rocks that they only pass.
-    fn brace(&mut self, body: BodyId) {
-        if let Some(body) = self.physics.bodies.get_mut(handle(body)) {
-            body.set_soft_ccd_prediction(body.linvel().length() * self.bodies.environment.timestep * 1.1);
-        }
+        let lies_on_level = velocity.linear.length() < SLOW && self.lies_on_level(collider);
+        Some(BodyState { lies_on_level, ..BodyState::new(pose, velocity, false) })
     }
 
     fn visitors(&self, visitors: &mut Vec<Visitor>) {
@@ -350,9 +369,19 @@ impl FullTierBackend for RapierBackend<'_> {
         }
     }
 
+    fn resist(&mut self, visitor: &Visitor, change: Velocity) {
+        let parent = self.collider_of(visitor).and_then(Collider::parent);
+        if let Some(body) =
+            parent.and_then(|parent| self.physics.bodies.get_mut(parent)).filter(|body| body.is_dynamic())
+        {
+            // As an impulse, which respects locked axes.
+            body.apply_impulse(change.linear * body.mass(), true);
+            body.set_angvel(body.angvel() + change.angular, true);
+        }
+    }
+
     fn gap(&self, visitor: &Visitor, rock: &Solid, within: f32) -> Option<Gap> {
-        let collider =
-            self.physics.colliders.get(ColliderHandle::from_raw_parts(visitor.id as u32, (visitor.id >> 32) as u32))?;
+        let collider = self.collider_of(visitor)?;
         if let Some(ball) = collider.shape().as_ball() {
             return rock.gap_from_ball(visitor.centre, ball.radius, within);
         }

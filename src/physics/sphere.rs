@@ -5,7 +5,8 @@ use rapier3d::prelude::{CoefficientCombineRule, ColliderBuilder, PhysicsWorld, R
 /// gripping ball would climb them and press them into the ground.
 #[derive(Clone, Copy)]
 pub struct Sphere {
-    pub(crate) handle: RigidBodyHandle,
+    /// Its body.
+    pub handle: RigidBodyHandle,
 }
 
 impl Sphere {

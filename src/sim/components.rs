@@ -1,4 +1,4 @@
-use glam::{IVec3, Vec2, Vec3};
+use glam::Vec3;
 use hecs::{Entity, Satisfies, World};
 
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
 #[derive(Clone, Copy, Debug)]
 pub struct Full;
 
-/// Tier marker: the rock meets gravity, ground and water, but no other rock.
+/// Tier marker: the rock is awake, and meets the ground, water and other rocks with no body.
 #[derive(Clone, Copy, Debug)]
 pub struct Simplified;
 
@@ -100,60 +100,5 @@ impl Observer {
     /// The same observer with radii of its own, in metres.
     pub fn with_radii(self, full: f32, simplified: f32) -> Self {
         Self { full_radius: Some(full), simplified_radius: Some(simplified), ..self }
-    }
-}
-
-/// What a moving rock carries besides its `Velocity`. The two come and go together.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Motion {
-    /// Before the last step, for drawing between ticks.
-    pub previous: Pose,
-    /// Where the grid has it.
-    pub cell: IVec3,
-    /// Metres a second squared, from the other rocks.
-    pub pull: Vec3,
-    /// The heading on which it is sliding out of another rock, or zero.
-    pub escape: Vec2,
-    /// It has slid clear once already.
-    pub has_escaped: bool,
-    /// Where it has been lingering, and for how many seconds.
-    pub haunt: (Vec3, f32),
-    /// It has left a haunt, and has not yet lingered in the next. Otherwise it may only be trembling.
-    pub is_roaming: bool,
-    /// Progress towards rest; at 1 it may settle.
-    pub calm: f32,
-    /// The gravity scale that the backend has for it, or `None` if the backend's velocity is stale.
-    pub driven: Option<f32>,
-}
-
-impl Motion {
-    pub fn starting(pose: Pose, cell: IVec3) -> Self {
-        Self {
-            previous: pose,
-            cell,
-            pull: Vec3::ZERO,
-            escape: Vec2::ZERO,
-            has_escaped: false,
-            haunt: (pose.position, 0.0),
-            is_roaming: false,
-            calm: 0.0,
-            driven: None,
-        }
-    }
-
-    /// Notes a tick that ended at `position`. A haunt is `reach` metres in radius.
-    #[inline]
-    pub fn linger(&mut self, position: Vec3, reach: f32, timestep: f32) {
-        /// Seconds in one haunt that end a roam.
-        const PAUSE: f32 = 0.5;
-        let (place, time) = self.haunt;
-        let has_left = place.distance(position) >= reach;
-        self.haunt = if has_left { (position, 0.0) } else { (place, time + timestep) };
-        self.is_roaming = has_left || (self.is_roaming && time < PAUSE);
-    }
-
-    /// Forgets its progress towards rest.
-    pub fn restart(&mut self, driven: Option<f32>) {
-        *self = Self { pull: self.pull, driven, ..Self::starting(self.previous, self.cell) };
     }
 }

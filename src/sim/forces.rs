@@ -68,10 +68,7 @@ impl Simulation {
         let torque = pose.rotation.conjugate() * (point - pose.position).clamp_length_max(rock.radius).cross(linear);
         let angular =
             pose.rotation * (self.environment.shapes.hull(rock.shape).inverse_inertia * torque) / rock.radius.powi(2);
-        if self.push(world, entity, Velocity { linear, angular }) {
-            self.scratch.started.push(entity);
-            self.drop_supported(world);
-        }
+        self.push(world, entity, Velocity { linear, angular });
         Ok(())
     }
 
@@ -81,17 +78,10 @@ impl Simulation {
         blast.validate()?;
         let caught = self.rocks_within(world, blast.position, blast.radius);
         for &entity in &caught {
-            let Ok((&Rock { radius, .. }, &Pose { position, .. })) = world.query_one_mut::<(&Rock, &Pose)>(entity)
-            else {
-                continue;
-            };
-            let was_resting = self.push(world, entity, Velocity::linear(blast.kick(position).unwrap_or_default()));
-            // Deeper in, all that a rock supports is thrown anyway.
-            if was_resting && position.distance(blast.position) + radius + self.grid.largest_radius() > blast.radius {
-                self.scratch.started.push(entity);
+            if let Ok(&Pose { position, .. }) = world.query_one_mut::<&Pose>(entity) {
+                self.push(world, entity, Velocity::linear(blast.kick(position).unwrap_or_default()));
             }
         }
-        self.drop_supported(world);
         Ok(caught.len())
     }
 
@@ -103,25 +93,23 @@ impl Simulation {
         check_vector("low", low, 1e9)?;
         check_vector("high", high, 1e9)?;
         let (low, high) = (low.min(high), low.max(high));
-        let reaches = |rock: &Rock, position: Vec3| position.clamp(low, high).distance(position) < rock.radius + MARGIN;
+        let reaches = |rock: &Rock, &Pose { position, .. }: &Pose| {
+            position.clamp(low, high).distance(position) < rock.radius + MARGIN
+        };
         for entity in self.select(world, (low + high) / 2.0, low.distance(high) / 2.0 + MARGIN, reaches) {
-            if self.push(world, entity, Velocity::default()) {
-                self.scratch.started.push(entity);
-            }
+            self.push(world, entity, Velocity::default());
         }
-        self.drop_supported(world);
         Ok(())
     }
 
-    /// Adds velocity to a rock, and returns whether it was resting.
-    fn push(&mut self, world: &mut World, entity: Entity, added: Velocity) -> bool {
-        let was_resting = moves::start(world, entity, &self.grid, &mut self.report);
+    /// Adds velocity to a rock, and ends its rest. What lies on it falls once it has really left.
+    pub(super) fn push(&mut self, world: &mut World, entity: Entity, added: Velocity) {
+        moves::start(world, entity, &self.grid, &mut self.report);
         if let Ok((velocity, motion)) = world.query_one_mut::<(&mut Velocity, &mut Motion)>(entity) {
             velocity.linear = (velocity.linear + added.linear).clamp_length_max(MAX_SPEED);
             velocity.angular += added.angular;
-            motion.restart(None);
+            motion.stillness.restart();
+            motion.driven = None;
         }
-        self.disturbed = true;
-        was_resting
     }
 }

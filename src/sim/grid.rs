@@ -1,250 +1,110 @@
 //! Which rocks are where. The grid holds entities only; poses stay in the world.
+//!
+//! A rock is in the finest layer whose cells are as wide as it is, so a wide one costs only the
+//! queries that come near it.
 
 use glam::{IVec3, Vec3};
 use hecs::Entity;
 use rustc_hash::FxHashMap;
 
-/// Metres.
+use super::layer::Layer;
+
+/// Metres, in the finest layer. Each of the others has cells four times as wide as the last.
 pub(super) const CELL_SIZE: f32 = 8.0;
-/// A rock with a larger radius is wider than a cell, and goes on the list that every query checks.
-const WIDE_RADIUS: f32 = CELL_SIZE / 2.0;
+const LAYERS: usize = 6;
 
-/// A run of `Grid::slots`.
-#[derive(Clone, Copy, Default)]
-struct Cell {
-    start: u32,
-    len: u32,
-    capacity: u32,
-    /// Metres. No rock in the cell has a larger radius.
-    largest: f32,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct CellKey {
+    layer: u32,
+    cell: IVec3,
 }
 
-enum Layout {
-    /// Over ground: columns of any height, `-half..half` on x and z.
-    Columns { half: i32, cells: Vec<Cell> },
-    /// In open space: cubes with no edge. Only occupied ones exist.
-    Open(FxHashMap<IVec3, Cell>),
-}
+pub(super) struct Grid([Layer; LAYERS]);
 
-pub(super) struct Grid {
-    layout: Layout,
-    slots: Vec<Entity>,
-    /// The starts of unused runs; those in list `n` have room for `1 << n`.
-    spare: [Vec<u32>; 32],
-    wide: Vec<Entity>,
-    /// Metres. No rock in a cell has a larger radius.
-    largest: f32,
+fn cell_size(layer: usize) -> f32 {
+    CELL_SIZE * (1 << (2 * layer)) as f32
 }
 
 impl Grid {
     /// `ground_size` is in metres, and `None` in open space.
     pub fn new(ground_size: Option<f32>) -> Self {
-        let layout = ground_size.map_or(Layout::Open(FxHashMap::default()), |size| {
-            let half = (size / 2.0 / CELL_SIZE).ceil() as i32;
-            Layout::Columns { half, cells: vec![Cell::default(); (4 * half * half) as usize] }
-        });
-        Self { layout, slots: Vec::new(), spare: Default::default(), wide: Vec::new(), largest: 0.0 }
+        Self(std::array::from_fn(|layer| Layer::new(ground_size, cell_size(layer))))
     }
 
-    /// The cell of a position. Past the ground's edge it is the nearest one.
+    fn used_layers(&self) -> impl Iterator<Item = (u32, &Layer)> {
+        (0..).zip(&self.0).filter(|(_, layer)| !layer.is_unused())
+    }
+
+    /// The cell of a rock. Past the ground's edge it is the nearest one.
     #[inline]
-    pub fn key(&self, position: Vec3) -> IVec3 {
-        // Far from where `i32` arithmetic on keys would overflow.
-        const FARTHEST: f32 = 1e8;
-        let exact = (position / CELL_SIZE).clamp(Vec3::splat(-FARTHEST), Vec3::splat(FARTHEST));
-        // `floor` is a library call on baseline x86-64.
-        let truncated = exact.as_ivec3();
-        let key = truncated - IVec3::from(truncated.as_vec3().cmpgt(exact));
-        match self.layout {
-            Layout::Columns { half, .. } => key.clamp(IVec3::splat(-half), IVec3::splat(half - 1)).with_y(0),
-            Layout::Open(_) => key,
-        }
+    pub fn key(&self, position: Vec3, radius: f32) -> CellKey {
+        let layer = (0..LAYERS).find(|&layer| 2.0 * radius <= cell_size(layer)).unwrap_or(LAYERS - 1);
+        CellKey { layer: layer as u32, cell: self.0[layer].key(position) }
     }
 
     /// A quick test that a position still has this key. It may say no when it does.
     #[inline]
-    pub fn stays(&self, key: IVec3, position: Vec3) -> bool {
-        let within = |key: i32, coordinate: f32| (coordinate / CELL_SIZE - key as f32 - 0.5).abs() < 0.5;
-        within(key.x, position.x)
-            && within(key.z, position.z)
-            && (matches!(self.layout, Layout::Columns { .. }) || within(key.y, position.y))
+    pub fn stays(&self, key: CellKey, position: Vec3) -> bool {
+        self.0[key.layer as usize].stays(key.cell, position)
     }
 
-    fn cell_mut(&mut self, key: IVec3) -> &mut Cell {
-        match &mut self.layout {
-            Layout::Columns { half, cells } => &mut cells[column(key, *half)],
-            Layout::Open(cells) => cells.entry(key).or_default(),
-        }
-    }
-
-    /// Files many rocks by counting sort: each cell grows once, to just what it needs and a little.
-    /// `rocks` is called twice, and gives each rock's entity, position and radius to its argument.
+    /// Files many rocks by counting sort. `rocks` is called twice, and gives each rock's entity,
+    /// position and radius to its argument.
     pub fn fill(&mut self, mut rocks: impl FnMut(&mut dyn FnMut(Entity, Vec3, f32))) {
-        const HEADROOM: u32 = 2;
-        let mut arrivals: FxHashMap<IVec3, u32> = FxHashMap::default();
-        let mut keys = Vec::new();
-        rocks(&mut |_, position, _| {
-            let key = self.key(position);
-            *arrivals.entry(key).or_insert_with(|| {
-                keys.push(key);
-                HEADROOM
-            }) += 1;
-        });
-        // The margins are address space only, until moving rocks overflow their cells.
-        self.slots.reserve(arrivals.values().sum::<u32>() as usize * 5 / 4 + (1 << 16));
-        self.spare[..10].iter_mut().for_each(|starts| starts.reserve(1 << 12));
-        for key in keys {
-            let cell = *self.cell_mut(key);
-            if cell.len + arrivals[&key] - HEADROOM > cell.capacity {
-                self.relocate(key, cell.len + arrivals[&key]);
+        let mut arrivals: [Vec<(IVec3, u32)>; LAYERS] = Default::default();
+        let mut places: FxHashMap<CellKey, usize> = FxHashMap::default();
+        rocks(&mut |_, position, radius| {
+            let key = self.key(position, radius);
+            let arrivals = &mut arrivals[key.layer as usize];
+            let place = *places.entry(key).or_insert(arrivals.len());
+            if place == arrivals.len() {
+                arrivals.push((key.cell, 0));
             }
+            arrivals[place].1 += 1;
+        });
+        for (layer, arrivals) in self.0.iter_mut().zip(arrivals).filter(|(_, arrivals)| !arrivals.is_empty()) {
+            layer.make_room(&arrivals);
         }
-        rocks(&mut |entity, position, radius| self.insert(entity, self.key(position), radius, |_| true));
+        rocks(&mut |entity, position, radius| self.insert(entity, self.key(position, radius), radius, |_| true));
     }
 
     /// A full cell first drops the entities that no longer `exist`.
-    pub fn insert(&mut self, entity: Entity, key: IVec3, radius: f32, exists: impl Fn(Entity) -> bool) {
-        if radius > WIDE_RADIUS {
-            self.wide.retain(|&other| exists(other));
-            return self.wide.push(entity);
-        }
-        let cell = *self.cell_mut(key);
-        if cell.len == cell.capacity {
-            self.retain(key, exists);
-            if self.cell_mut(key).len == cell.capacity {
-                self.relocate(key, (cell.capacity + cell.capacity / 2 + 2).next_power_of_two());
-            }
-        }
-        self.largest = self.largest.max(radius);
-        let cell = self.cell_mut(key);
-        let slot = (cell.start + cell.len) as usize;
-        cell.len += 1;
-        cell.largest = cell.largest.max(radius);
-        self.slots[slot] = entity;
+    pub fn insert(&mut self, entity: Entity, key: CellKey, radius: f32, exists: impl Fn(Entity) -> bool) {
+        self.0[key.layer as usize].insert(entity, key.cell, radius, exists);
     }
 
-    pub fn remove(&mut self, entity: Entity, key: IVec3, radius: f32) {
-        if radius > WIDE_RADIUS {
-            return self.wide.retain(|&other| other != entity);
-        }
-        self.retain(key, |other| other != entity);
-        let cell = *self.cell_mut(key);
-        if let (Layout::Open(cells), 0) = (&mut self.layout, cell.len) {
-            cells.remove(&key);
-            self.recycle(cell);
-        }
+    pub fn remove(&mut self, entity: Entity, key: CellKey) {
+        self.0[key.layer as usize].remove(entity, key.cell);
     }
 
-    fn retain(&mut self, key: IVec3, keep: impl Fn(Entity) -> bool) {
-        let cell = *self.cell_mut(key);
-        let run = &mut self.slots[cell.start as usize..][..cell.len as usize];
-        let mut len = run.len();
-        for index in (0..len).rev() {
-            if !keep(run[index]) {
-                len -= 1;
-                run[index] = run[len];
-            }
-        }
-        self.cell_mut(key).len = len as u32;
-    }
-
-    fn relocate(&mut self, key: IVec3, capacity: u32) {
-        let old = *self.cell_mut(key);
-        let start = self.spare[capacity.next_power_of_two().ilog2() as usize].pop().unwrap_or_else(|| {
-            self.slots.resize(self.slots.len() + capacity as usize, Entity::DANGLING);
-            self.slots.len() as u32 - capacity
-        });
-        self.slots.copy_within(old.start as usize..(old.start + old.len) as usize, start as usize);
-        *self.cell_mut(key) = Cell { start, capacity, ..old };
-        self.recycle(old);
-    }
-
-    fn recycle(&mut self, cell: Cell) {
-        if let Some(class) = cell.capacity.checked_ilog2() {
-            self.spare[class as usize].push(cell.start);
-        }
-    }
-
-    /// Metres. No rock is larger.
-    pub fn largest_radius(&self) -> f32 {
-        if self.wide.is_empty() { self.largest } else { f32::INFINITY }
-    }
-
-    /// The rocks that are in no cell.
-    pub fn wide(&self) -> &[Entity] {
-        &self.wide
-    }
-
-    pub fn members(&self, key: IVec3) -> &[Entity] {
-        self.cell(key).map_or(&[], |cell| self.run(cell))
-    }
-
-    #[inline]
-    fn cell(&self, key: IVec3) -> Option<&Cell> {
-        match &self.layout {
-            Layout::Columns { half, cells } => cells.get(column(key, *half)),
-            Layout::Open(cells) => cells.get(&key),
-        }
-    }
-
-    fn run(&self, cell: &Cell) -> &[Entity] {
-        &self.slots[cell.start as usize..][..cell.len as usize]
+    pub fn members(&self, key: CellKey) -> &[Entity] {
+        self.0[key.layer as usize].members(key.cell)
     }
 
     /// From a point to the nearest part of a cell, in square metres.
     #[inline]
-    pub fn distance_squared(&self, key: IVec3, point: Vec3) -> f32 {
-        let corner = key.as_vec3() * CELL_SIZE;
-        let outside = (corner - point).max(point - corner - CELL_SIZE).max(Vec3::ZERO);
-        match self.layout {
-            Layout::Columns { .. } => outside.with_y(0.0).length_squared(),
-            Layout::Open(_) => outside.length_squared(),
-        }
+    pub fn distance_squared(&self, key: CellKey, point: Vec3) -> f32 {
+        self.0[key.layer as usize].distance_squared(key.cell, point)
     }
 
     /// Visits each cell that may hold a rock whose centre is within `radius`.
-    pub fn cells_near(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(IVec3)) {
-        self.search(centre, radius, |key, _, distance_squared| {
-            if distance_squared <= radius * radius {
-                visit(key);
-            }
-        });
+    pub fn cells_near(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(CellKey)) {
+        for (layer, cells) in self.used_layers() {
+            cells.cells_near(centre, radius, |cell| visit(CellKey { layer, cell }));
+        }
+    }
+
+    /// Visits each cell that may hold a rock whose bounding sphere reaches within `radius`.
+    #[inline]
+    pub fn cells_reaching(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(CellKey, &[Entity])) {
+        for (layer, cells) in self.used_layers() {
+            cells.cells_reaching(centre, radius, |cell, members| visit(CellKey { layer, cell }, members));
+        }
     }
 
     /// Visits every rock whose bounding sphere may reach within `radius`, and some that do not.
     #[inline]
     pub fn near(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(Entity)) {
-        self.wide.iter().copied().for_each(&mut visit);
-        self.search(centre, radius + self.largest, |_, cell, distance_squared| {
-            if distance_squared <= (radius + cell.largest).powi(2) {
-                self.run(cell).iter().copied().for_each(&mut visit);
-            }
-        });
+        self.cells_reaching(centre, radius, |_, members| members.iter().copied().for_each(&mut visit));
     }
-
-    /// Visits the occupied cells in a box about `centre`, with their squared distance from it.
-    #[inline]
-    fn search(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(IVec3, &Cell, f32)) {
-        let (low, high) = (self.key(centre - radius), self.key(centre + radius));
-        let mut offer = |key: IVec3, cell: &Cell| visit(key, cell, self.distance_squared(key, centre));
-        if let Layout::Open(cells) = &self.layout
-            && (high - low + 1).as_vec3().element_product() > cells.len() as f32
-        {
-            return cells.iter().for_each(|(&key, cell)| offer(key, cell));
-        }
-        for y in low.y..=high.y {
-            for z in low.z..=high.z {
-                for x in low.x..=high.x {
-                    let key = IVec3::new(x, y, z);
-                    if let Some(cell) = self.cell(key).filter(|cell| cell.len > 0) {
-                        offer(key, cell);
-                    }
-                }
-            }
-        }
-    }
-}
-
-fn column(key: IVec3, half: i32) -> usize {
-    ((key.z + half) * 2 * half + key.x + half) as usize
 }

@@ -12,16 +12,8 @@ pub(super) struct Neighbour<'a> {
     pub dormant: bool,
 }
 
-impl Neighbour<'_> {
-    /// Whether the two bounding spheres are less than `gap` metres apart.
-    #[inline]
-    pub fn is_within(&self, other: &Neighbour, gap: f32) -> bool {
-        self.pose.position.distance_squared(other.pose.position) < (self.rock.radius + other.rock.radius + gap).powi(2)
-    }
-}
-
 /// Random access to rocks. It answers `None` for an entity that is gone.
-pub(super) struct Rocks<'a>(pub PreparedView<'a, Columns>);
+pub(super) struct Rocks<'a>(PreparedView<'a, Columns>);
 
 type Columns =
     (&'static Rock, &'static Pose, Option<&'static Velocity>, Satisfies<&'static Full>, Satisfies<&'static Dormant>);
@@ -41,7 +33,7 @@ impl Rocks<'_> {
 
 /// Kept between ticks, because a plain `World::view` allocates.
 #[derive(Default)]
-pub(super) struct Lookup(pub PreparedQuery<Columns>);
+pub(super) struct Lookup(PreparedQuery<Columns>);
 
 // SAFETY: the query holds raw pointers into archetypes only as scratch space. Every view rewrites
 // them before use and borrows the query mutably, so none is read across threads.

@@ -48,7 +48,7 @@ pub(super) fn promote(
         return false;
     };
     if let Some((_, motion)) = moving {
-        motion.restart(Some(1.0));
+        motion.driven = Some(1.0);
     }
     bodies.insert(entity, body);
     if world.exchange::<(Simplified,), _>(entity, (Full, body)).is_ok() {
@@ -76,12 +76,12 @@ pub(super) fn demote(
 
 /// Ends a rock's rest, with no velocity yet. Returns whether it was resting.
 pub(super) fn start(world: &mut World, entity: Entity, grid: &Grid, report: &mut TickReport) -> bool {
-    let Ok((&pose, None, dormant)) =
-        world.query_one_mut::<(&Pose, Option<&Velocity>, hecs::Satisfies<&Dormant>)>(entity)
+    let Ok((rock, &pose, None, dormant)) =
+        world.query_one_mut::<(&Rock, &Pose, Option<&Velocity>, hecs::Satisfies<&Dormant>)>(entity)
     else {
         return false;
     };
-    let (velocity, motion) = (Velocity::default(), Motion::starting(pose, grid.key(pose.position)));
+    let (velocity, motion) = (Velocity::default(), Motion::starting(pose, grid.key(pose.position, rock.radius)));
     let moved = if dormant {
         record(report, entity, Tier::Dormant, Tier::Simplified);
         world.exchange::<(Dormant,), _>(entity, (Simplified, velocity, motion)).is_ok()

@@ -12,10 +12,8 @@ const HOLDER_MARGIN: f32 = 1.0;
 pub(super) enum Reason {
     /// Metres past the full radius, so usually negative.
     Near(f32),
-    /// It is about to hit or be hit, or it supports one that is.
+    /// It is about to meet something of the caller's.
     Impact,
-    /// Metres a second.
-    Fast(f32),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +30,6 @@ impl Claim {
         let key = |claim: &Self| match claim.reason {
             Reason::Near(past) => (0, if claim.holder { past - HOLDER_MARGIN } else { past }),
             Reason::Impact => (1, if claim.holder { 0.0 } else { 1.0 }),
-            Reason::Fast(speed) => (2, -speed),
         };
         let (ours, theirs) = (key(self), key(other));
         ours.0.cmp(&theirs.0).then(ours.1.total_cmp(&theirs.1)).then(self.id.cmp(&other.id))
@@ -94,16 +91,16 @@ mod tests {
     }
 
     #[test]
-    fn nearness_beats_impact_which_beats_speed() {
-        let claims = [(Reason::Fast(90.0), true), (Reason::Impact, false), (Reason::Near(-0.1), false)];
-        assert_eq!(decide(&claims, 2, 9), (vec![2, 1], vec![0]));
+    fn nearness_beats_impact() {
+        let claims = [(Reason::Impact, true), (Reason::Impact, false), (Reason::Near(-0.1), false)];
+        assert_eq!(decide(&claims, 1, 9), (vec![2], vec![0]));
     }
 
     #[test]
     fn no_holder_is_evicted_for_a_claim_that_the_budget_delays() {
         let claims = [
-            (Reason::Fast(5.0), true),
-            (Reason::Fast(9.0), true),
+            (Reason::Near(2.0), true),
+            (Reason::Near(1.0), true),
             (Reason::Near(-1.0), false),
             (Reason::Near(-2.0), false),
         ];

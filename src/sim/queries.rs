@@ -28,7 +28,7 @@ impl Simulation {
     /// The rocks whose centres are within `radius` metres, in order of id. A negative or NaN
     /// radius holds none.
     pub fn rocks_within(&self, world: &World, centre: Vec3, radius: f32) -> Vec<Entity> {
-        self.select(world, centre, radius, |_, position| position.distance(centre) <= radius)
+        self.select(world, centre, radius, |_, pose| pose.position.distance(centre) <= radius)
     }
 
     /// Of the rocks that may reach within `radius`, those that pass `test`, in order of id.
@@ -37,17 +37,14 @@ impl Simulation {
         world: &World,
         centre: Vec3,
         radius: f32,
-        test: impl Fn(&Rock, Vec3) -> bool,
+        test: impl Fn(&Rock, &Pose) -> bool,
     ) -> Vec<Entity> {
         let rocks = world.view::<(&Rock, &Pose)>();
         let mut found = Vec::new();
         if centre.is_finite() && radius >= 0.0 {
             self.grid.near(centre, radius, |entity| {
                 found.extend(
-                    rocks
-                        .get(entity)
-                        .filter(|(rock, pose)| test(rock, pose.position))
-                        .map(|(rock, _)| (rock.id, entity)),
+                    rocks.get(entity).filter(|(rock, pose)| test(rock, pose)).map(|(rock, _)| (rock.id, entity)),
                 )
             });
         }

@@ -7,14 +7,11 @@ use super::{
     Dormant, Full, Rock, Simplified, Simulation, TickReport,
     systems::{
         apply_forces::apply_forces,
-        foresee_impacts::foresee_impacts,
-        lose_support::lose_support,
         mutual_gravity::{half_kick, mutual_gravity},
         read_back::read_back,
-        settle::settle,
         simplified_step::simplified_step,
         update_grid::update_grid,
-        update_tiers::{Pass, update_tiers},
+        update_tiers::Demand,
         wake_nearby::wake_nearby,
     },
 };
@@ -31,16 +28,28 @@ impl Simulation {
     pub fn before_physics(&mut self, world: &mut World, backend: &mut impl FullTierBackend) -> Result<(), Error> {
         self.observers.gather(world, &self.settings.tiers)?;
         self.report.open();
+        self.forget_despawned(world);
         self.free_orphans(world, backend);
-        if std::mem::take(&mut self.disturbed) {
-            self.find_claims(world, backend);
-            self.apply_claims(world, backend, Pass::PromoteOnly);
+        if std::mem::take(&mut self.has_new_rocks) {
+            wake_nearby(world, &self.observers, &self.grid, &mut self.stages.nearby);
             self.mutual.iter_mut().for_each(|gravity| mutual_gravity(world, gravity));
         }
         if self.mutual.is_some() {
             half_kick(world, self.environment.timestep);
         }
-        apply_forces(world, backend, &self.environment, self.settings.water_level, &mut self.scratch.driven);
+        apply_forces(world, &self.environment, self.settings.water_level);
+        self.foresee_visitors(world, backend);
+        self.promote(world, backend);
+        self.find_contacts(world);
+        // After the contacts, since a rock that they wake may be lying on the level.
+        self.foresee_level(world, backend);
+        self.promote(world, backend);
+
+        let Self { members, stages, .. } = self;
+        let guests = stages.solve_contacts.run(world, &mut members.graph, &stages.foresee_impacts.meetings);
+        stages.hand_over.run(world, backend, &members.graph, guests);
+        stages.foresee_impacts.meetings.clear();
+        self.is_solved = true;
         Ok(())
     }
 
@@ -54,19 +63,27 @@ impl Simulation {
         }
         self.update_grid(world);
         self.settle(world, backend);
-        self.find_claims(world, backend);
+        wake_nearby(world, &self.observers, &self.grid, &mut self.stages.nearby);
         self.update_tiers(world, backend);
         &self.report
     }
 
     /// One stage: copies the moving bodies' poses and velocities into their rocks.
     pub fn read_back(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
-        read_back(world, backend, &self.environment, &mut self.tiers.lost);
+        let Self { members, environment, settings, tiers, .. } = self;
+        read_back(world, backend, &members.graph, environment, settings.tiers.settle_speed, &mut tiers.lost);
     }
 
-    /// One stage: moves each moving Simplified rock by a tick.
+    /// One stage: moves each moving Simplified rock by a tick. Called alone, it first finds and
+    /// solves their contacts, which [`before_physics`](Self::before_physics) otherwise does.
     pub fn simplified_step(&mut self, world: &mut World) {
-        simplified_step(world, &self.environment, self.settings.water_level, self.settings.tiers.settle_speed);
+        if !std::mem::take(&mut self.is_solved) {
+            self.forget_despawned(world);
+            apply_forces(world, &self.environment, self.settings.water_level);
+            self.find_contacts(world);
+            self.stages.solve_contacts.run(world, &mut self.members.graph, &[]);
+        }
+        simplified_step(world, &self.members.graph, &self.environment, self.settings.tiers.settle_speed);
     }
 
     /// One stage: refiles the rocks that changed cell.
@@ -76,15 +93,20 @@ impl Simulation {
 
     /// One stage: brings calm rocks to rest. Run [`update_grid`](Self::update_grid) first.
     pub fn settle(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
-        let Self { grid, lookup, environment, settling, scratch, report, .. } = self;
-        settle(world, backend, grid, lookup, &environment.shapes, self.ticks, settling, &mut scratch.started, report);
+        let Self { members, environment, settings, stages, report, mutual, .. } = self;
+        // Under mutual gravity a still rock may yet be in free fall.
+        if mutual.is_none() {
+            stages.settle.run(world, backend, members, environment, settings.tiers.settle_speed, report);
+        }
     }
 
-    /// One stage: finds the rocks that are near an observer or about to collide, for
+    /// One stage: finds the rocks that are near an observer or about to meet something of yours, for
     /// [`update_tiers`](Self::update_tiers). It fails as [`before_physics`](Self::before_physics) does.
     pub fn wake_nearby(&mut self, world: &mut World, backend: &impl FullTierBackend) -> Result<(), Error> {
         self.observers.gather(world, &self.settings.tiers)?;
-        self.find_claims(world, backend);
+        wake_nearby(world, &self.observers, &self.grid, &mut self.stages.nearby);
+        self.foresee_visitors(world, backend);
+        self.foresee_level(world, backend);
         Ok(())
     }
 
@@ -92,45 +114,50 @@ impl Simulation {
     pub fn update_tiers(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
         self.report.open();
         self.free_orphans(world, backend);
-        self.apply_claims(world, backend, Pass::EndOfTick(self.ticks));
-        (self.tiers.promoted, self.tiers.woken) = (0, 0);
+        let Self { settings, observers, stages, tiers, report, .. } = self;
+        let demand = Demand {
+            settings: &settings.tiers,
+            observers,
+            nearby: &mut stages.nearby,
+            needs: &stages.foresee_impacts.needs,
+        };
+        tiers.update_tiers(world, backend, demand, self.ticks, report);
         self.ticks += 1;
         self.count(world);
         self.report.finished = true;
     }
 
-    fn find_claims(&mut self, world: &mut World, backend: &impl FullTierBackend) {
-        let Self { grid, lookup, environment, impacts, .. } = self;
-        wake_nearby(world, &self.observers, grid, lookup, &mut self.nearby);
-        let room = (self.settings.tiers.pool_size as usize).saturating_sub(self.tiers.bodies.len());
-        foresee_impacts(world, backend, grid, lookup, environment, room, self.ticks, impacts);
+    fn foresee_visitors(&mut self, world: &mut World, backend: &impl FullTierBackend) {
+        self.stages.foresee_impacts.of_visitors(world, backend, &self.grid, &self.observers, &self.environment);
     }
 
-    fn apply_claims(&mut self, world: &mut World, backend: &mut impl FullTierBackend, pass: Pass) {
-        let Self { settings, observers, nearby, impacts, grid, tiers, scratch, report, .. } = self;
-        update_tiers(
-            world,
-            backend,
-            &settings.tiers,
+    fn foresee_level(&mut self, world: &mut World, backend: &impl FullTierBackend) {
+        let pool_has_room = self.tiers.bodies.len() < self.settings.tiers.pool_size as usize;
+        self.stages.foresee_impacts.of_level(world, backend, pool_has_room, self.environment.timestep, self.ticks);
+    }
+
+    fn promote(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
+        let Self { settings, observers, stages, tiers, report, .. } = self;
+        let demand = Demand {
+            settings: &settings.tiers,
             observers,
-            nearby,
-            impacts,
-            grid,
-            pass,
-            tiers,
-            &mut scratch.started,
-            report,
-        );
-        for body in self.impacts.crossing.iter().filter_map(|entity| self.tiers.bodies.get(entity)) {
-            backend.brace(*body);
-        }
-        self.disturbed |= self.drop_supported(world);
+            nearby: &mut stages.nearby,
+            needs: &stages.foresee_impacts.needs,
+        };
+        tiers.promote(world, backend, demand, report);
     }
 
-    /// Ends the rest of what `scratch.started` supports. Returns whether there was any.
-    pub(super) fn drop_supported(&mut self, world: &mut World) -> bool {
-        let Self { grid, lookup, environment, scratch, report, .. } = self;
-        lose_support(world, &mut scratch.started, grid, lookup, &environment.shapes, &mut scratch.by_id, report)
+    fn find_contacts(&mut self, world: &mut World) {
+        let Self { members, grid, environment, stages, report, .. } = self;
+        stages.find_contacts.run(world, members, grid, environment, &stages.foresee_impacts.meetings, report);
+    }
+
+    /// Takes the rocks that went through `World::despawn` out of the contact graph.
+    fn forget_despawned(&mut self, world: &mut World) {
+        let rocks = count::<()>(world);
+        if std::mem::replace(&mut self.rock_count, rocks) != rocks {
+            self.members.retain(|_, _, entity| world.satisfies::<&Rock>(entity));
+        }
     }
 
     /// Removes the bodies of rocks that were despawned.

@@ -1,20 +1,20 @@
 use glam::Vec3;
-use hecs::Entity;
 
 use super::{
     Settings, TickReport, TierSettings,
     grid::Grid,
-    lookup::Lookup,
+    members::Members,
     observers::Observers,
     systems::{
-        foresee_impacts::Impacts, mutual_gravity::MutualGravity, settle::Settling, update_tiers::Tiers,
+        find_contacts::FindContacts, foresee_impacts::ForeseeImpacts, hand_over::HandOver,
+        mutual_gravity::MutualGravity, settle::Settle, solve_contacts::SolveContacts, update_tiers::Tiers,
         wake_nearby::Nearby,
     },
 };
 use crate::{
     error::Error,
     landscape::{Ground, Shapes},
-    physics::{BodyId, Environment, Velocity},
+    physics::Environment,
 };
 
 /// The tiers for the rocks of one `hecs::World`, which every call borrows. Use it with one world
@@ -32,21 +32,25 @@ pub struct Simulation {
     pub(super) report: TickReport,
     pub(super) ticks: u64,
     pub(super) next_id: u32,
-    /// Something started to move since the last look ahead, so the next step needs another.
-    pub(super) disturbed: bool,
-    pub(super) lookup: Lookup,
-    pub(super) nearby: Nearby,
-    pub(super) impacts: Impacts,
-    pub(super) settling: Settling,
-    pub(super) scratch: Scratch,
+    pub(super) members: Members,
+    /// Rocks have appeared since the last tick.
+    pub(super) has_new_rocks: bool,
+    /// How many rocks there should be. Any fewer, and some went through `World::despawn`.
+    pub(super) rock_count: usize,
+    /// The coming step's contacts are solved.
+    pub(super) is_solved: bool,
+    pub(super) stages: Stages,
 }
 
-/// Lists that keep their capacity between ticks, so that a steady tick allocates nothing.
+/// The stages that keep lists between ticks, so that a steady tick allocates nothing.
 #[derive(Default)]
-pub(super) struct Scratch {
-    pub started: Vec<Entity>,
-    pub by_id: Vec<(u32, Entity)>,
-    pub driven: Vec<(u32, BodyId, Velocity, f32)>,
+pub(super) struct Stages {
+    pub foresee_impacts: ForeseeImpacts,
+    pub find_contacts: FindContacts,
+    pub solve_contacts: SolveContacts,
+    pub hand_over: HandOver,
+    pub settle: Settle,
+    pub nearby: Nearby,
 }
 
 impl Simulation {
@@ -56,16 +60,18 @@ impl Simulation {
         settings.validate()?;
         settings.water_level = settings.water_level.filter(|_| ground.is_some());
         let gravity = settings.gravity;
+        let environment = Environment {
+            ground,
+            shapes,
+            material: settings.material,
+            gravity: gravity.down,
+            timestep: settings.tick_rate.recip(),
+            can_rest: gravity.down > 0.0 && !gravity.mutual,
+        };
         Ok(Self {
-            grid: Grid::new(ground.as_ref().map(Ground::size)),
-            environment: Environment {
-                ground,
-                shapes,
-                material: settings.material,
-                gravity: gravity.down,
-                timestep: settings.tick_rate.recip(),
-                can_rest: gravity.down > 0.0 && !gravity.mutual,
-            },
+            grid: Grid::new(environment.ground.as_ref().map(Ground::size)),
+            members: Members::new(&environment, settings.water_level),
+            environment,
             mutual: gravity.mutual.then(|| gravity.attraction()).transpose()?.map(MutualGravity::new),
             settings,
             observers: Observers::default(),
@@ -73,12 +79,10 @@ impl Simulation {
             report: TickReport::default(),
             ticks: 0,
             next_id: 0,
-            disturbed: true,
-            lookup: Lookup::default(),
-            nearby: Nearby::default(),
-            impacts: Impacts::default(),
-            settling: Settling::default(),
-            scratch: Scratch::default(),
+            has_new_rocks: true,
+            rock_count: 0,
+            is_solved: false,
+            stages: Stages::default(),
         })
     }
 
@@ -107,6 +111,12 @@ impl Simulation {
     /// What the last tick did. The next call that changes a rock starts a new report.
     pub fn report(&self) -> &TickReport {
         &self.report
+    }
+
+    /// How many pairs of rocks were near each other in the last tick, and how many points touched.
+    #[cfg(feature = "app")]
+    pub(crate) fn pairs_and_contacts(&self) -> (usize, usize) {
+        self.members.graph.sizes()
     }
 
     /// The point on the ground at (x, z); at y = 0 in open space.

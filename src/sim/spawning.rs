@@ -5,8 +5,9 @@ use hecs::{Entity, World};
 use rayon::prelude::*;
 use tracing::instrument;
 
-use super::{Dormant, Full, Motion, Rock, Simplified, Simulation, ground_contact, schedule::count};
+use super::{Dormant, Full, Motion, Rock, Simplified, Simulation, rescue::rescue, schedule::count};
 use crate::{
+    contact::{could_bear, touching_distance},
     error::{Error, check, check_vector},
     landscape::{
         Appearance, Disc, MAX_RADIUS, MAX_ROCKS, MIN_RADIUS, Pose, Purpose, Scatter, Seed, ShapeId, Shapes, stream,
@@ -134,9 +135,17 @@ impl Simulation {
         self.reserve_ids(world, rocks)?;
         let entities: Vec<_> = rocks.iter().map(|rock| self.add(world, rock)).collect();
         self.report.open().spawned.extend(&entities);
-        self.disturbed = true;
-        self.count(world);
+        self.note_arrivals(world, rocks.len(), rocks.iter().any(|rock| rock.velocity.is_none()));
         Ok(entities)
+    }
+
+    fn note_arrivals(&mut self, world: &mut World, rocks: usize, any_rests: bool) {
+        self.rock_count += rocks;
+        self.has_new_rocks = true;
+        if any_rests {
+            self.members.look_again();
+        }
+        self.count(world);
     }
 
     fn reserve_ids(&mut self, world: &mut World, rocks: &[RockState]) -> Result<(), Error> {
@@ -165,13 +174,8 @@ impl Simulation {
         let entity = match state.velocity.or(self.mutual.as_ref().map(|_| Velocity::default())) {
             Some(mut velocity) => {
                 if let Some(ground) = &self.environment.ground {
-                    ground_contact::contain(
-                        rock.solid(pose, &self.environment.shapes),
-                        &mut pose,
-                        &mut velocity,
-                        ground,
-                        &self.environment.material,
-                    );
+                    let hull = self.environment.shapes.hull(shape);
+                    rescue(hull, rock.radius, &mut pose, &mut velocity, ground, self.environment.material.friction);
                 }
                 world.spawn((
                     rock,
@@ -179,12 +183,12 @@ impl Simulation {
                     pose,
                     Simplified,
                     velocity,
-                    Motion::starting(pose, self.grid.key(pose.position)),
+                    Motion::starting(pose, self.grid.key(pose.position, rock.radius)),
                 ))
             }
             None => world.spawn((rock, appearance, pose, Dormant)),
         };
-        self.grid.insert(entity, self.grid.key(pose.position), rock.radius, |other| world.contains(other));
+        self.grid.insert(entity, self.grid.key(pose.position, rock.radius), rock.radius, |other| world.contains(other));
         entity
     }
 
@@ -192,8 +196,8 @@ impl Simulation {
         self.environment.shapes.hull(shape).volume() * radius.powi(3) * self.environment.material.density
     }
 
-    /// Strews rocks, in parallel, clear of each other and of those that exist. On the ground they
-    /// start at rest. It visits every rock, so it is for loading a level.
+    /// Strews rocks, in parallel, clear of each other and of those that exist. On the ground, or
+    /// with nothing to pull on them, they start at rest. It visits every rock, so it is for loading a level.
     #[instrument(skip_all)]
     pub fn scatter(&mut self, world: &mut World, scatter: &Scatter) -> Result<(), Error> {
         self.scatter_with_progress(world, scatter, |_| ())
@@ -222,7 +226,8 @@ impl Simulation {
             .map(|(rock, pose)| Disc { centre: pose.position, radius: rock.radius });
         let mut tiles = scatter.throw(self.environment.ground.as_ref(), discs, seed)?.into_iter().peekable();
 
-        let rests = self.environment.ground.is_some() && self.mutual.is_none();
+        let is_held = self.environment.ground.is_some() || self.environment.gravity == 0.0;
+        let rests = is_held && self.mutual.is_none();
         self.reserve_archetypes(world, scatter.count + existing, rests);
         while tiles.peek().is_some() {
             progress(0.3 + 0.6 * (self.next_id - first_id) as f32 / scatter.count.max(1) as f32);
@@ -248,7 +253,7 @@ impl Simulation {
                         pose,
                         Simplified,
                         velocity,
-                        Motion::starting(pose, self.grid.key(pose.position)),
+                        Motion::starting(pose, self.grid.key(pose.position, rock.radius)),
                     ));
                 }
             }
@@ -260,8 +265,7 @@ impl Simulation {
                 visit(entity, pose.position, rock.radius);
             }
         });
-        self.disturbed = true;
-        self.count(world);
+        self.note_arrivals(world, (self.next_id - first_id) as usize, rests);
         Ok(())
     }
 
@@ -297,13 +301,22 @@ impl Simulation {
     ///
     /// `World::despawn` is safe too, but leaves the rocks above where they are.
     pub fn despawn(&mut self, world: &mut World, entity: Entity) -> Result<(), Error> {
-        let (rock, pose, motion) =
+        let (&rock, &pose, motion) =
             world.query_one_mut::<(&Rock, &Pose, Option<&Motion>)>(entity).map_err(|_| Error::NotARock(entity))?;
-        self.grid.remove(entity, motion.map_or(self.grid.key(pose.position), |motion| motion.cell), rock.radius);
-        self.scratch.started.push(entity);
-        self.disturbed |= self.drop_supported(world);
+        self.grid.remove(entity, motion.map_or(self.grid.key(pose.position, rock.radius), |motion| motion.cell));
+        self.members.remove(entity);
         world.despawn(entity).map_err(|_| Error::NotARock(entity))?;
+        self.rock_count -= 1;
         self.report.open().despawned.push(entity);
+
+        let (shapes, within) = (&self.environment.shapes, 2.0 * touching_distance(rock.radius));
+        let lay_on_it = |other: &Rock, its_pose: &Pose| {
+            let gap = rock.solid(pose, shapes).gap(&other.solid(*its_pose, shapes), within);
+            gap.is_some_and(|gap| could_bear(gap.direction, self.members.resting_body(other, its_pose).pull))
+        };
+        for other in self.select(world, pose.position, rock.radius + within, lay_on_it) {
+            self.push(world, other, Velocity::default());
+        }
         self.count(world);
         Ok(())
     }

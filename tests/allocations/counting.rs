@@ -62,6 +62,12 @@ impl<B: FullTierBackend> FullTierBackend for OutsideRapier<B> {
     fn drive(&mut self, body: BodyId, velocity: Velocity, weight: f32) {
         uncounted(|| self.0.drive(body, velocity, weight));
     }
+    fn press(&mut self, body: BodyId, velocity: Velocity, weight: f32, change: Velocity) {
+        uncounted(|| self.0.press(body, velocity, weight, change));
+    }
+    fn resist(&mut self, visitor: &Visitor, change: Velocity) {
+        uncounted(|| self.0.resist(visitor, change));
+    }
     fn fix(&mut self, body: BodyId) {
         uncounted(|| self.0.fix(body));
     }
@@ -70,9 +76,6 @@ impl<B: FullTierBackend> FullTierBackend for OutsideRapier<B> {
     }
     fn state(&mut self, body: BodyId) -> Option<BodyState> {
         uncounted(|| self.0.state(body))
-    }
-    fn brace(&mut self, body: BodyId) {
-        uncounted(|| self.0.brace(body));
     }
     fn visitors(&self, visitors: &mut Vec<Visitor>) {
         self.0.visitors(visitors);

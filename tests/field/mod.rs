@@ -2,7 +2,11 @@
 
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+#[path = "../heaps/mod.rs"]
+pub mod heaps;
 mod rules;
+mod seams;
+mod support;
 
 use std::sync::LazyLock;
 
@@ -11,7 +15,11 @@ use rockfield::{
     Tier, TierSettings, Velocity,
     glam::Vec3,
     hecs::{Entity, World},
-    rapier3d::prelude::PhysicsWorld,
+    rapier3d::{
+        geometry::ContactManifold,
+        parry::query::{DefaultQueryDispatcher, PersistentQueryDispatcher},
+        prelude::{PhysicsWorld, Pose as Isometry, SharedShape},
+    },
 };
 
 pub static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::generate(1));
@@ -19,11 +27,20 @@ pub static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::generate(1));
 pub const AWAY: Vec3 = Vec3::new(0.0, 5000.0, 0.0);
 
 pub trait Engine {
+    /// Its bodies collide.
+    const IS_SOLID: bool;
+
     fn new(simulation: &Simulation) -> Self;
     fn tick(&mut self, simulation: &mut Simulation, world: &mut World);
+
+    fn touches_level(&self, _rock: &RockState, _shapes: &Shapes) -> bool {
+        false
+    }
 }
 
 impl Engine for StubBackend {
+    const IS_SOLID: bool = false;
+
     fn new(_: &Simulation) -> Self {
         Self::default()
     }
@@ -31,7 +48,7 @@ impl Engine for StubBackend {
     fn tick(&mut self, simulation: &mut Simulation, world: &mut World) {
         simulation.before_physics(world, self).unwrap();
         self.step(simulation.environment());
-        simulation.after_physics(world, self);
+        seams::after_physics(simulation, world, self);
         assert_eq!(self.body_count(), simulation.report().counts.full, "a body has leaked");
     }
 }
@@ -42,6 +59,8 @@ pub struct Rapier {
 }
 
 impl Engine for Rapier {
+    const IS_SOLID: bool = true;
+
     fn new(simulation: &Simulation) -> Self {
         let environment = simulation.environment();
         let mut physics = PhysicsWorld { gravity: Vec3::NEG_Y * environment.gravity, ..PhysicsWorld::default() };
@@ -54,7 +73,26 @@ impl Engine for Rapier {
     fn tick(&mut self, simulation: &mut Simulation, world: &mut World) {
         simulation.before_physics(world, &mut self.bodies.within(&mut self.physics)).unwrap();
         self.physics.step();
-        simulation.after_physics(world, &mut self.bodies.within(&mut self.physics));
+        seams::after_physics(simulation, world, &mut self.bodies.within(&mut self.physics));
+    }
+
+    fn touches_level(&self, rock: &RockState, shapes: &Shapes) -> bool {
+        let corners: Vec<_> =
+            shapes.hull(rock.shape.unwrap()).mesh().positions.iter().map(|&corner| corner * rock.radius).collect();
+        let shape = if corners.is_empty() {
+            SharedShape::ball(rock.radius)
+        } else {
+            SharedShape::convex_hull(&corners).unwrap()
+        };
+        let pose = Isometry::from_parts(rock.pose.position, rock.pose.rotation);
+        let mut level = self.physics.colliders.iter().filter(|(_, collider)| collider.parent().is_none());
+        level.any(|(_, collider)| {
+            let (mut found, relative) = (Vec::<ContactManifold>::new(), collider.position().inv_mul(&pose));
+            DefaultQueryDispatcher
+                .contact_manifolds(&relative, collider.shape(), &*shape, support::TOUCHING, &mut found, &mut None)
+                .unwrap();
+            found.iter().flat_map(|manifold| &manifold.points).any(|point| point.dist < support::TOUCHING)
+        })
     }
 }
 
@@ -64,6 +102,8 @@ pub struct Field<E> {
     pub engine: E,
     /// It starts [`AWAY`].
     pub observer: Entity,
+    /// Turn it off after leaving a rock in the air on purpose.
+    pub is_checked_for_support: bool,
 }
 
 pub fn with_pool(pool_size: u32) -> Settings {
@@ -80,7 +120,13 @@ impl<E: Engine> Field<E> {
     pub fn with_shapes(settings: Settings, ground: Option<Ground>, shapes: Shapes) -> Self {
         let simulation = Simulation::new(settings, ground, shapes).unwrap();
         let mut world = World::new();
-        Self { observer: world.spawn((Observer::at(AWAY),)), engine: E::new(&simulation), world, simulation }
+        Self {
+            observer: world.spawn((Observer::at(AWAY),)),
+            engine: E::new(&simulation),
+            world,
+            simulation,
+            is_checked_for_support: true,
+        }
     }
 
     /// 200 m of level ground, with no rocks.
@@ -99,6 +145,7 @@ impl<E: Engine> Field<E> {
 
     pub fn despawn_through_hecs(&mut self, rock: Entity) {
         self.world.despawn(rock).unwrap();
+        self.is_checked_for_support = false;
     }
 
     pub fn seat(&mut self, x: f32, z: f32, radius: f32) -> Entity {
@@ -147,7 +194,26 @@ impl<E: Engine> Field<E> {
         let before = rules::Snapshot::of(&self.world);
         self.engine.tick(&mut self.simulation, &mut self.world);
         rules::check(&before, &self.world, &self.simulation);
+        let report = self.simulation.report();
+        if !report.settled.is_empty() {
+            let (survey, is_solid) = (self.survey(), E::IS_SOLID || self.simulation.settings().tiers.pool_size == 0);
+            report.settled.iter().for_each(|&rock| survey.check_settled(rock, is_solid));
+            if report.counts.moving == 0 {
+                self.check_support();
+            }
+        }
         self.counts()
+    }
+
+    fn survey(&self) -> support::Survey<'_, E> {
+        let largest = self.world.query::<&Rock>().iter().map(Rock::radius).fold(0.0, f32::max);
+        support::Survey { world: &self.world, simulation: &self.simulation, engine: &self.engine, largest }
+    }
+
+    pub fn check_support(&self) {
+        if self.is_checked_for_support {
+            self.survey().check_chains(&self.rocks());
+        }
     }
 
     pub fn run(&mut self, ticks: usize) -> Counts {

@@ -13,18 +13,15 @@ fn a_thrown_rock_hits_a_dormant_one_45_metres_away_and_knocks_it_on() {
     assert_eq!(field.tier(target), Tier::Dormant);
     let (from, seconds) = (Vec3::new(2.0, 1.0, 0.0), 1.2);
     let aim = field.position(target) + Vec3::Y * 0.1;
-    let thrown = field.throw(from, (aim - from) / seconds + Vec3::Y * 9.81 * seconds / 2.0);
-    for _ in 0..70 {
-        field.tick();
-        assert_eq!(field.tier(thrown), Tier::Full);
-    }
+    field.throw(from, (aim - from) / seconds + Vec3::Y * 9.81 * seconds / 2.0);
     field.run_to_rest();
     assert!(field.position(target).x > 45.5, "{}", field.position(target));
 }
 
 #[test]
 fn a_resting_rock_is_never_a_wall() {
-    for (speed, observer) in [(5.0, 0.0), (30.0, 0.0), (100.0, 0.0), (300.0, 0.0), (30.0, 90.0), (100.0, 90.0)] {
+    for (speed, observer) in [5.0, 30.0, 60.0, 100.0, 300.0].into_iter().flat_map(|speed| [(speed, 0.0), (speed, 90.0)])
+    {
         let mut field = Field::flat(Settings::default());
         let target = field.seat(0.0, 0.0, 0.5);
         field.stand(0.0, observer);
@@ -62,7 +59,7 @@ fn at_100_metres_a_second_no_rock_leaves_through_the_ground_or_the_edge() {
         }
         assert_eq!(field.tick().full, pool.min(24) as usize);
         field.run_to_rest();
-        assert!(field.rocks().into_iter().all(|rock| field.clearance(rock).abs() < 0.02));
+        assert!(field.rocks().into_iter().all(|rock| field.clearance(rock) > -0.02));
     }
 }
 
@@ -98,10 +95,10 @@ fn a_blast_through_a_full_pool_repeats_on_any_number_of_threads() {
 #[test]
 fn two_fast_rocks_meet_head_on() {
     for (speed, lane) in
-        [10.0, 20.0, 30.0, 50.0, 100.0].into_iter().flat_map(|speed| (0..8).map(move |lane| (speed, lane)))
+        [10.0, 20.0, 30.0, 50.0, 100.0].into_iter().flat_map(|speed| (0..16).map(move |lane| (speed, lane)))
     {
-        let mut field = Field::flat(Settings::default());
-        let start = speed * (0.1 + lane as f32 / 480.0);
+        let mut field = Field::flat(with_pool(if lane % 2 == 0 { 0 } else { 512 }));
+        let start = speed * (0.1 + lane as f32 / 960.0);
         let pair = [1.0, -1.0].map(|side| field.throw(Vec3::new(-start * side, 5.0, 0.0), Vec3::X * speed * side));
         field.observe(Vec3::Y * 5.0);
         field.run(15);

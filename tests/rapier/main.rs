@@ -10,6 +10,7 @@ mod impacts;
 mod orbits;
 mod rest;
 mod scenarios;
+mod solid;
 
 type Field = field::Field<field::Rapier>;
 

@@ -83,8 +83,8 @@ fn an_orbit_is_the_same_with_a_body_as_without() {
 }
 
 #[test]
-fn a_cube_of_spheres_far_from_any_observer_crashes_into_one_clump_and_keeps_its_momentum() {
-    let mut field = space(Settings::default(), 1.0);
+fn a_cube_of_spheres_with_no_pool_crashes_into_one_clump_and_keeps_its_momentum() {
+    let mut field = space(with_pool(0), 1.0);
     let lattice = (0..125).map(|index| IVec3::new(index % 5, index / 5 % 5, index / 25) - 2);
     for (index, place_in_lattice) in lattice.filter(|point| point.abs().max_element() == 2).enumerate() {
         place(&mut field, place_in_lattice.as_vec3() * 4.0, Vec3::ZERO, 1.0, 4.0 + (index % 3) as f32);

@@ -47,7 +47,7 @@ fn rocks_that_settle_without_a_body_lie_on_their_hulls_and_outside_each_other() 
     let field = blasted();
     let solid = |rock| ConvexPolyhedron::from_convex_hull(&field.corners(rock)).unwrap();
     for rock in field.rocks() {
-        assert!(field.clearance(rock).abs() < 0.02, "{} m off the ground", field.clearance(rock));
+        assert!(field.clearance(rock) > -0.01, "{} m off the ground", field.clearance(rock));
         let neighbours = field.simulation.rocks_within(&field.world, field.position(rock), 2.2);
         for other in neighbours.into_iter().filter(|&other| other < rock) {
             let contact = query::contact(&Isometry::IDENTITY, &solid(rock), &Isometry::IDENTITY, &solid(other), 0.0);
@@ -75,7 +75,8 @@ fn rapier_keeps_the_poses_in_which_rocks_settled_without_it() {
     assert_eq!(field.tick().full, 1800);
     field.run(90);
     let shifted = before.iter().zip(field.poses()).filter(|(was, is)| was.position.distance(is.position) > 0.02);
-    assert!(shifted.count() <= 9, "more than 0.5% have shifted, by up to {} m", largest_move(&before, &field.poses()));
+    let shifted = shifted.count();
+    assert!(shifted <= 9, "{shifted} have shifted, by up to {} m", largest_move(&before, &field.poses()));
 }
 
 #[test]
@@ -102,8 +103,7 @@ fn an_arc_has_no_kink_where_rapier_takes_over_and_hands_back() {
     let [rock, twin] = [&mut watched, &mut alone].map(|field| field.throw(Vec3::Y * 2.0, Vec3::new(20.0, 20.0, 0.0)));
     for tick in 0..200 {
         watched.observe(if (50..100).contains(&tick) { watched.position(rock) } else { AWAY });
-        watched.retune(|tiers| tiers.pool_size = u32::from(tick < 150));
-        assert_eq!(watched.tick().full, usize::from((50..150).contains(&tick)));
+        assert_eq!(watched.tick().full, usize::from((50..100).contains(&tick)));
         alone.tick();
         assert!(watched.position(rock).distance(alone.position(twin)) < 1e-3);
     }

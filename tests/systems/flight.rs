@@ -68,16 +68,16 @@ fn balls() -> rockfield::Shapes {
 }
 
 #[test]
-fn friction_stops_a_rock_on_a_gentle_slope_and_spins_it_down_a_steep_one() {
+fn friction_stops_a_rock_on_a_gentle_slope_and_not_on_a_steep_one() {
     let descend = |slope: f32| {
         let mut field = Field::new(Settings::default(), Ground::from_fn(200.0, |x, _| -x * slope).ok());
         let rock = field.seat(0.0, 0.0, 0.4);
         field.kick(rock, Vec3::new(3.0, 1.0, 0.0));
         field.run(240);
-        (field.position(rock).x, field.state(rock).velocity.map(|velocity| velocity.angular.z))
+        (field.position(rock).x, field.state(rock).velocity.map(|velocity| velocity.linear.x))
     };
     assert!(matches!(descend(0.15), (..3.0, None)), "{:?}", descend(0.15));
-    assert!(matches!(descend(1.0), (5.0.., Some(..-1.0))), "{:?}", descend(1.0));
+    assert!(matches!(descend(1.0), (5.0.., Some(3.0..))), "{:?}", descend(1.0));
 }
 
 #[test]

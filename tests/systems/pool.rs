@@ -66,26 +66,11 @@ fn a_refused_rock_stays_simplified_and_is_asked_for_again() {
 }
 
 #[test]
-fn a_fast_rock_keeps_its_body_until_a_near_one_needs_it() {
-    let mut field = Field::flat(with_pool(1));
-    let flyer = field.throw(Vec3::Y * 2.0, Vec3::new(30.0, 20.0, 0.0));
-    let sitter = field.seat(-60.0, 0.0, 0.4);
-    field.stand(0.0, 0.0);
-    field.run(90);
-    assert!(field.position(flyer).x > 40.0);
-    assert_eq!(field.tier(flyer), Tier::Full);
-    field.stand(-60.0, 0.0);
-    field.tick();
-    assert_eq!([flyer, sitter].map(|rock| field.tier(rock)), [Tier::Simplified, Tier::Full]);
-}
-
-#[test]
-fn far_rocks_get_bodies_for_their_collisions_in_a_small_blast_and_not_in_a_large_one() {
-    for (radius, expected) in [(8.0, true), (60.0, false)] {
-        let mut field = Field::flat(Settings::default()).scattered(11_000);
-        field.blast(0.0, 0.0, radius, 12.0);
-        assert_eq!((0..30).any(|_| field.tick().full > 0), expected);
-    }
+fn rocks_far_from_observers_need_no_body_to_collide() {
+    let mut field = Field::flat(Settings::default()).scattered(11_000);
+    let thrown = field.blast(0.0, 0.0, 8.0, 12.0);
+    let most_moving = (0..150).map(|_| field.tick().moving).max();
+    assert!(most_moving > Some(thrown) && field.engine.calls.is_empty());
 }
 
 #[test]

@@ -59,14 +59,12 @@ proptest! {
     #![proptest_config(seeded(24))]
 
     #[test]
-    fn whatever_happened_every_rock_ends_dormant_on_the_ground(seed in 0u64..100, history in history()) {
+    fn whatever_happened_every_rock_ends_dormant_on_a_chain_of_support(seed in 0u64..100, history in history()) {
         let mut field = live(seed, history);
         field.observe(AWAY);
         field.run_to_rest();
         prop_assert_eq!(field.run(3).awake(), 0);
-        for rock in field.rocks() {
-            prop_assert!(field.clearance(rock).abs() < 0.02, "{} m off the ground", field.clearance(rock));
-        }
+        field.check_support();
     }
 
     #[test]

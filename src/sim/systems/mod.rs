@@ -1,12 +1,14 @@
 //! One file per stage of the tick. `schedule.rs` has their order.
 
 pub(super) mod apply_forces;
+pub(super) mod find_contacts;
 pub(super) mod foresee_impacts;
-pub(super) mod lose_support;
+pub(super) mod hand_over;
 pub(super) mod mutual_gravity;
 pub(super) mod read_back;
 pub(super) mod settle;
 pub(super) mod simplified_step;
+pub(super) mod solve_contacts;
 pub(super) mod update_grid;
 pub(super) mod update_tiers;
 pub(super) mod wake_nearby;

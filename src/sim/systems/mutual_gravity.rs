@@ -48,13 +48,14 @@ pub(in crate::sim) fn mutual_gravity(world: &mut World, gravity: &mut MutualGrav
         by_row[row as usize].0 = pull;
     }
     for ((.., motion), &(pull, _)) in world.query_mut::<Source>().into_iter().zip(&*by_row) {
-        motion.pull = pull;
+        motion.attraction = pull;
     }
 }
 
 pub(in crate::sim) fn half_kick(world: &mut World, timestep: f32) {
     for (velocity, motion) in world.query_mut::<(&mut Velocity, &mut Motion)>() {
-        velocity.linear += (motion.pull * (timestep * 0.5)).clamp(Vec3::splat(-MAX_SPEED), Vec3::splat(MAX_SPEED));
+        velocity.linear +=
+            (motion.attraction * (timestep * 0.5)).clamp(Vec3::splat(-MAX_SPEED), Vec3::splat(MAX_SPEED));
         motion.driven = None;
     }
 }

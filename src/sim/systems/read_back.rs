@@ -1,16 +1,20 @@
 use hecs::{Entity, World};
 use tracing::instrument;
 
+use super::settle::note_step;
 use crate::{
+    contact::{Graph, Twist},
     landscape::Pose,
-    physics::{BodyId, Environment, FullTierBackend, Velocity},
-    sim::{Motion, Rock, ground_contact},
+    physics::{BodyId, BodyState, Environment, FullTierBackend, Velocity},
+    sim::{Motion, Rock, rescue::rescue, rest::Support},
 };
 
-/// Metres within which a body in a heap trembles.
-const TREMBLE: f32 = 0.05;
-/// Metres that a body may lie in the ground. A solver leaves a wedged one deeper.
-const RESTING_DEPTH: f32 = 0.01;
+fn is_finite(BodyState { pose, velocity, .. }: &BodyState) -> bool {
+    pose.position.is_finite()
+        && pose.rotation.is_finite()
+        && velocity.linear.is_finite()
+        && velocity.angular.is_finite()
+}
 
 /// Copies the moving bodies into their rocks. A body that is lost, or at NaN, leaves its rock where
 /// it last was and goes on `lost`.
@@ -18,38 +22,38 @@ const RESTING_DEPTH: f32 = 0.01;
 pub(in crate::sim) fn read_back(
     world: &mut World,
     backend: &mut impl FullTierBackend,
+    graph: &Graph,
     environment: &Environment,
+    settle_speed: f32,
     lost: &mut Vec<Entity>,
 ) {
     for (entity, rock, pose, velocity, motion, &body) in
         world.query_mut::<(Entity, &Rock, &mut Pose, &mut Velocity, &mut Motion, &BodyId)>()
     {
         motion.previous = *pose;
-        let state = backend.state(body).filter(|state| {
-            state.pose.position.is_finite()
-                && state.pose.rotation.is_finite()
-                && state.velocity.linear.is_finite()
-                && state.velocity.angular.is_finite()
-        });
-        let Some(state) = state else {
+        let Some(state) = backend.state(body).filter(is_finite) else {
             *velocity = Velocity::default();
             lost.push(entity);
             continue;
         };
-        (*pose, *velocity, motion.calm) = (state.pose, state.velocity, f32::from(state.asleep));
-        motion.linger(pose.position, TREMBLE, environment.timestep);
-        let Some(ground) = &environment.ground else { continue };
-        let solid = rock.solid(*pose, &environment.shapes);
-        if ground_contact::contain(solid, pose, velocity, ground, &environment.material) {
+        (*pose, *velocity) = (state.pose, state.velocity);
+        // The bounce off rocks that have no body, now that it has reached them.
+        if let Some(after) =
+            motion.slot.map(|slot| graph.outcome(slot).unseen[1]).filter(|&after| after != Twist::default())
+        {
+            (*velocity, motion.driven) = (velocity.plus(after.into()), None);
+        }
+        let hull = environment.shapes.hull(rock.shape);
+        if let Some(ground) = &environment.ground
+            && rescue(hull, rock.radius, pose, velocity, ground, environment.material.friction)
+        {
             backend.place(body, *pose);
             motion.driven = None;
-            // The edge holds a rock still; one that was under the ground has yet to land.
-            motion.calm *= f32::from(pose.position.y == state.pose.position.y);
         }
-        let depth = if motion.calm >= 1.0 { -solid.hull.clearance(*pose, rock.radius, ground) } else { 0.0 };
-        if depth > RESTING_DEPTH {
-            pose.position.y += depth;
-            backend.place(body, *pose);
+        note_step(rock, pose, motion, graph, environment, settle_speed, state.lies_on_level);
+        // The edge holds a rock still; one that was under the ground has yet to land.
+        if state.asleep && pose.position.y == state.pose.position.y {
+            motion.stillness.support = Support::Vouched;
         }
     }
 }

@@ -14,9 +14,9 @@ pub(in crate::sim) fn update_grid(world: &mut World, grid: &mut Grid, moved: &mu
         if grid.stays(motion.cell, pose.position) {
             continue;
         }
-        let cell = grid.key(pose.position);
+        let cell = grid.key(pose.position, rock.radius);
         if cell != motion.cell {
-            grid.remove(entity, motion.cell, rock.radius);
+            grid.remove(entity, motion.cell);
             grid.insert(entity, cell, rock.radius, |other| world.contains(other));
             motion.cell = cell;
         }

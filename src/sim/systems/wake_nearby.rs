@@ -1,12 +1,11 @@
 //! Finds the rocks that an observer's nearness entitles to a better tier.
 
-use glam::IVec3;
 use hecs::{Entity, World};
 use rustc_hash::FxHashMap;
 use tracing::instrument;
 
 use crate::sim::{
-    grid::Grid,
+    grid::{CellKey, Grid},
     lookup::Lookup,
     observers::{ObserverSet, Observers},
     pool::{Claim, Reason},
@@ -19,19 +18,14 @@ pub(in crate::sim) struct Nearby {
     pub claims: Vec<Claim>,
     /// Dormant rocks within a simplified radius: metres past it, id and entity.
     pub waking: Vec<(f32, u32, Entity)>,
-    cells: FxHashMap<IVec3, ObserverSet>,
+    cells: FxHashMap<CellKey, ObserverSet>,
+    lookup: Lookup,
 }
 
 /// Each cell is read once, however many observers reach it.
 #[instrument(skip_all)]
-pub(in crate::sim) fn wake_nearby(
-    world: &mut World,
-    observers: &Observers,
-    grid: &Grid,
-    lookup: &mut Lookup,
-    nearby: &mut Nearby,
-) {
-    let Nearby { claims, waking, cells } = nearby;
+pub(in crate::sim) fn wake_nearby(world: &mut World, observers: &Observers, grid: &Grid, nearby: &mut Nearby) {
+    let Nearby { claims, waking, cells, lookup } = nearby;
     claims.clear();
     waking.clear();
     cells.clear();
@@ -62,7 +56,6 @@ pub(in crate::sim) fn wake_nearby(
             }
         }
     };
-    examine(grid.wide(), observers.all(), observers.all());
     for (&key, &reached_by) in &*cells {
         let near = observers.0.iter().enumerate().filter(|&(index, watcher)| {
             reached_by >> index & 1 == 1 && grid.distance_squared(key, watcher.position) <= watcher.full_radius.powi(2)

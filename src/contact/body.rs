@@ -1,0 +1,167 @@
+//! What the three steps share: bodies, their forms, and points of contact.
+
+use glam::{Mat3A, Quat, Vec3, Vec3A};
+
+use super::lanes::{LANES, Lanes, Row, Vectors};
+use crate::landscape::{Hull, MAX_CORNERS, ShapeId};
+
+/// Where a body is in the graph.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Slot(pub(super) u32);
+
+impl Slot {
+    /// It never moves.
+    pub(super) const GROUND: Self = Self(0);
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Metres within which a rock of this radius touches another that is no smaller: 1 cm, or less for
+/// a pebble. The other tolerances are multiples of it.
+#[inline(always)]
+pub(crate) fn touching_distance(radius: f32) -> f32 {
+    if radius < 0.3 { radius / 30.0 } else { 0.01 }
+}
+
+/// Metres and radians a second.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Twist {
+    pub linear: Vec3A,
+    pub angular: Vec3A,
+}
+
+impl Twist {
+    /// The velocity of the point at `arm` from the centre.
+    #[inline(always)]
+    pub fn at(&self, arm: Vec3A) -> Vec3A {
+        self.linear + self.angular.cross(arm)
+    }
+}
+
+impl std::ops::Sub for Twist {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self { linear: self.linear - other.linear, angular: self.angular - other.angular }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Body {
+    /// Of the centre of mass.
+    pub position: Vec3A,
+    pub rotation: Quat,
+    /// Before this tick's pull.
+    pub twist: Twist,
+    /// Metres.
+    pub radius: f32,
+    /// Kilograms.
+    pub mass: f32,
+    /// Metres a second squared, towards -y. Water makes it less, or negative.
+    pub pull: f32,
+    pub shape: ShapeId,
+    /// A backend moves it, and solves its contacts with the ground and with others like it.
+    pub in_backend: bool,
+    /// It has just left the place where it was lying.
+    pub has_strayed: bool,
+}
+
+/// How two things grip and bounce.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Surface {
+    pub friction: f32,
+    pub restitution: f32,
+}
+
+/// A point at which two bodies touch, or may within the tick.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Contact {
+    pub bodies: [Slot; 2],
+    /// From each centre to its own point.
+    pub arms: [Vec3; 2],
+    /// From the first body to the second.
+    pub normal: Vec3,
+    /// Metres, and negative in an overlap.
+    pub gap: f32,
+    pub surface: Surface,
+    /// Metres: the radius of the patch that the point stands for, by which it resists rolling.
+    pub(super) patch: f32,
+    /// The two close so fast that a backend could let them pass each other.
+    pub(super) may_cross: bool,
+    /// Newton seconds on the second body. The last tick's is where this tick's solve starts.
+    pub(super) impulse: Vec3,
+    /// The arms in the bodies' own frames, by which the point is followed from tick to tick.
+    pub(super) anchors: [Vec3; 2],
+}
+
+impl Contact {
+    pub fn new(bodies: [Slot; 2], arms: [Vec3; 2], normal: Vec3, gap: f32, surface: Surface) -> Self {
+        Self { bodies, arms, normal, gap, surface, ..Self::default() }
+    }
+
+    /// Newton seconds along the normal.
+    #[inline(always)]
+    pub(super) fn load(&self) -> f32 {
+        self.impulse.dot(self.normal)
+    }
+}
+
+/// A hull of radius 1, laid out for the kernels. A sphere is one corner, rounded by its radius.
+pub(super) struct Form {
+    /// x, y and z, eight corners at a time. Repeats fill the last group.
+    groups: [[Row; 3]; MAX_CORNERS / LANES],
+    pub corners: [Vec3A; MAX_CORNERS],
+    pub rounding: f32,
+    pub inverse_inertia: Mat3A,
+}
+
+/// Each corner's index, as the bits of a float.
+const INDICES: [Row; MAX_CORNERS / LANES] = {
+    let (mut rows, mut index) = ([[0.0; LANES]; MAX_CORNERS / LANES], 0);
+    while index < MAX_CORNERS {
+        rows[index / LANES][index % LANES] = f32::from_bits(index as u32);
+        index += 1;
+    }
+    rows
+};
+
+impl Form {
+    pub fn new(hull: &Hull) -> Self {
+        let given = &hull.mesh().positions;
+        let corners: [Vec3A; MAX_CORNERS] = std::array::from_fn(|index| {
+            given.get(index).or(given.first()).map_or(Vec3A::ZERO, |&corner| corner.into())
+        });
+        Self {
+            groups: std::array::from_fn(|group| {
+                [0, 1, 2].map(|axis| std::array::from_fn(|lane| corners[group * LANES + lane][axis]))
+            }),
+            corners,
+            rounding: if hull.is_sphere() { 1.0 } else { 0.0 },
+            inverse_inertia: hull.inverse_inertia.into(),
+        }
+    }
+
+    /// The corner that lies farthest along a unit direction.
+    #[inline(always)]
+    pub fn foremost<L: Lanes>(&self, lanes: L, direction: Vec3A) -> u8 {
+        // The index rides in the lowest bits of the distance, so one maximum finds both. Adding 2
+        // keeps every distance positive.
+        const INDEX_BITS: u32 = MAX_CORNERS as u32 - 1;
+        let (direction, distance_bits) = (Vectors::splat(lanes, direction), lanes.splat(f32::from_bits(!INDEX_BITS)));
+        let mut best = lanes.splat(0.0);
+        for (group, indices) in self.groups.iter().zip(INDICES) {
+            let distance = Vectors::load(lanes, group).dot(direction) + lanes.splat(2.0);
+            best = best.max(distance.and(distance_bits).or(lanes.load(indices)));
+        }
+        (best.greatest().to_bits() & INDEX_BITS) as u8
+    }
+
+    #[inline(always)]
+    pub fn corner(&self, index: u8) -> Vec3A {
+        self.corners[usize::from(index) % MAX_CORNERS]
+    }
+}

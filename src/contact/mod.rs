@@ -1,0 +1,26 @@
+//! Contacts among rocks, and between rocks and the ground. It knows neither hecs nor rapier.
+//!
+//! A tick has three steps. **Pairs** (`index`) finds the bodies that are near each other, **touch**
+//! (`pair`, `closest`, `ground`) finds their points of contact, and **solve** (`solver`, `batch`)
+//! finds the impulses. `graph` holds what lasts between ticks, and `rest` decides what a contact
+//! means for a resting body.
+
+mod batch;
+mod body;
+mod closest;
+mod graph;
+mod ground;
+mod index;
+mod lanes;
+mod loads;
+mod pair;
+mod rest;
+mod sector;
+mod solver;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use body::{Body, Contact, Slot, Surface, Twist, touching_distance};
+pub(crate) use graph::{Graph, Space};
+pub(crate) use loads::Outcome;
+pub(crate) use rest::could_bear;

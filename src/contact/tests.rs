@@ -1,0 +1,87 @@
+use glam::{Quat, Vec3, Vec3A};
+use rand::RngExt;
+use rapier3d::parry::{math::Pose, query, shape::ConvexPolyhedron};
+
+use super::{
+    Body, Graph, Slot, Space, Surface,
+    body::Form,
+    closest::{Features, Hulls},
+    lanes::Width,
+};
+use crate::landscape::{Ground, Purpose, Shapes, random_direction, stream};
+
+fn random_body(shapes: &Shapes, radius: f32, random: &mut impl RngExt) -> Body {
+    let rotation = Quat::from_axis_angle(random_direction(random), random.random_range(-3.0..3.0));
+    Body { rotation, radius, mass: radius.powi(3), pull: 9.81, shape: shapes.pick(random), ..Body::default() }
+}
+
+#[test]
+fn gaps_and_shallow_overlaps_are_parrys_at_any_ratio_of_sizes() {
+    let (shapes, mut random) = (Shapes::generate(1), stream(1, Purpose::Spawn, 0));
+    let forms: Vec<_> = shapes.hulls().map(Form::new).collect();
+    let parrys = |[first, second]: [&Body; 2]| {
+        let [(here, ours), (there, theirs)] = [first, second].map(|body| {
+            let corners: Vec<_> =
+                shapes.hull(body.shape).mesh().positions.iter().map(|&corner| corner * body.radius).collect();
+            (
+                Pose::from_parts(body.position.into(), body.rotation),
+                ConvexPolyhedron::from_convex_hull(&corners).unwrap(),
+            )
+        });
+        query::contact(&here, &ours, &there, &theirs, 100.0).unwrap()
+    };
+    let mut compared = 0;
+    for case in 0..600 {
+        let first = random_body(&shapes, [0.3, 1.6, 30.0][case % 3], &mut random);
+        let mut second = random_body(&shapes, 0.3, &mut random);
+        second.position = (random_direction(&mut random) * (first.radius + 0.4)).into();
+        // parry's search gives up now and then.
+        let Some(apart) = parrys([&first, &second]) else { continue };
+        second.position -= Vec3A::from(apart.normal1) * (apart.dist - random.random_range(-0.02..0.1));
+
+        let direction = first.rotation.conjugate() * second.position.normalize();
+        let ours =
+            Hulls::new(&forms, &first, &second).closest(wide::f32x8::ZERO, direction, 1e4, &mut Features::default());
+        let Some(expected) = parrys([&first, &second]).map(|contact| contact.dist) else { continue };
+        let ours = ours.map(|closest| closest.gap).unwrap();
+        compared += 1;
+        assert!((ours - expected).abs() < 0.004, "{ours} for {expected} in case {case}");
+    }
+    assert!(compared > 580);
+}
+
+/// Lets 1,000 bodies fall into a heap, and returns how each ends.
+fn heap(width: Width) -> Vec<(Vec3A, Quat)> {
+    let (shapes, mut random, timestep) = (Shapes::generate(1), stream(1, Purpose::Spawn, 0), 1.0 / 60.0);
+    let surface = Surface { friction: 0.7, restitution: 0.15 };
+    let mut graph =
+        Graph::new(Space { ground: Ground::hills(40.0, 2.0, 1).ok(), shapes: shapes.clone(), surface, timestep });
+    graph.width = width;
+    let place = |index: u32| {
+        let position = Vec3::new((index % 10) as f32, (index / 100 + 4) as f32, (index / 10 % 10) as f32) * 0.65;
+        let body =
+            Body { position: position.into(), ..random_body(&shapes, random.random_range(0.15..0.32), &mut random) };
+        (graph.add(body), body)
+    };
+    let mut bodies: Vec<(Slot, Body)> = (0..1000).map(place).collect();
+    for _ in 0..90 {
+        bodies.iter().for_each(|&(slot, body)| graph.update(slot, body));
+        graph.touch();
+        graph.solve();
+        for (slot, body) in &mut bodies {
+            body.twist.linear.y -= body.pull * timestep;
+            let [travel, end] = graph.twists(*slot).unwrap_or([body.twist; 2]);
+            body.position += travel.linear * timestep;
+            body.rotation = (Quat::from_scaled_axis((travel.angular * timestep).into()) * body.rotation).normalize();
+            body.twist = end;
+        }
+    }
+    bodies.into_iter().map(|(_, body)| (body.position, body.rotation)).collect()
+}
+
+#[test]
+fn every_vector_width_gives_the_same_bits() {
+    let baseline = heap(Width::Baseline);
+    assert!(baseline.iter().all(|(position, _)| position.y > 0.0), "they fell through");
+    assert!(baseline == heap(Width::widest()));
+}

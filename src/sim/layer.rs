@@ -1,0 +1,222 @@
+//! One layer of the grid: cells of one size, for rocks that are no wider.
+
+use glam::{IVec3, Vec3};
+use hecs::Entity;
+use rustc_hash::FxHashMap;
+
+/// A run of `Layer::slots`.
+#[derive(Clone, Copy, Default)]
+struct Cell {
+    start: u32,
+    len: u32,
+    capacity: u32,
+    /// Metres. No rock in the cell has a larger radius.
+    largest: f32,
+}
+
+enum Layout {
+    /// Over ground: columns of any height, `-half..half` on x and z.
+    Columns { half: i32, cells: Vec<Cell> },
+    /// In open space: cubes with no edge. Only occupied ones exist.
+    Open(FxHashMap<IVec3, Cell>),
+}
+
+pub(super) struct Layer {
+    /// Metres.
+    cell_size: f32,
+    layout: Layout,
+    slots: Vec<Entity>,
+    /// The starts of unused runs; those in list `n` have room for `1 << n`.
+    spare: [Vec<u32>; 32],
+    /// Metres. No rock in a cell has a larger radius.
+    largest: f32,
+}
+
+impl Layer {
+    /// `ground_size` is in metres, and `None` in open space.
+    pub fn new(ground_size: Option<f32>, cell_size: f32) -> Self {
+        let layout = ground_size.map_or(Layout::Open(FxHashMap::default()), |size| {
+            let half = (size / 2.0 / cell_size).ceil() as i32;
+            Layout::Columns { half, cells: vec![Cell::default(); (4 * half * half) as usize] }
+        });
+        Self { cell_size, layout, slots: Vec::new(), spare: Default::default(), largest: 0.0 }
+    }
+
+    /// The cell of a position. Past the ground's edge it is the nearest one.
+    #[inline]
+    pub fn key(&self, position: Vec3) -> IVec3 {
+        // Far from where `i32` arithmetic on keys would overflow.
+        const FARTHEST: f32 = 1e8;
+        let exact = (position / self.cell_size).clamp(Vec3::splat(-FARTHEST), Vec3::splat(FARTHEST));
+        // `floor` is a library call on baseline x86-64.
+        let truncated = exact.as_ivec3();
+        let key = truncated - IVec3::from(truncated.as_vec3().cmpgt(exact));
+        match self.layout {
+            Layout::Columns { half, .. } => key.clamp(IVec3::splat(-half), IVec3::splat(half - 1)).with_y(0),
+            Layout::Open(_) => key,
+        }
+    }
+
+    /// A quick test that a position still has this key. It may say no when it does.
+    #[inline]
+    pub fn stays(&self, key: IVec3, position: Vec3) -> bool {
+        let within = |key: i32, coordinate: f32| (coordinate / self.cell_size - key as f32 - 0.5).abs() < 0.5;
+        within(key.x, position.x)
+            && within(key.z, position.z)
+            && (matches!(self.layout, Layout::Columns { .. }) || within(key.y, position.y))
+    }
+
+    fn cell_mut(&mut self, key: IVec3) -> &mut Cell {
+        match &mut self.layout {
+            Layout::Columns { half, cells } => &mut cells[column(key, *half)],
+            Layout::Open(cells) => cells.entry(key).or_default(),
+        }
+    }
+
+    /// Grows each cell once, to what its `arrivals` need and a little.
+    pub fn make_room(&mut self, arrivals: &[(IVec3, u32)]) {
+        const HEADROOM: u32 = 2;
+        // The margins are address space only, until moving rocks overflow their cells.
+        self.slots
+            .reserve(arrivals.iter().map(|&(_, count)| (count + HEADROOM) as usize).sum::<usize>() * 5 / 4 + (1 << 16));
+        self.spare[..10].iter_mut().for_each(|starts| starts.reserve(1 << 12));
+        for &(key, count) in arrivals {
+            let cell = *self.cell_mut(key);
+            if cell.len + count > cell.capacity {
+                self.relocate(key, cell.len + count + HEADROOM);
+            }
+        }
+    }
+
+    /// A full cell first drops the entities that no longer `exist`.
+    pub fn insert(&mut self, entity: Entity, key: IVec3, radius: f32, exists: impl Fn(Entity) -> bool) {
+        let cell = *self.cell_mut(key);
+        if cell.len == cell.capacity {
+            self.retain(key, exists);
+            if self.cell_mut(key).len == cell.capacity {
+                self.relocate(key, (cell.capacity + cell.capacity / 2 + 2).next_power_of_two());
+            }
+        }
+        self.largest = self.largest.max(radius);
+        let cell = self.cell_mut(key);
+        let slot = (cell.start + cell.len) as usize;
+        cell.len += 1;
+        cell.largest = cell.largest.max(radius);
+        self.slots[slot] = entity;
+    }
+
+    pub fn remove(&mut self, entity: Entity, key: IVec3) {
+        self.retain(key, |other| other != entity);
+        let cell = *self.cell_mut(key);
+        if let (Layout::Open(cells), 0) = (&mut self.layout, cell.len) {
+            cells.remove(&key);
+            self.recycle(cell);
+        }
+    }
+
+    fn retain(&mut self, key: IVec3, keep: impl Fn(Entity) -> bool) {
+        let cell = *self.cell_mut(key);
+        let run = &mut self.slots[cell.start as usize..][..cell.len as usize];
+        let mut len = run.len();
+        for index in (0..len).rev() {
+            if !keep(run[index]) {
+                len -= 1;
+                run[index] = run[len];
+            }
+        }
+        self.cell_mut(key).len = len as u32;
+    }
+
+    fn relocate(&mut self, key: IVec3, capacity: u32) {
+        let old = *self.cell_mut(key);
+        let start = self.spare[capacity.next_power_of_two().ilog2() as usize].pop().unwrap_or_else(|| {
+            self.slots.resize(self.slots.len() + capacity as usize, Entity::DANGLING);
+            self.slots.len() as u32 - capacity
+        });
+        self.slots.copy_within(old.start as usize..(old.start + old.len) as usize, start as usize);
+        *self.cell_mut(key) = Cell { start, capacity, ..old };
+        self.recycle(old);
+    }
+
+    fn recycle(&mut self, cell: Cell) {
+        if let Some(class) = cell.capacity.checked_ilog2() {
+            self.spare[class as usize].push(cell.start);
+        }
+    }
+
+    pub fn is_unused(&self) -> bool {
+        self.largest == 0.0
+    }
+
+    pub fn members(&self, key: IVec3) -> &[Entity] {
+        self.cell(key).map_or(&[], |cell| self.run(cell))
+    }
+
+    #[inline]
+    fn cell(&self, key: IVec3) -> Option<&Cell> {
+        match &self.layout {
+            Layout::Columns { half, cells } => cells.get(column(key, *half)),
+            Layout::Open(cells) => cells.get(&key),
+        }
+    }
+
+    fn run(&self, cell: &Cell) -> &[Entity] {
+        &self.slots[cell.start as usize..][..cell.len as usize]
+    }
+
+    /// From a point to the nearest part of a cell, in square metres.
+    #[inline]
+    pub fn distance_squared(&self, key: IVec3, point: Vec3) -> f32 {
+        let corner = key.as_vec3() * self.cell_size;
+        let outside = (corner - point).max(point - corner - self.cell_size).max(Vec3::ZERO);
+        match self.layout {
+            Layout::Columns { .. } => outside.with_y(0.0).length_squared(),
+            Layout::Open(_) => outside.length_squared(),
+        }
+    }
+
+    /// Visits each cell that may hold a rock whose centre is within `radius`.
+    pub fn cells_near(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(IVec3)) {
+        self.search(centre, radius, |key, _, distance_squared| {
+            if distance_squared <= radius * radius {
+                visit(key);
+            }
+        });
+    }
+
+    /// Visits each cell that may hold a rock whose bounding sphere reaches within `radius`.
+    #[inline]
+    pub fn cells_reaching(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(IVec3, &[Entity])) {
+        self.search(centre, radius + self.largest, |key, cell, distance_squared| {
+            if distance_squared <= (radius + cell.largest).powi(2) {
+                visit(key, self.run(cell));
+            }
+        });
+    }
+
+    /// Visits the occupied cells in a box about `centre`, with their squared distance from it.
+    #[inline]
+    fn search(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(IVec3, &Cell, f32)) {
+        let (low, high) = (self.key(centre - radius), self.key(centre + radius));
+        let mut offer = |key: IVec3, cell: &Cell| visit(key, cell, self.distance_squared(key, centre));
+        if let Layout::Open(cells) = &self.layout
+            && (high - low + 1).as_vec3().element_product() > cells.len() as f32
+        {
+            return cells.iter().for_each(|(&key, cell)| offer(key, cell));
+        }
+        for y in low.y..=high.y {
+            for z in low.z..=high.z {
+                for x in low.x..=high.x {
+                    let key = IVec3::new(x, y, z);
+                    if let Some(cell) = self.cell(key).filter(|cell| cell.len > 0) {
+                        offer(key, cell);
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn column(key: IVec3, half: i32) -> usize {
+    ((key.z + half) * 2 * half + key.x + half) as usize
+}

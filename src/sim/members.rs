@@ -1,0 +1,134 @@
+//! Which rocks the contact graph knows: those that move, and those that rest in a grid cell that a
+//! moving one may reach. So it costs nothing per rock of the world.
+
+use hecs::{Entity, World};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    Rock,
+    grid::{CellKey, Grid},
+    water::Immersion,
+};
+use crate::{
+    contact::{Body, Graph, Slot, Space, Surface},
+    landscape::Pose,
+    physics::{Environment, Velocity},
+};
+
+pub(super) struct Members {
+    pub graph: Graph,
+    environment: Environment,
+    water_level: Option<f32>,
+    slots: FxHashMap<Entity, Slot>,
+    /// By slot.
+    entities: Vec<Option<(Slot, Entity)>>,
+    /// All the resting rocks of these cells are members.
+    cells: FxHashSet<CellKey>,
+    /// Scratch.
+    reached: FxHashSet<CellKey>,
+    arrivals: Vec<(u32, Entity)>,
+}
+
+impl Members {
+    pub fn new(environment: &Environment, water_level: Option<f32>) -> Self {
+        let Environment { ground, shapes, material, timestep, .. } = environment.clone();
+        let surface = Surface { friction: material.friction, restitution: material.restitution };
+        Self {
+            graph: Graph::new(Space { ground, shapes, surface, timestep }),
+            environment: environment.clone(),
+            water_level,
+            slots: FxHashMap::default(),
+            entities: Vec::new(),
+            cells: FxHashSet::default(),
+            reached: FxHashSet::default(),
+            arrivals: Vec::new(),
+        }
+    }
+
+    pub fn immersion(&self, rock: &Rock, pose: &Pose) -> Immersion {
+        Immersion::of(rock, pose, self.water_level, &self.environment.shapes)
+    }
+
+    pub fn resting_body(&self, rock: &Rock, pose: &Pose) -> Body {
+        rock.body(*pose, self.environment.gravity * self.immersion(rock, pose).weight())
+    }
+
+    pub fn entity(&self, slot: Slot) -> Option<Entity> {
+        self.entities.get(slot.index()).copied().flatten().map(|(_, entity)| entity)
+    }
+
+    /// A rock's slot. One that is no member becomes one, at rest.
+    pub fn admit(&mut self, entity: Entity, rock: &Rock, pose: &Pose) -> Slot {
+        if let Some(&slot) = self.slots.get(&entity) {
+            return slot;
+        }
+        let slot = self.graph.add(self.resting_body(rock, pose));
+        if self.entities.len() <= slot.index() {
+            self.entities.resize(slot.index() + 1, None);
+        }
+        self.entities[slot.index()] = Some((slot, entity));
+        self.slots.insert(entity, slot);
+        slot
+    }
+
+    /// Admits the resting rocks that the graph's next round may find.
+    pub fn admit_neighbours(&mut self, world: &mut World, grid: &Grid) {
+        let mut arrivals = std::mem::take(&mut self.arrivals);
+        for (centre, radius) in self.graph.searches() {
+            grid.cells_reaching(centre, radius + Graph::THICKEST_SKIN, |cell, rocks| {
+                if self.cells.insert(cell) {
+                    let id = |&entity| {
+                        Some((world.query_one_mut::<hecs::Without<&Rock, &Velocity>>(entity).ok()?.id, entity))
+                    };
+                    arrivals.extend(rocks.iter().filter_map(id));
+                }
+            });
+        }
+        arrivals.sort_unstable();
+        for (_, entity) in arrivals.drain(..) {
+            if let Ok((rock, pose)) = world.query_one_mut::<(&Rock, &Pose)>(entity) {
+                self.admit(entity, rock, pose);
+            }
+        }
+        self.arrivals = arrivals;
+    }
+
+    /// Call it when resting rocks have appeared.
+    pub fn look_again(&mut self) {
+        self.cells.clear();
+        self.graph.search_again();
+    }
+
+    pub fn remove(&mut self, entity: Entity) {
+        if let Some(slot) = self.slots.remove(&entity) {
+            self.entities[slot.index()] = None;
+            self.graph.remove(slot);
+        }
+    }
+
+    /// Removes the members that `keep` does not pass. It visits them all.
+    pub fn retain(&mut self, keep: impl Fn(&Graph, Slot, Entity) -> bool) {
+        for index in 0..self.entities.len() {
+            if let Some((slot, entity)) = self.entities[index]
+                && !keep(&self.graph, slot, entity)
+            {
+                self.remove(entity);
+            }
+        }
+    }
+
+    /// Lets go of the resting rocks that no moving one can reach.
+    pub fn retire(&mut self, grid: &Grid) {
+        let mut reached = std::mem::take(&mut self.reached);
+        for (centre, radius) in self.graph.reach() {
+            grid.cells_reaching(centre, radius + Graph::THICKEST_SKIN, |cell, _| _ = reached.insert(cell));
+        }
+        self.cells.retain(|cell| reached.contains(cell));
+        self.retain(|graph, slot, _| {
+            let body = graph.body(slot);
+            graph.is_moving(slot) || reached.contains(&grid.key(body.position.into(), body.radius))
+        });
+        reached.clear();
+        self.reached = reached;
+    }
+}

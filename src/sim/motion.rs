@@ -1,0 +1,68 @@
+use glam::Vec3;
+
+use super::{Rock, grid::CellKey, rest::Stillness, water::Immersion};
+use crate::{
+    contact::{Body, Slot, Twist},
+    landscape::Pose,
+    physics::Velocity,
+};
+
+/// What a moving rock carries besides its `Velocity`. The two come and go together.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Motion {
+    /// Before the last step, for drawing between ticks.
+    pub previous: Pose,
+    /// Where the grid has it.
+    pub(super) cell: CellKey,
+    /// Where the contact graph has it. `None` until contacts are next found.
+    pub(super) slot: Option<Slot>,
+    /// Metres a second squared, from the other rocks.
+    pub(super) attraction: Vec3,
+    pub(super) immersion: Immersion,
+    pub(super) stillness: Stillness,
+    /// It has not been stepped yet.
+    pub(super) is_new: bool,
+    /// It is deep inside another rock. A backend would throw the two apart.
+    pub(super) is_embedded: bool,
+    /// The gravity scale that the backend has for it, or `None` if the backend's velocity is stale.
+    pub(super) driven: Option<f32>,
+}
+
+impl Motion {
+    pub(super) fn starting(pose: Pose, cell: CellKey) -> Self {
+        Self {
+            previous: pose,
+            cell,
+            slot: None,
+            attraction: Vec3::ZERO,
+            immersion: Immersion::DRY,
+            stillness: Stillness::at(pose),
+            is_new: true,
+            is_embedded: false,
+            driven: None,
+        }
+    }
+}
+
+impl Rock {
+    /// As the contact graph sees it, at rest. `pull` is in metres a second squared.
+    #[inline]
+    pub(super) fn body(&self, pose: Pose, pull: f32) -> Body {
+        let Self { radius, mass, shape, .. } = *self;
+        Body { position: pose.position.into(), rotation: pose.rotation, radius, mass, pull, shape, ..Body::default() }
+    }
+}
+
+impl From<Velocity> for Twist {
+    #[inline]
+    fn from(velocity: Velocity) -> Self {
+        Self { linear: velocity.linear.into(), angular: velocity.angular.into() }
+    }
+}
+
+impl From<Twist> for Velocity {
+    #[inline]
+    fn from(twist: Twist) -> Self {
+        Self { linear: twist.linear.into(), angular: twist.angular.into() }
+    }
+}

@@ -1,0 +1,43 @@
+//! The last resort for a rock that contacts did not keep in the world.
+
+use crate::{
+    landscape::{Ground, Hull, Pose},
+    physics::Velocity,
+};
+
+/// The share of its inner radius by which a rock's centre must stay above the ground.
+const LOWEST_CENTRE: f32 = 0.6;
+
+/// Brings back a rock that is past the world's edge or sunk deep in the ground. Returns whether it
+/// had to.
+#[inline]
+pub(super) fn rescue(
+    hull: &Hull,
+    radius: f32,
+    pose: &mut Pose,
+    velocity: &mut Velocity,
+    ground: &Ground,
+    friction: f32,
+) -> bool {
+    let limit = ground.limit_for(hull, radius);
+    let mut strayed = false;
+    for axis in [0, 2] {
+        if pose.position[axis].abs() > limit {
+            let outward = pose.position[axis].signum();
+            pose.position[axis] = limit * outward;
+            let stopped = (velocity.linear[axis] * outward).max(0.0);
+            velocity.linear[axis] -= outward * stopped;
+            // A backend has no wall there, and without friction its heap would creep along for good.
+            velocity.linear -= velocity.linear.clamp_length_max(stopped * friction);
+            strayed = true;
+        }
+    }
+    let inner = radius * hull.inner_radius;
+    if !ground.is_below(pose.position - glam::Vec3::Y * inner * LOWEST_CENTRE) {
+        let (height, up) = ground.surface(pose.position.x, pose.position.z);
+        pose.position.y = (pose.position.y - hull.clearance(*pose, radius, ground)).max(height + inner);
+        velocity.linear -= up * velocity.linear.dot(up).min(0.0);
+        strayed = true;
+    }
+    strayed
+}

@@ -1,0 +1,104 @@
+//! Finds every contact of the coming tick, and ends the rest of what is about to be hit.
+
+use glam::Vec3;
+use hecs::{Entity, Satisfies, World};
+use tracing::instrument;
+
+use super::foresee_impacts::Meeting;
+use crate::{
+    contact::{Body, Slot},
+    landscape::Pose,
+    physics::{Environment, MAX_SPEED, Velocity},
+    sim::{Full, Motion, Rock, TickReport, grid::Grid, members::Members, moves},
+};
+
+/// A blow is passed on this many times within a tick. What lies beyond gives way a tick later.
+const MOST_ROUNDS: usize = 4;
+/// Ticks between looks for resting rocks that contacts no longer need.
+const RETIRING_PERIOD: u64 = 64;
+
+#[derive(Default)]
+pub(in crate::sim) struct FindContacts {
+    runs: u64,
+    arrivals: Vec<(u32, Entity)>,
+    woken: Vec<Slot>,
+}
+
+type Mover<'a> = (&'a Rock, &'a Pose, &'a mut Velocity, &'a mut Motion, Satisfies<&'a Full>);
+
+#[inline]
+fn body(
+    (rock, pose, velocity, motion, in_backend): <Mover as hecs::Query>::Item<'_>,
+    environment: &Environment,
+) -> Body {
+    if velocity.linear.length_squared() > MAX_SPEED * MAX_SPEED {
+        velocity.linear = velocity.linear.clamp_length_max(MAX_SPEED);
+    }
+    let resting = rock.body(*pose, environment.gravity * motion.immersion.weight());
+    Body { twist: (*velocity).into(), in_backend, has_strayed: motion.stillness.has_strayed, ..resting }
+}
+
+impl FindContacts {
+    #[instrument(name = "find_contacts", skip_all)]
+    pub fn run(
+        &mut self,
+        world: &mut World,
+        members: &mut Members,
+        grid: &Grid,
+        environment: &Environment,
+        meetings: &[Meeting],
+        report: &mut TickReport,
+    ) {
+        self.runs += 1;
+        if self.runs.is_multiple_of(RETIRING_PERIOD) {
+            members.retire(grid);
+        }
+        self.gather(world, members, environment);
+        for meeting in meetings.iter().filter(|meeting| meeting.is_hit) {
+            if let Ok((rock, pose, motion)) = world.query_one_mut::<(&Rock, &Pose, Option<&mut Motion>)>(meeting.rock) {
+                // A load on a parked truck must leave with it, so it does not rest.
+                motion.into_iter().for_each(|motion| motion.stillness.restart());
+                let slot = members.admit(meeting.rock, rock, pose);
+                let mass = meeting.visitor.heft.map_or(rock.mass, |heft| heft.mass);
+                let gained: Vec3 = meeting.gap.direction * meeting.closing_speed * (mass / (mass + rock.mass));
+                members.graph.strike(slot, gained, mass);
+            }
+        }
+        for round in 0..MOST_ROUNDS {
+            if !members.graph.land_blows(&mut self.woken) && round > 0 {
+                break;
+            }
+            self.start_woken(world, members, grid, report);
+            members.admit_neighbours(world, grid);
+            members.graph.touch();
+        }
+    }
+
+    /// Hands the graph every moving rock. New ones join in order of id, so the order of rows decides nothing.
+    fn gather(&mut self, world: &mut World, members: &mut Members, environment: &Environment) {
+        for (entity, mover) in world.query_mut::<(Entity, Mover)>() {
+            match mover.3.slot {
+                Some(slot) => members.graph.update(slot, body(mover, environment)),
+                None => self.arrivals.push((mover.0.id, entity)),
+            }
+        }
+        self.arrivals.sort_unstable();
+        for (_, entity) in self.arrivals.drain(..) {
+            if let Ok(mover) = world.query_one_mut::<Mover>(entity) {
+                let slot = *mover.3.slot.insert(members.admit(entity, mover.0, mover.1));
+                members.graph.update(slot, body(mover, environment));
+            }
+        }
+    }
+
+    fn start_woken(&mut self, world: &mut World, members: &mut Members, grid: &Grid, report: &mut TickReport) {
+        for slot in self.woken.drain(..) {
+            let Some(entity) = members.entity(slot) else { continue };
+            moves::start(world, entity, grid, report);
+            if let Ok((rock, pose, _, motion, in_backend)) = world.query_one_mut::<Mover>(entity) {
+                (motion.slot, motion.immersion) = (Some(slot), members.immersion(rock, pose));
+                members.graph.set_in_backend(slot, in_backend);
+            }
+        }
+    }
+}

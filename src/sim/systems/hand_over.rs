@@ -1,0 +1,68 @@
+//! Tells the backend what changed outside it: water, impulses, rests that ended, and what rocks with
+//! no body do to its bodies. Its step is then the truth for those.
+
+use hecs::World;
+use tracing::instrument;
+
+use crate::{
+    contact::{Graph, Slot, Twist},
+    physics::{BodyId, FullTierBackend, Velocity, Visitor},
+    sim::{Motion, Rock},
+};
+
+/// Metres a second. A body whose speed changes by more in a tick has been hit, and gets that at once:
+/// spread over the step, it would first sink into what it hit.
+const IMPACT: f32 = 1.0;
+
+enum Order {
+    Drive,
+    Press(Velocity),
+}
+
+#[derive(Default)]
+pub(in crate::sim) struct HandOver {
+    /// By rock id: the body, its velocity and its weight.
+    orders: Vec<(u32, Order, BodyId, Velocity, f32)>,
+}
+
+impl HandOver {
+    #[instrument(name = "hand_over", skip_all)]
+    pub fn run(
+        &mut self,
+        world: &mut World,
+        backend: &mut impl FullTierBackend,
+        graph: &Graph,
+        guests: &[(Slot, Visitor)],
+    ) {
+        for (rock, &velocity, motion, &body) in world.query_mut::<(&Rock, &Velocity, &mut Motion, &BodyId)>() {
+            let Some(slot) = motion.slot else { continue };
+            let (weight, outcome) = (motion.immersion.weight(), graph.outcome(slot));
+            let is_stale = motion.driven.replace(weight) != Some(weight);
+            let change = Velocity::from(outcome.unseen[0]);
+            if change != Velocity::default() {
+                let is_hit = graph
+                    .twists(slot)
+                    .is_some_and(|[travel, _]| travel.linear.distance(velocity.linear.into()) > IMPACT);
+                let (order, velocity) =
+                    if is_hit { (Order::Drive, velocity.plus(change)) } else { (Order::Press(change), velocity) };
+                self.orders.push((rock.id, order, body, velocity, weight));
+            } else if is_stale {
+                self.orders.push((rock.id, Order::Drive, body, velocity, weight));
+            }
+        }
+        self.orders.sort_unstable_by_key(|&(id, ..)| id);
+        for (_, order, body, velocity, weight) in self.orders.drain(..) {
+            match order {
+                Order::Drive => backend.drive(body, velocity, weight),
+                Order::Press(change) => backend.press(body, velocity, weight, change),
+            }
+        }
+
+        for (slot, visitor) in guests {
+            let [before, after] = graph.outcome(*slot).unseen;
+            if [before, after] != [Twist::default(); 2] {
+                backend.resist(visitor, Velocity::from(before).plus(after.into()));
+            }
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! What resting rocks lie on, and how deep they lie in each other, measured by parry.
+
+use std::collections::{HashMap, HashSet};
+
+use rockfield::{
+    RockState, Simulation,
+    glam::Vec3,
+    hecs::{Entity, World},
+};
+
+use super::{Engine, heaps::gap};
+
+/// Metres within which one thing can bear another, and the deepest that resting rocks may overlap.
+pub const TOUCHING: f32 = 0.03;
+/// A contact that points further down than this holds nothing up, even by friction.
+const LOWEST_SUPPORT: f32 = -0.5;
+
+pub struct Survey<'a, E> {
+    pub world: &'a World,
+    pub simulation: &'a Simulation,
+    pub engine: &'a E,
+    /// Metres: the largest radius.
+    pub largest: f32,
+}
+
+impl<E: Engine> Survey<'_, E> {
+    fn state(&self, rock: Entity) -> RockState {
+        RockState::of(self.world, rock).unwrap()
+    }
+
+    /// Each rock that touches this one, with the gap and the direction from it to this one.
+    fn touching(&self, rock: Entity) -> Vec<(Entity, f32, Vec3)> {
+        let (state, shapes) = (self.state(rock), &self.simulation.environment().shapes);
+        let near =
+            self.simulation.rocks_within(self.world, state.pose.position, state.radius + self.largest + TOUCHING);
+        let measure =
+            |other| gap(shapes, &self.state(other), &state, TOUCHING).map(|(gap, direction)| (other, gap, direction));
+        near.into_iter().filter(|&other| other != rock).filter_map(measure).collect()
+    }
+
+    /// It lies on the ground or the level, or floats, or nothing pulls on it.
+    fn needs_no_rock(&self, rock: Entity) -> bool {
+        let (state, environment) = (self.state(rock), self.simulation.environment());
+        let (hull, centre) = (environment.shapes.hull(state.shape.unwrap()), state.pose.position);
+        let floats = self.simulation.settings().water_level.is_some_and(|level| centre.y - state.radius < level)
+            && state.mass.unwrap() <= hull.volume() * state.radius.powi(3) * 1000.0;
+        let is_on_ground = environment.ground.as_ref().is_some_and(|ground| {
+            let is_low = |offset: Vec3| {
+                let point = centre + offset * state.radius;
+                point.y - ground.height(point.x, point.z) < TOUCHING
+            };
+            // A ball's lowest point depends on the slope.
+            let lean = (centre.y - ground.height(centre.x, centre.z)) < state.radius * 2.0;
+            (hull.is_sphere() && lean)
+                || hull.mesh().positions.iter().any(|&corner| is_low(state.pose.rotation * corner))
+        });
+        environment.gravity == 0.0 || floats || is_on_ground || self.engine.touches_level(&state, &environment.shapes)
+    }
+
+    /// Of a rock that has just come to rest.
+    pub fn check_settled(&self, rock: Entity, is_solid: bool) {
+        let touching = self.touching(rock);
+        let is_resting = |other| self.state(other).velocity.is_none();
+        assert!(
+            self.needs_no_rock(rock) || touching.iter().any(|&(other, ..)| is_resting(other)),
+            "frozen in the air: {:?}",
+            self.state(rock)
+        );
+        for (other, gap, _) in touching {
+            let allowed = TOUCHING.max(0.05 * self.state(rock).radius.min(self.state(other).radius));
+            assert!(
+                !is_solid || !is_resting(other) || -gap < allowed,
+                "{:?} rests {gap} m in {:?}",
+                self.state(rock),
+                self.state(other)
+            );
+        }
+    }
+
+    /// Every resting rock is at the top of a chain of support. A chain may end on a moving rock,
+    /// which has yet to leave.
+    pub fn check_chains(&self, rocks: &[Entity]) {
+        let mut held: Vec<Entity> = rocks
+            .iter()
+            .copied()
+            .filter(|&rock| self.state(rock).velocity.is_some() || self.needs_no_rock(rock))
+            .collect();
+        let mut hanging: HashSet<Entity> = rocks.iter().copied().collect();
+        held.iter().for_each(|rock| _ = hanging.remove(rock));
+        let mut borne: HashMap<Entity, Vec<Entity>> = HashMap::new();
+        for &rock in &hanging {
+            for (other, ..) in self.touching(rock).into_iter().filter(|(.., direction)| direction.y > LOWEST_SUPPORT) {
+                borne.entry(other).or_default().push(rock);
+            }
+        }
+        while let Some(below) = held.pop() {
+            held.extend(borne.remove(&below).into_iter().flatten().filter(|rock| hanging.remove(rock)));
+        }
+        assert!(
+            hanging.is_empty(),
+            "{} rocks hang, such as {:?}",
+            hanging.len(),
+            hanging.iter().next().map(|&rock| self.state(rock))
+        );
+    }
+}
