@@ -14,7 +14,7 @@ use super::{
     tracy,
 };
 use crate::{
-    Blast, Observer, RockState, Scatter, ShapeId, Simulation, StubBackend, Tier, TierSettings,
+    Blast, Observer, Pour, Pouring, RockState, Scatter, ShapeId, Simulation, StubBackend, Tier, TierSettings,
     config::{Config, PlacedShape},
     physics::{Engine, StepTimes},
     render::{Look, Moment},
@@ -57,6 +57,7 @@ pub enum Action {
     Blast(Blast),
     Throw { position: Vec3, velocity: Vec3, radius: f32 },
     SetTiers(TierSettings),
+    Pour(Pour),
 }
 
 pub struct Scene {
@@ -71,6 +72,7 @@ pub struct Scene {
     player: Option<Player>,
     routes: Vec<Route>,
     blasts: Vec<(u64, Blast)>,
+    pours: Vec<Pouring>,
     thrown: VecDeque<Entity>,
 }
 
@@ -90,6 +92,9 @@ impl Scene {
             ..placed.state()
         };
         simulation.spawn_all(&mut world, &config.rocks.placed.iter().map(place).collect::<Vec<_>>())?;
+        for (index, stack) in config.stacks.iter().enumerate() {
+            simulation.spawn_all(&mut world, &stack.rocks(&simulation, index))?;
+        }
         let keep_clear = player.iter().map(|player| (player.pose.position, player.pilot.radius)).collect();
         simulation.scatter_with_progress(&mut world, &Scatter { keep_clear, ..config.scatter() }, progress)?;
 
@@ -115,6 +120,12 @@ impl Scene {
                 .map(|ground| Meadow::plant(&mut world, ground)),
             routes: config.observers.iter().map(Route::new).collect(),
             blasts: script::blasts(&config),
+            pours: config
+                .pours
+                .iter()
+                .zip(0..)
+                .map(|(&pour, index)| Pouring::new(pour, config.scatter(), config.seed, index))
+                .collect(),
             step_times: StepTimes::default(),
             thrown: VecDeque::new(),
             config,
@@ -140,6 +151,9 @@ impl Scene {
         input.actions.iter().try_for_each(|&action| self.act(action))?;
         while let Some((_, blast)) = self.blasts.pop_if(|(due, _)| *due <= tick) {
             self.act(Action::Blast(blast))?;
+        }
+        if !self.pours.is_empty() {
+            self.pour()?;
         }
 
         let Self { world, simulation, player, .. } = self;
@@ -193,10 +207,29 @@ impl Scene {
         }
     }
 
+    #[instrument(skip_all)]
+    fn pour(&mut self) -> Result<(), crate::Error> {
+        for pouring in &mut self.pours {
+            let rocks = pouring.next_rocks(&self.simulation, &mut self.world);
+            if !rocks.is_empty() {
+                self.simulation.spawn_all(&mut self.world, &rocks)?;
+            }
+        }
+        self.pours.retain(|pouring| !pouring.is_done());
+        Ok(())
+    }
+
     fn act(&mut self, action: Action) -> Result<(), crate::Error> {
         match action {
             Action::Blast(blast) => self.simulation.blast(&mut self.world, blast).map(drop),
             Action::SetTiers(tiers) => self.simulation.set_tiers(tiers),
+            Action::Pour(pour) => {
+                pour.validate()?;
+                // Past the indices of the settings' pours, and another for each tick.
+                let index = (self.simulation.ticks() + 1) << 32 | self.pours.len() as u64;
+                self.pours.push(Pouring::new(pour, self.config.scatter(), self.config.seed, index));
+                Ok(())
+            }
             // A full world has no room for one more.
             Action::Throw { .. } if self.simulation.report().counts.total() == crate::landscape::MAX_ROCKS => Ok(()),
             Action::Throw { position, velocity, radius } => {

@@ -6,11 +6,16 @@ use tracing::{Subscriber, span};
 use tracing_subscriber::{Layer, layer::Context, registry::LookupSpan};
 
 /// The spans that are timed, in the order of a frame. A stage's time leaves out the stages inside it.
-pub const STAGES: [&str; 23] = [
+pub const STAGES: [&str; 27] = [
     "input",
     "move_observers",
     "blast",
+    "pour",
     "before_physics",
+    "foresee_impacts",
+    "find_contacts",
+    "solve_contacts",
+    "hand_over",
     "physics_step",
     "read_back",
     "simplified_step",
@@ -18,7 +23,6 @@ pub const STAGES: [&str; 23] = [
     "update_grid",
     "settle",
     "wake_nearby",
-    "foresee_impacts",
     "update_tiers",
     "update_grass",
     "upload_instances",

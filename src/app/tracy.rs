@@ -62,6 +62,9 @@ pub(super) fn plot_tick(scene: &Scene) {
     plot!("dormant rocks", counts.dormant as f64);
     plot!("moving rocks", counts.moving as f64);
     plot!("denied rocks", counts.denied as f64);
+    let (pairs, contacts) = scene.simulation.pairs_and_contacts();
+    plot!("pairs", pairs as f64);
+    plot!("contacts", contacts as f64);
     plot!("promotions", scene.promotions() as f64);
     plot!("pool use %", 100.0 * counts.full as f64 / f64::from(scene.simulation.settings().tiers.pool_size.max(1)));
     plot!("broad phase ms", times.broad_phase);

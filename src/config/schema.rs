@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Blast, GravitySettings, Material, Ring, RockState, Scatter, Settings, TierSettings,
+    Blast, GravitySettings, Material, Pour, Ring, RockState, Scatter, Settings, Stack, TierSettings,
     render::{GraphicsSettings, WindSettings},
 };
 
@@ -30,6 +30,10 @@ pub struct Config {
     pub observers: Vec<Walk>,
     #[serde(default)]
     pub blasts: Vec<TimedBlast>,
+    #[serde(default)]
+    pub pours: Vec<Pour>,
+    #[serde(default)]
+    pub stacks: Vec<Stack>,
 }
 
 /// A table of the settings.

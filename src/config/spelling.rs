@@ -16,7 +16,9 @@ enum Kind {
 }
 
 /// Those that the type of a default does not give away.
-const KINDS: [(&str, Kind); 9] = [
+const KINDS: [(&str, Kind); 11] = [
+    ("pours.count", Kind::Whole),
+    ("stacks.count", Kind::Whole),
     ("rocks.placed.colour", Kind::Whole),
     ("terrain.shape", Kind::Name),
     ("terrain.byte_order", Kind::Name),

@@ -30,7 +30,9 @@ impl Config {
         self.graphics.validate()?;
         self.validate_camera()?;
 
-        check("rocks.count", self.rocks.count, 0..=MAX_ROCKS - self.rocks.placed.len())?;
+        let others = self.stacks.iter().map(|stack| stack.count).fold(self.rocks.placed.len(), usize::saturating_add);
+        check("stacks.count", others, 0..=MAX_ROCKS)?;
+        check("rocks.count", self.rocks.count, 0..=MAX_ROCKS.saturating_sub(others))?;
         self.scatter().validate(self.terrain.enabled.then_some(self.world.size))?;
         let most_meshes = Shapes::MAX - usize::from(self.has_spheres());
         if self.rocks.meshes.len() > most_meshes {
@@ -57,6 +59,17 @@ impl Config {
             }
             walk.path.iter().try_for_each(|point| check_vector("path", point.extend(0.0), 1e6))?;
             check("speed", walk.speed, 0.0..=1e9)
+        })?;
+        each("pours", &self.pours, crate::Pour::validate)?;
+        each("stacks", &self.stacks, |stack| {
+            stack.validate()?;
+            if self.terrain.enabled && stack.position.abs().max_element() + stack.radius > self.world.size / 2.0 {
+                return Err(Error::invalid(
+                    "position",
+                    format!("({}) puts the stack past the world's edge", stack.position),
+                ));
+            }
+            Ok(())
         })?;
         each("blasts", &self.blasts, |blast| check("time", blast.time, 0.0..=1e9).and(blast.blast().validate()))
     }

@@ -7,10 +7,11 @@ use winit::{
     keyboard::{KeyCode, PhysicalKey},
 };
 
-pub(super) const HELP: [(&str, &str); 12] = [
+pub(super) const HELP: [(&str, &str); 13] = [
     ("drag, wheel", "orbit, zoom"),
     ("click", "blast"),
     ("G", "throw a rock"),
+    ("O", "pour rocks"),
     ("WASD", "steer, or fly"),
     ("R", "autopilot"),
     ("F", "free camera"),
@@ -30,6 +31,7 @@ pub(super) enum Command {
     /// At a pixel.
     Blast(Vec2),
     Throw(Vec2),
+    Pour(Vec2),
     /// Radians to the right and down.
     Turn(Vec2),
     Zoom(f32),
@@ -104,6 +106,7 @@ impl Controls {
 fn command(key: KeyCode, cursor: Vec2) -> Option<Command> {
     Some(match key {
         KeyCode::KeyG => Command::Throw(cursor),
+        KeyCode::KeyO => Command::Pour(cursor),
         KeyCode::KeyR => Command::Autopilot,
         KeyCode::KeyF => Command::FreeCamera,
         KeyCode::Space => Command::Pause,

@@ -4,7 +4,7 @@ use glam::{UVec2, Vec2, Vec3};
 
 use super::{clock::Clock, controls::Command};
 use crate::{
-    Blast, Tier,
+    Blast, Pour, Tier,
     app::{
         Action, Camera, Input, Scene,
         output::note,
@@ -19,6 +19,16 @@ const BLAST_RADIUS: f32 = 12.0;
 const BLAST_SPEED: f32 = 12.0;
 const THROWN_RADIUS: f32 = 0.45;
 const THROW_SPEED: f32 = 32.0;
+
+/// What the key pours, and from how far above the place that the mouse points at.
+const POUR: Pour = Pour {
+    position: Vec3::new(0.0, 7.0, 0.0),
+    radius: 1.8,
+    rate: 100.0,
+    count: 500,
+    time: 0.0,
+    radius_range: Some([0.2, 0.4]),
+};
 
 pub(super) struct Play {
     pub scene: Scene,
@@ -77,15 +87,18 @@ impl Play {
     /// `size` is the window's.
     pub fn obey(&mut self, command: Command, size: UVec2) {
         let view = self.view();
+        let pointed_at = |pixel| {
+            let hit = self.scene.simulation.cast_ray(&self.scene.world, view.eye, view.ray(pixel, size), 2000.0);
+            Some(hit.ok()??.point)
+        };
         match command {
             Command::Blast(pixel) => {
-                let hit = self
-                    .scene
-                    .simulation
-                    .cast_ray(&self.scene.world, view.eye, view.ray(pixel, size), 2000.0)
-                    .ok()
-                    .flatten();
-                self.actions.extend(hit.map(|hit| Action::Blast(Blast::new(hit.point, BLAST_RADIUS, BLAST_SPEED))));
+                self.actions
+                    .extend(pointed_at(pixel).map(|point| Action::Blast(Blast::new(point, BLAST_RADIUS, BLAST_SPEED))));
+            }
+            Command::Pour(pixel) => {
+                let pour = pointed_at(pixel).map(|point| Pour { position: point + POUR.position, ..POUR });
+                self.actions.extend(pour.filter(|pour| pour.validate().is_ok()).map(Action::Pour));
             }
             Command::Throw(pixel) => {
                 let ray = view.ray(pixel, size);
