@@ -1,116 +1,202 @@
-//! How far a tiered run is from one in which every rock is Full, and how far two of those are from
-//! each other when they start 1 mm apart, and what a wide Full radius changes.
+//! How far a tiered run is from plain rapier's, and how far two of rapier's are from each other when
+//! they start 1 mm apart. Name a table to print only that: `cargo bench --bench fidelity -- heaps`.
 
-use anyhow::Result;
+#[path = "../tests/heaps/mod.rs"]
+mod heaps;
+
+use anyhow::{Result, ensure};
+use heaps::{PlainRapier, Run, Tiered, Workload};
 use rayon::prelude::*;
 use rockfield::{
-    Blast, Pose, Rock,
-    app::{Backend, Input, Samples, Scene},
+    Blast, Observer, Rock, RockState,
+    app::{Backend, Pilot, Samples, Scene, Sphere},
     config::Stack,
     glam::Vec3,
+    hecs::Entity,
+    rapier3d::prelude::PhysicsWorld,
 };
 
-const ALL_FULL: [&str; 4] =
-    ["tiers.full_radius=1000", "tiers.simplified_radius=1000", "tiers.pool_size=100000", "tiers.promotions_per_tick=0"];
 /// Metres.
 const MOVED: f32 = 0.1;
 /// Shoving rocks is chaotic, and one lap moves few, so a row pools this many worlds.
 const SEEDS: u32 = 8;
+/// Both engines start from the rocks as rapier leaves them after this long.
+const SETTLING_TICKS: usize = 600;
 
 struct Trial {
     name: &'static str,
     settings: &'static [&'static str],
     /// Where on the ground, if there is one.
     blast: Option<(f32, f32)>,
-    ticks: u64,
+    ticks: u32,
 }
 
-/// Metres from start to end for each rock of each world, and the most that moved without a body.
-fn travel(trial: &Trial, tiers: &[&str], nudge: Vec3) -> Result<(Vec<f32>, usize)> {
-    let worlds = (1..=SEEDS).into_par_iter().map(|seed| travel_in(seed, trial, tiers, nudge));
-    let (distances, bodiless): (Vec<_>, Vec<_>) = worlds.collect::<Result<Vec<_>>>()?.into_iter().unzip();
-    Ok((distances.concat(), bodiless.into_iter().max().unwrap_or(0)))
+const TRIALS: [Trial; 3] = [
+    Trial {
+        name: "A 100 m lap",
+        settings: &["world.size=100", "rocks.count=2778", "terrain.height=4"],
+        blast: None,
+        ticks: 3120,
+    },
+    Trial {
+        name: "A 200 m lap, at twice the speed",
+        settings: &["world.size=200", "rocks.count=11111", "terrain.height=8"],
+        blast: None,
+        ticks: 3120,
+    },
+    Trial {
+        name: "A blast on a hillside",
+        settings: &["world.size=200", "rocks.count=11111", "terrain.shape=mountain", "terrain.height=50"],
+        blast: Some((0.0, -30.0)),
+        ticks: 900,
+    },
+];
+
+/// The app's player, in any rapier world.
+struct Player {
+    pilot: Pilot,
+    ball: Sphere,
 }
 
-fn travel_in(seed: u32, trial: &Trial, tiers: &[&str], nudge: Vec3) -> Result<(Vec<f32>, usize)> {
-    let config = Stack::new(None, &[trial.settings, tiers, &[&format!("seed={seed}")]].concat())?.load()?;
-    let mut scene = Scene::build(config, Backend::Rapier, &|_| ())?;
-    let positions = |scene: &Scene| {
-        let mut positions = vec![Vec3::ZERO; scene.config.rocks.count];
-        scene
-            .world
-            .query::<(&Rock, &Pose)>()
-            .iter()
-            .for_each(|(rock, pose)| positions[rock.id() as usize] = pose.position);
-        positions
-    };
-    let start = positions(&scene);
-    scene.nudge_player(nudge);
-    if let Some((x, z)) = trial.blast {
-        let centre = scene.simulation.ground_point(x, z) + nudge;
-        scene.simulation.blast(&mut scene.world, Blast::new(centre, 45.0, 12.0))?;
+impl Player {
+    fn new(scene: &Scene, physics: &mut PhysicsWorld, nudge: Vec3) -> Self {
+        let pilot = Pilot::new(&scene.config, scene.simulation.environment());
+        Self { ball: Sphere::insert(physics, pilot.start() + nudge, pilot.radius, scene.config.player.mass), pilot }
     }
-    let mut bodiless = 0;
-    for _ in 0..trial.ticks {
-        scene.tick(&Input::default())?;
-        let counts = scene.simulation.report().counts;
-        bodiless = bodiless.max(counts.moving.saturating_sub(counts.full));
+
+    /// Returns where it is.
+    fn steer(&self, physics: &mut PhysicsWorld, tick: u32) -> Vec3 {
+        let (position, velocity) = self.ball.state(physics);
+        let time = f64::from(tick) * f64::from(physics.integration_parameters.dt);
+        let (position, velocity) = self.pilot.steer(position, velocity, time, None);
+        self.ball.set_state(physics, position, velocity);
+        position
     }
-    Ok((start.iter().zip(positions(&scene)).map(|(start, end)| start.distance(end)).collect(), bodiless))
 }
 
-fn compare(name: &str, (run, bodiless): &(Vec<f32>, usize), reference: &[f32]) {
+impl Trial {
+    fn blast(&self, scene: &Scene, nudge: Vec3) -> Option<Blast> {
+        self.blast.map(|(x, z)| Blast::new(scene.simulation.ground_point(x, z) + nudge, 45.0, 12.0))
+    }
+
+    /// The rocks once they have settled, and the metres that each then travels.
+    fn in_rapier(&self, scene: &Scene, nudge: Vec3) -> Result<(Vec<RockState>, Vec<f32>)> {
+        let mut rocks = Vec::new();
+        for (entity, _) in &mut scene.world.query::<(Entity, &Rock)>() {
+            rocks.push(RockState::of(&scene.world, entity)?);
+        }
+        let mut run = PlainRapier::new(&scene.simulation);
+        run.spawn(&rocks);
+        (0..SETTLING_TICKS).for_each(|_| run.step());
+        rocks.iter_mut().zip(run.poses()).for_each(|(rock, pose)| rock.pose = pose);
+
+        let player = Player::new(scene, &mut run.physics, nudge);
+        for (rock, &handle) in rocks.iter().zip(&run.rocks) {
+            if let Some(kick) = self.blast(scene, nudge).and_then(|blast| blast.kick(rock.pose.position)) {
+                run.physics.bodies[handle].set_linvel(kick, true);
+            }
+        }
+        for tick in 1..=self.ticks {
+            player.steer(&mut run.physics, tick);
+            run.step();
+        }
+        // rapier's world has no edge, and a few rocks have rolled off it.
+        let is_in_world = |(rock, _): &(RockState, f32)| {
+            let Vec3 { x, y, z } = rock.pose.position;
+            x.abs().max(z.abs()) < scene.config.world.size / 2.0 && y > scene.simulation.ground_point(x, z).y
+        };
+        let travel = travel(&rocks, &run);
+        Ok(rocks.into_iter().zip(travel).filter(is_in_world).unzip())
+    }
+
+    fn tiered(&self, scene: &Scene, rocks: &[RockState]) -> Result<Vec<f32>> {
+        let mut run = Tiered::new(&scene.simulation, scene.config.tiers.pool_size, None);
+        run.spawn(rocks);
+        let player = Player::new(scene, &mut run.physics, Vec3::ZERO);
+        run.bodies.set_promotes(player.ball.handle, true);
+        let observer = run.world.spawn((Observer::at(Vec3::ZERO),));
+        if let Some(blast) = self.blast(scene, Vec3::ZERO) {
+            run.simulation.blast(&mut run.world, blast)?;
+        }
+        for tick in 1..=self.ticks {
+            run.world.get::<&mut Observer>(observer)?.position = player.steer(&mut run.physics, tick);
+            run.step();
+        }
+        Ok(travel(rocks, &run))
+    }
+
+    /// Each rock's travel: in rapier, tiered, and in rapier 1 mm apart.
+    fn world(&self, seed: u32) -> Result<[Vec<f32>; 3]> {
+        // rapier has no water.
+        let seed = format!("seed={seed}");
+        let config = Stack::new(None, &[self.settings, &["water.enabled=false", &seed]].concat())?.load()?;
+        let scene = Scene::build(config, Backend::Stub, &|_| ())?;
+        let (rocks, reference) = self.in_rapier(&scene, Vec3::ZERO)?;
+        Ok([reference, self.tiered(&scene, &rocks)?, self.in_rapier(&scene, Vec3::X * 0.001)?.1])
+    }
+}
+
+fn travel(start: &[RockState], run: &impl Run) -> Vec<f32> {
+    start.iter().zip(run.poses()).map(|(rock, end)| rock.pose.position.distance(end.position)).collect()
+}
+
+/// How many rocks moved in either run, the percentage of those that moved in both, and the percentage
+/// by which their median travel differs.
+fn compare(run: &[f32], reference: &[f32]) -> (usize, f64, f64) {
     let pairs: Vec<_> = run.iter().zip(reference).filter(|&(a, b)| a.max(*b) > MOVED).collect();
     let both = pairs.iter().filter(|&&(a, b)| a.min(*b) > MOVED).count();
     let ours = Samples(pairs.iter().map(|&(&ours, _)| ours.into()).collect()).median();
     let theirs = Samples(pairs.iter().map(|&(_, &theirs)| theirs.into()).collect()).median();
-    println!(
-        "| {name} | {} | {:.1}% | {ours:.2} against {theirs:.2} m: {:+.1}% | {bodiless} |",
-        pairs.len(),
-        100.0 * both as f64 / pairs.len() as f64,
-        100.0 * (ours / theirs - 1.0),
-    );
+    (pairs.len(), 100.0 * both as f64 / pairs.len() as f64, 100.0 * (ours / theirs - 1.0))
+}
+
+fn laps() -> Result<()> {
+    println!("| Case | Rocks moved 10 cm in either run | In both (floor) | Median travel against rapier's (floor) |");
+    println!("|---|---|---|---|");
+    for trial in &TRIALS {
+        let worlds = (1..=SEEDS).into_par_iter().map(|seed| trial.world(seed)).collect::<Result<Vec<_>>>()?;
+        let [reference, tiered, nudged] =
+            [0, 1, 2].map(|run| worlds.iter().flat_map(|world| &world[run]).copied().collect::<Vec<_>>());
+        let ((moved, both, travel), (_, floor_both, floor_travel)) =
+            (compare(&tiered, &reference), compare(&nudged, &reference));
+        println!("| {} | {moved} | {both:.1}% ({floor_both:.1}%) | {travel:+.1}% ({floor_travel:+.1}%) |", trial.name);
+    }
+    Ok(())
+}
+
+fn heaps() -> Result<()> {
+    // Far from an observer the pool's size decides nothing. The last has the Full radius cut the heap.
+    let tiers = [(512, None), (0, Some(Vec3::X * 9.0)), (64, Some(Vec3::X * 9.0)), (512, Some(Vec3::X * 14.0))];
+    let workloads =
+        [Workload::column, Workload::pour, Workload::mixed_sizes, Workload::boxes_and_planks, Workload::funnel];
+    println!("| Heap | Plain rapier | No observer | Near one, pool of 0 | 64 | 512 | Worst overlap, mm: 99%, most |");
+    println!("|---|---|---|---|---|---|---|");
+    let mut misses = Vec::new();
+    for workload in workloads.map(|make| make()) {
+        let (reference, ours) = rayon::join(
+            || workload.play(&mut PlainRapier::new(&workload.empty)),
+            || tiers.map(|(pool, observer)| workload.play(&mut Tiered::new(&workload.empty, pool, observer))),
+        );
+        print!("| {} |", workload.name);
+        for heap in [reference].iter().chain(&ours) {
+            print!(" {:.2}, {:.2} |", heap.top, heap.radius);
+        }
+        let worst = |depth: fn(&heaps::Heap) -> f32| ours.iter().map(depth).fold(0.0, f32::max) * 1e3;
+        println!(" {:.0}, {:.0} |", worst(|heap| heap.overlap), worst(|heap| heap.deepest));
+        if !ours.iter().all(|heap| heap.matches(&reference)) {
+            misses.push(workload.name);
+        }
+    }
+    ensure!(misses.is_empty(), "these heaps are not rapier's: {misses:?}");
+    Ok(())
 }
 
 fn main() -> Result<()> {
-    let trials = [
-        Trial {
-            name: "100 m lap",
-            settings: &["world.size=100", "rocks.count=2778", "terrain.height=4", "water.level=0.5"],
-            blast: None,
-            ticks: 3120,
-        },
-        Trial {
-            name: "200 m lap",
-            settings: &["world.size=200", "rocks.count=11111", "terrain.height=8", "water.level=1"],
-            blast: None,
-            ticks: 3120,
-        },
-        Trial {
-            name: "Hillside blast",
-            settings: &[
-                "world.size=200",
-                "rocks.count=11111",
-                "terrain.shape=mountain",
-                "terrain.height=50",
-                "water.enabled=false",
-            ],
-            blast: Some((0.0, -30.0)),
-            ticks: 900,
-        },
-    ];
-    println!(
-        "| Against all-Full | Moved 10 cm in either | In both | Median travel | Moving with no body, at the peak |\n|---|---|---|---|---|"
-    );
-    for trial in &trials {
-        let (reference, _) = travel(trial, &ALL_FULL, Vec3::ZERO)?;
-        let runs: [(&str, &[&str], Vec3); 3] = [
-            ("tiered", &[], Vec3::ZERO),
-            ("all-Full 1 mm apart", &ALL_FULL, Vec3::X * 0.001),
-            ("Full within 60 m", &[&ALL_FULL[..], &["tiers.full_radius=60"]].concat(), Vec3::ZERO),
-        ];
-        for (name, tiers, nudge) in runs {
-            compare(&format!("{}, {name}", trial.name), &travel(trial, tiers, nudge)?, &reference);
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    ensure!(wanted.iter().all(|name| name == "laps" || name == "heaps"), "the tables are laps and heaps");
+    for (name, table) in [("laps", laps as fn() -> Result<()>), ("heaps", heaps)] {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            table()?;
         }
     }
     Ok(())
