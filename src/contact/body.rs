@@ -90,7 +90,7 @@ pub(crate) struct Contact {
     pub surface: Surface,
     /// Metres: the radius of the patch that the point stands for, by which it resists rolling.
     pub(super) patch: f32,
-    /// The two close so fast that a backend could let them pass each other.
+    /// A backend could let the two pass each other, as when they close fast.
     pub(super) may_cross: bool,
     /// Newton seconds on the second body. The last tick's is where this tick's solve starts.
     pub(super) impulse: Vec3,

@@ -10,7 +10,7 @@ use crate::landscape::Ground;
 
 const MOST_POINTS: usize = 5;
 /// In radii: the width of a corner. With none, a rock could spin on one for good.
-const PATCH: f32 = 0.005;
+const PATCH: f32 = 0.002;
 
 /// The lowest points so far, lowest first.
 struct Lowest<'a> {
@@ -59,7 +59,9 @@ pub(super) fn touch(
         if gap < margin + closing * space.timestep {
             let impulse = old.iter().find(|old| old.anchors[1] == name).map_or(Vec3::ZERO, |old| old.impulse);
             let contact = Contact::new([Slot::GROUND, slot], [Vec3::ZERO, arm.into()], normal, gap, space.surface);
-            lowest.offer(Contact { impulse, patch: PATCH * radius, anchors: [Vec3::ZERO, name], ..contact });
+            // A backend has no wall at the world's edge.
+            let may_cross = normal.y == 0.0;
+            lowest.offer(Contact { impulse, may_cross, patch: PATCH * radius, anchors: [Vec3::ZERO, name], ..contact });
         }
     };
 

@@ -10,6 +10,7 @@ use glam::{IVec3, Vec3A, Vec4};
 use super::{
     body::Slot,
     lanes::{LANES, Lanes, Vectors},
+    with_room,
 };
 
 /// Each holds radii four times those of the last, from 1 mm up.
@@ -64,7 +65,6 @@ impl Sphere {
 }
 
 /// Spheres of about one size. A row of cells along x hashes to consecutive buckets.
-#[derive(Default)]
 struct Level {
     /// Unsorted, with each one's bucket and row.
     arrivals: Vec<(Slot, u32, u32)>,
@@ -79,6 +79,21 @@ struct Level {
     spheres: [Vec<f32>; 4],
     /// With the hash of its row, which tells it from others that share its bucket.
     slots: Vec<(Slot, u32)>,
+}
+
+impl Default for Level {
+    fn default() -> Self {
+        Self {
+            arrivals: with_room(),
+            cells_per_metre: 0.0,
+            largest: 0.0,
+            low: Vec3A::ZERO,
+            high: Vec3A::ZERO,
+            starts: with_room(),
+            spheres: std::array::from_fn(|_| with_room()),
+            slots: with_room(),
+        }
+    }
 }
 
 #[inline(always)]

@@ -11,13 +11,13 @@ use super::{
     loads::Notes,
     pair::{NEAR, Pair, SWEPT, Touching},
     rest::{Blow, Bond, could_bear, firm_blow, unheld},
+    with_room,
 };
 
 pub(super) const SECTOR_SLOTS: usize = 128;
 /// The share of a resting body's mass from which one that is wedged into it makes it give way.
 const WEDGING_MASS: f32 = 0.1;
 
-#[derive(Default)]
 pub(super) struct Sector {
     pub pairs: Vec<Pair>,
     /// One that is replaced within a tick stays in place, between the ground and itself.
@@ -28,6 +28,20 @@ pub(super) struct Sector {
     /// Scratch: a search's result, and one pair's contacts.
     found: Vec<Slot>,
     replaced: Vec<Contact>,
+}
+
+impl Default for Sector {
+    fn default() -> Self {
+        Self {
+            pairs: with_room(),
+            contacts: with_room(),
+            blows: with_room(),
+            notes: Notes::default(),
+            last_tick: with_room(),
+            found: with_room(),
+            replaced: Vec::with_capacity(8),
+        }
+    }
 }
 
 /// One round of one sector: new pairs, then contacts and blows.

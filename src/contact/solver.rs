@@ -14,6 +14,7 @@ use super::{
     graph::Bodies,
     lanes::{Kernel, LANES, Lanes, Width},
     sector::Sector,
+    with_room,
 };
 
 /// Passes before the bodies move, and after.
@@ -40,8 +41,14 @@ struct Ticket {
 }
 
 /// One sector's contacts, by task.
-#[derive(Default)]
 struct Tickets([Vec<Ticket>; TASKS]);
+
+impl Default for Tickets {
+    fn default() -> Self {
+        // Only a crowd has more than one task.
+        Self(std::array::from_fn(|task| if task == 0 { with_room() } else { Vec::new() }))
+    }
+}
 
 #[derive(Default)]
 struct Task {
