@@ -1,11 +1,12 @@
-// Rocks, and the player's ball, which is drawn as one.
+// Rocks, and the player's ball and the walls, which are drawn as rocks.
 
 import package::atmosphere::{through_haze};
-import package::constants::{FLAG_PLAYER, MAX_HULLS, TIER_BITS};
+import package::constants::{FLAG_PLAYER, FLAG_WALLS, MAX_HULLS, TIER_BITS};
 import package::frame::{frame, to_clip};
 import package::ground::{ground_height};
 import package::instance::{Drawn, rotate};
 import package::lighting::{diffuse, specular, sunlit, tier_colour};
+import package::noise::{noise3};
 import package::stone::{Surface, stone};
 
 @group(2) @binding(0) var<uniform> squashes: array<vec4f, MAX_HULLS>;
@@ -31,8 +32,12 @@ struct Point {
     @location(7) @interpolate(flat) radius: vec2f,
 }
 
+fn is_rock(traits: vec4u) -> bool {
+    return (traits.z & (FLAG_PLAYER | FLAG_WALLS)) == 0u;
+}
+
 fn squash_of(rock: Drawn) -> vec3f {
-    return select(squashes[rock.traits.y].xyz, vec3f(1.0), (rock.traits.z & FLAG_PLAYER) != 0u);
+    return select(vec3f(1.0), squashes[rock.traits.y].xyz, is_rock(rock.traits));
 }
 
 @vertex
@@ -47,7 +52,10 @@ fn vertex(rock: Drawn, corner: Corner) -> Point {
     let distance = max(length(centre), 1e-6);
     let pixels = rock.sphere.w * frame.focal_length / distance;
     // A rock shrinks away before it is culled for size or distance.
-    let fade = saturate((pixels / max(frame.min_rock_pixels, 1e-6) - 1.0) * 2.5) * saturate((1.0 - (distance - rock.sphere.w) / frame.view_distance) * 10.0);
+    var fade = saturate((pixels / max(frame.min_rock_pixels, 1e-6) - 1.0) * 2.5) * saturate((1.0 - (distance - rock.sphere.w) / frame.view_distance) * 10.0);
+    if (rock.traits.z & FLAG_WALLS) != 0u {
+        fade = 1.0;
+    }
     let squash = squash_of(rock);
     let rotation = normalize(rock.rotation);
     let local = corner.position * squash;
@@ -68,16 +76,27 @@ fn ball(local: vec3f) -> Surface {
     return Surface(mix(vec3f(0.5, 0.075, 0.02), vec3f(0.62, 0.6, 0.54), pale) * (0.15 + 0.85 * seam), normalize(local), 0.32, 1.0);
 }
 
+// Weathered, with streaks that run down. `distance` is from the eye, and fades what would shimmer.
+fn concrete(place: vec3f, normal: vec3f, distance: f32) -> Surface {
+    let visible = 1.0 - smoothstep(vec2f(0.1, 0.01), vec2f(0.3, 0.03), vec2f(distance / frame.focal_length));
+    let streaks = noise3(place * vec3f(2.6, 0.3, 2.6)).w * visible.x;
+    let grain = noise3(place * 19.0) * visible.y;
+    let tone = 1.0 + noise3(place * 0.45).w * 0.22 + streaks * 0.16 + grain.w * 0.1;
+    return Surface(vec3f(0.3, 0.29, 0.27) * tone, normalize(normal - grain.xyz * 0.03), 0.85, 1.0);
+}
+
 @fragment
 fn fragment(point: Point) -> @location(0) vec4f {
     let smooth_normal = normalize(point.normal);
     var surface: Surface;
     if (point.traits.z & FLAG_PLAYER) != 0u {
         surface = ball(point.local);
+    } else if (point.traits.z & FLAG_WALLS) != 0u {
+        surface = concrete(point.local, smooth_normal, length(point.offset));
     } else {
         surface = stone(point.local, smooth_normal, point.radius, point.colour.rgb, f32(point.traits.x) / 255.0, point.traits.w);
     }
-    if frame.observer_count > 0u && (point.traits.z & FLAG_PLAYER) == 0u {
+    if frame.observer_count > 0u && is_rock(point.traits) {
         surface.albedo = mix(surface.albedo, tier_colour(point.traits.z & TIER_BITS), 0.75);
     }
 

@@ -2,7 +2,7 @@
 //! the few hundred that matter now cost a rigid body.
 //!
 //! Every rock is an entity in your [`hecs::World`], with one of three markers: [`Full`] rocks are
-//! bodies in your rapier world, [`Simplified`] ones get a cheap parallel integrator, and [`Dormant`]
+//! bodies in your rapier world, [`Simplified`] ones get cheap parallel physics, and [`Dormant`]
 //! ones are only data. Units are metres, seconds and kilograms, and y is up.
 //!
 //! ```
@@ -34,15 +34,15 @@ pub use error::Error;
 pub use glam;
 pub use gravity::{Attraction, Method};
 pub use hecs;
-pub use landscape::{Appearance, Ground, Hull, Mesh, Pose, Ring, Scatter, Shape, ShapeId, Shapes};
+pub use landscape::{Appearance, Ground, Hull, Material, Mesh, Pose, Ring, Scatter, Shape, ShapeId, Shapes};
 pub use physics::{
-    BodyId, BodyState, Environment, FullTierBackend, Gap, Material, NewBody, RapierBackend, RapierBodies, Solid,
-    StubBackend, StubCall, Velocity, Visitor,
+    BodyId, BodyState, Environment, FullTierBackend, Gap, Mover, NewBody, Probe, RapierBackend, RapierBodies,
+    RapierSets, Solid, StubBackend, StubCall, Touch, Velocity, Visitor,
 };
 pub use rapier3d;
 pub use sim::{
-    Blast, Counts, Dormant, Full, GravitySettings, Observer, RayHit, Rock, RockState, Settings, Simplified, Simulation,
-    TickReport, Tier, TierChange, TierSettings,
+    Blast, Counts, Dormant, Full, GravitySettings, Impact, ImpactSettings, Observer, RayHit, Rock, RockState, Settings,
+    Simplified, Simulation, Struck, TickReport, Tier, TierChange, TierSettings,
 };
 #[doc(hidden)]
 pub use sim::{Pour, Pouring, Stack};

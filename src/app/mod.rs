@@ -5,6 +5,7 @@ mod camera;
 mod cli;
 mod commands;
 mod files;
+mod impact_rows;
 mod output;
 mod player;
 mod recording;

@@ -102,6 +102,9 @@ impl Scene {
             Backend::Stub => Physics::Stub(StubBackend::default()),
             Backend::Rapier => {
                 let mut engine = Box::new(Engine::new(simulation.environment())?);
+                for wall in &config.walls {
+                    engine.add_wall(wall.pose(), wall.size, simulation.environment().ground_material);
+                }
                 let ball = player.as_ref().map(|player| {
                     Sphere::insert(&mut engine.physics, player.pose.position, player.pilot.radius, config.player.mass)
                 });
@@ -255,7 +258,7 @@ impl Scene {
     /// What to draw, `blend` of the way through the last tick.
     pub fn moment(&self, blend: f32) -> Moment<'_> {
         let player = self.player.as_ref().map(|player| (player.previous.lerp(player.pose, blend), player.pilot.radius));
-        Moment { world: &self.world, simulation: &self.simulation, blend, player }
+        Moment { world: &self.world, simulation: &self.simulation, blend, player, walls: &self.config.walls }
     }
 
     pub fn look(&self) -> Look<'_> {

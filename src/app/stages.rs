@@ -6,7 +6,7 @@ use tracing::{Subscriber, span};
 use tracing_subscriber::{Layer, layer::Context, registry::LookupSpan};
 
 /// The spans that are timed, in the order of a frame. A stage's time leaves out the stages inside it.
-pub const STAGES: [&str; 27] = [
+pub const STAGES: [&str; 29] = [
     "input",
     "move_observers",
     "blast",
@@ -14,7 +14,9 @@ pub const STAGES: [&str; 27] = [
     "before_physics",
     "foresee_impacts",
     "find_contacts",
+    "touch_level",
     "solve_contacts",
+    "list_impacts",
     "hand_over",
     "physics_step",
     "read_back",

@@ -6,8 +6,8 @@ use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Blast, GravitySettings, Material, Pour, Ring, RockState, Scatter, Settings, Stack, TierSettings,
-    render::{GraphicsSettings, WindSettings},
+    Blast, GravitySettings, ImpactSettings, Material, Pour, Ring, RockState, Scatter, Settings, Stack, TierSettings,
+    render::{GraphicsSettings, Wall, WindSettings},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +26,7 @@ pub struct Config {
     pub camera: Camera,
     pub gravity: GravitySettings,
     pub rocks: Rocks,
+    pub impacts: ImpactSettings,
     #[serde(default)]
     pub observers: Vec<Walk>,
     #[serde(default)]
@@ -34,6 +35,8 @@ pub struct Config {
     pub pours: Vec<Pour>,
     #[serde(default)]
     pub stacks: Vec<Stack>,
+    #[serde(default)]
+    pub walls: Vec<Wall>,
 }
 
 /// A table of the settings.
@@ -159,6 +162,8 @@ impl Config {
             tiers: self.tiers,
             gravity: self.gravity,
             material: Material { density, friction, restitution },
+            ground_material: None,
+            impacts: self.impacts,
             water_level: self.water.enabled.then_some(self.water.level),
         }
     }

@@ -61,6 +61,7 @@ impl Config {
             check("speed", walk.speed, 0.0..=1e9)
         })?;
         each("pours", &self.pours, crate::Pour::validate)?;
+        each("walls", &self.walls, crate::render::Wall::validate)?;
         each("stacks", &self.stacks, |stack| {
             stack.validate()?;
             if self.terrain.enabled && stack.position.abs().max_element() + stack.radius > self.world.size / 2.0 {

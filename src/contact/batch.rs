@@ -65,6 +65,8 @@ pub(super) struct Batch {
     /// The angular impulse so far, against rolling.
     drag: [Row; 3],
     allowed: Row,
+    /// Metres a second at which the point closed before the solve, and should part after it.
+    approach: Row,
     rebound: Row,
     /// Kilograms.
     reduced_mass: Row,
@@ -178,7 +180,7 @@ impl Batch {
         (self.target, self.allowed, self.reduced_mass) = (target.store(), allowed.store(), reduced_mass.store());
         self.rebound =
             lanes.splat(BOUNCE_SPEED).less(approach).select(approach * lanes.load(restitution), zero).store();
-        self.pressure = pressure.store();
+        (self.approach, self.pressure) = (approach.store(), pressure.store());
         self.grip = limited(warm - normal * warm.dot(normal), pressure * friction).store();
     }
 
@@ -233,6 +235,11 @@ impl Batch {
         self.travel = self.impulse(lanes).store();
         let is_pressed = lanes.splat(0.0).less(lanes.load(self.pressure));
         self.target = is_pressed.select(lanes.load(self.rebound), lanes.load(self.allowed)).store();
+    }
+
+    #[inline(always)]
+    pub fn approach(&self, lane: usize) -> f32 {
+        self.approach[lane]
     }
 
     /// Newton seconds: what the bodies moved under, and all.

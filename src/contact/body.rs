@@ -1,17 +1,17 @@
 //! What the three steps share: bodies, their forms, and points of contact.
 
-use glam::{Mat3A, Quat, Vec3, Vec3A};
+use glam::{Mat3A, Quat, Vec2, Vec3, Vec3A};
 
 use super::lanes::{LANES, Lanes, Row, Vectors};
-use crate::landscape::{Hull, MAX_CORNERS, ShapeId};
+use crate::landscape::{Cylinder, Hull, MAX_CORNERS, Material, ShapeId};
 
 /// Where a body is in the graph.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Slot(pub(super) u32);
 
 impl Slot {
-    /// It never moves.
-    pub(super) const GROUND: Self = Self(0);
+    /// It never moves, and stands for the fixed part of the level too.
+    pub const GROUND: Self = Self(0);
 
     #[inline(always)]
     pub fn index(self) -> usize {
@@ -68,6 +68,8 @@ pub(crate) struct Body {
     pub in_backend: bool,
     /// It has just left the place where it was lying.
     pub has_strayed: bool,
+    /// Nothing ends its rest.
+    pub is_anchored: bool,
 }
 
 /// How two things grip and bounce.
@@ -75,6 +77,23 @@ pub(crate) struct Body {
 pub(crate) struct Surface {
     pub friction: f32,
     pub restitution: f32,
+}
+
+impl Surface {
+    /// Where it meets another.
+    #[inline(always)]
+    pub fn with(self, other: Self) -> Self {
+        Self {
+            friction: (self.friction + other.friction) * 0.5,
+            restitution: (self.restitution + other.restitution) * 0.5,
+        }
+    }
+}
+
+impl From<Material> for Surface {
+    fn from(Material { friction, restitution, .. }: Material) -> Self {
+        Self { friction, restitution }
+    }
 }
 
 /// A point at which two bodies touch, or may within the tick.
@@ -93,7 +112,7 @@ pub(crate) struct Contact {
     /// A backend could let the two pass each other, as when they close fast.
     pub(super) may_cross: bool,
     /// Newton seconds on the second body. The last tick's is where this tick's solve starts.
-    pub(super) impulse: Vec3,
+    pub impulse: Vec3,
     /// The arms in the bodies' own frames, by which the point is followed from tick to tick.
     pub(super) anchors: [Vec3; 2],
 }
@@ -110,12 +129,16 @@ impl Contact {
     }
 }
 
-/// A hull of radius 1, laid out for the kernels. A sphere is one corner, rounded by its radius.
+/// A hull of radius 1, laid out for the kernels. A sphere is one corner, rounded by its radius. A
+/// cylinder has 256 corners: a quarter of one rim, and its mirror images.
 pub(super) struct Form {
     /// x, y and z, eight corners at a time. Repeats fill the last group.
     groups: [[Row; 3]; MAX_CORNERS / LANES],
-    pub corners: [Vec3A; MAX_CORNERS],
+    corners: [Vec3A; MAX_CORNERS],
+    pub is_cylinder: bool,
     pub rounding: f32,
+    pub inner_radius: f32,
+    pub surface: Surface,
     pub inverse_inertia: Mat3A,
 }
 
@@ -130,16 +153,23 @@ const INDICES: [Row; MAX_CORNERS / LANES] = {
 };
 
 impl Form {
-    pub fn new(hull: &Hull) -> Self {
+    pub fn new(hull: &Hull, surface: Surface) -> Self {
         let given = &hull.mesh().positions;
-        let corners: [Vec3A; MAX_CORNERS] = std::array::from_fn(|index| {
-            given.get(index).or(given.first()).map_or(Vec3A::ZERO, |&corner| corner.into())
+        let corners: [Vec3A; MAX_CORNERS] = std::array::from_fn(|index| match hull.cylinder {
+            Some(Cylinder { radius, half_height }) => {
+                let rim = Vec2::from_angle((index as f32 + 0.5) / MAX_CORNERS as f32 * std::f32::consts::FRAC_PI_2);
+                Vec3A::new(rim.x * radius, half_height, rim.y * radius)
+            }
+            None => given.get(index).or(given.first()).map_or(Vec3A::ZERO, |&corner| corner.into()),
         });
         Self {
             groups: std::array::from_fn(|group| {
                 [0, 1, 2].map(|axis| std::array::from_fn(|lane| corners[group * LANES + lane][axis]))
             }),
             corners,
+            is_cylinder: hull.cylinder.is_some(),
+            inner_radius: hull.inner_radius,
+            surface,
             rounding: if hull.is_sphere() { 1.0 } else { 0.0 },
             inverse_inertia: hull.inverse_inertia.into(),
         }
@@ -148,6 +178,9 @@ impl Form {
     /// The corner that lies farthest along a unit direction.
     #[inline(always)]
     pub fn foremost<L: Lanes>(&self, lanes: L, direction: Vec3A) -> u8 {
+        // A cylinder's three highest bits say which axes are mirrored.
+        let (direction, mirrors) =
+            if self.is_cylinder { (direction.abs(), direction.is_negative_bitmask() as u8) } else { (direction, 0) };
         // The index rides in the lowest bits of the distance, so one maximum finds both. Adding 2
         // keeps every distance positive.
         const INDEX_BITS: u32 = MAX_CORNERS as u32 - 1;
@@ -157,11 +190,15 @@ impl Form {
             let distance = Vectors::load(lanes, group).dot(direction) + lanes.splat(2.0);
             best = best.max(distance.and(distance_bits).or(lanes.load(indices)));
         }
-        (best.greatest().to_bits() & INDEX_BITS) as u8
+        (best.greatest().to_bits() & INDEX_BITS) as u8 | (mirrors * MAX_CORNERS as u8)
     }
 
     #[inline(always)]
     pub fn corner(&self, index: u8) -> Vec3A {
-        self.corners[usize::from(index) % MAX_CORNERS]
+        let (corner, mirrors) = (self.corners[usize::from(index) % MAX_CORNERS], index / MAX_CORNERS as u8);
+        if mirrors == 0 {
+            return corner;
+        }
+        corner * Vec3A::from([1, 2, 4].map(|bit| if mirrors & bit == 0 { 1.0 } else { -1.0 }))
     }
 }

@@ -127,6 +127,12 @@ impl<'a> Hulls<'a> {
         self.rounding() > 0.0
     }
 
+    /// One of them rolls without going over corners.
+    #[inline(always)]
+    pub fn either_rolls(&self) -> bool {
+        self.either_is_round() || self.forms[0].is_cylinder || self.forms[1].is_cylinder
+    }
+
     #[inline(always)]
     fn rounding(&self) -> f32 {
         self.forms[0].rounding * self.radii[0] + self.forms[1].rounding * self.radii[1]

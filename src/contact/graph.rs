@@ -4,117 +4,24 @@ use glam::{Mat3A, Vec3, Vec3A};
 use tracing::info_span;
 
 use super::{
-    body::{Body, Contact, Form, Slot, Surface, Twist, touching_distance},
+    backstop::backstop,
+    bodies::{Bodies, Driven, Space, State},
+    body::{Body, Contact, Form, Slot, Twist, touching_distance},
     index::{Index, Sphere},
     lanes::Width,
-    loads::{Loads, Outcome, take_notes},
-    pair::Sweep,
+    loads::{Hit, Loads, Outcome, take_notes},
+    pair::{CROSSING, Sweep},
     rest::Blow,
     sector::{Round, SECTOR_SLOTS, Sector},
     solver::{Solver, for_each},
 };
-use crate::landscape::{Ground, Shapes};
+use crate::landscape::Shapes;
 
 /// The share of its radius by which a body's sphere is larger, and the most metres.
 const SKIN: f32 = 0.25;
 const THICKEST_SKIN: f32 = 0.5;
-/// In touching distances: an overlap that a backend has failed to undo.
-const SUNK: f32 = 1.5;
 /// The fewest moving bodies that are worth waking threads for.
 const PARALLEL_BODIES: usize = 256;
-
-/// What all contacts share.
-#[derive(Clone)]
-pub(crate) struct Space {
-    pub ground: Option<Ground>,
-    pub shapes: Shapes,
-    pub surface: Surface,
-    /// Seconds.
-    pub timestep: f32,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct State {
-    pub is_moving: bool,
-    /// In the last round.
-    pub was_moving: bool,
-    /// It has a new sphere or velocity, or its rest has begun or ended, since the last round.
-    pub has_changed: bool,
-    pub is_guest: bool,
-}
-
-impl State {
-    #[inline(always)]
-    pub fn searches(self) -> bool {
-        self.has_changed & self.is_moving
-    }
-}
-
-/// The blow that a body is about to get in this tick: its velocity, and the kilograms behind it.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Driven {
-    pub velocity: Vec3A,
-    pub mass: f32,
-}
-
-/// By slot. Each column is what one loop reads.
-pub(super) struct Bodies {
-    pub space: Space,
-    pub forms: Vec<Form>,
-    pub bodies: Vec<Body>,
-    pub states: Vec<State>,
-    pub sweeps: Vec<Sweep>,
-    pub driven: Vec<Driven>,
-    pub spheres: Vec<Sphere>,
-    /// In the last round.
-    pub old_spheres: Vec<Sphere>,
-    /// Kilograms: the mass as the solver takes it. See [`Loads`].
-    pub inertial_masses: Vec<f32>,
-    /// The inverse inertia of each guest, for a mass of 1.
-    guests: Vec<(Slot, Mat3A)>,
-}
-
-impl Bodies {
-    /// What a body would end the tick with if it touched nothing.
-    #[inline(always)]
-    pub fn free_twist(&self, slot: Slot) -> Twist {
-        let Body { twist, pull, mass, .. } = self.bodies[slot.index()];
-        let fall = pull * (mass / self.inertial_masses[slot.index()]) * self.space.timestep;
-        Twist { linear: twist.linear - Vec3A::Y * fall, ..twist }
-    }
-
-    /// The inverse mass, and the inverse inertia in the world for a mass of 1.
-    #[inline(always)]
-    pub fn inverse_inertia(&self, slot: Slot) -> (f32, Mat3A) {
-        let (body, inverse_mass) = (&self.bodies[slot.index()], self.inertial_masses[slot.index()].recip());
-        if self.states[slot.index()].is_guest {
-            let found = self.guests.iter().find(|(guest, _)| *guest == slot);
-            return (inverse_mass, found.map_or(Mat3A::ZERO, |&(_, inertia)| inertia));
-        }
-        let turn = Mat3A::from_quat(body.rotation) * body.radius.recip();
-        (inverse_mass, turn * self.forms[body.shape.index()].inverse_inertia * turn.transpose())
-    }
-
-    /// Whether a backend solves this contact too, and has the last word on it. It has not where it
-    /// would let fast bodies pass, give a squeezed one its true mass, or has let two sink together.
-    #[inline(always)]
-    pub fn is_backends(&self, contact: &Contact) -> bool {
-        let is_left_to_it = |slot: Slot| {
-            let body = &self.bodies[slot.index()];
-            body.in_backend && self.inertial_masses[slot.index()] == body.mass
-        };
-        is_left_to_it(contact.bodies[1])
-            && is_left_to_it(contact.bodies[0])
-            && !contact.may_cross
-            && (contact.bodies[0] == Slot::GROUND
-                || contact.gap > -SUNK * touching_distance(self.smaller_radius(contact)))
-    }
-
-    #[inline(always)]
-    pub fn smaller_radius(&self, contact: &Contact) -> f32 {
-        self.sweeps[contact.bodies[0].index()].radius.min(self.sweeps[contact.bodies[1].index()].radius)
-    }
-}
 
 /// Each tick: [`update`](Self::update) the moving bodies, run [`touch`](Self::touch) until it wakes
 /// no more, and [`solve`](Self::solve).
@@ -125,7 +32,7 @@ pub(crate) struct Graph {
     leaving: Vec<Slot>,
     free: Vec<Slot>,
     index: Index,
-    /// The first has no slots, and holds the guests' contacts.
+    /// The first has no slots, and holds the outside contacts.
     sectors: Vec<Sector>,
     blows: Vec<Blow>,
     solver: Solver,
@@ -145,8 +52,9 @@ impl Graph {
     pub const THICKEST_SKIN: f32 = THICKEST_SKIN;
 
     pub fn new(space: Space) -> Self {
+        let hulls = space.shapes.hulls().enumerate();
         let all = Bodies {
-            forms: space.shapes.hulls().map(Form::new).collect(),
+            forms: hulls.map(|(index, hull)| Form::new(hull, space.surfaces[index / Shapes::VARIANTS])).collect(),
             space,
             bodies: Vec::new(),
             states: Vec::new(),
@@ -316,7 +224,7 @@ impl Graph {
             a.slot.cmp(&b.slot).then(b.velocity.length_squared().total_cmp(&a.velocity.length_squared()))
         });
         blows.dedup_by_key(|blow| blow.slot);
-        blows.retain(|blow| self.all.spheres[blow.slot.index()] != Sphere::NONE);
+        blows.retain(|blow| self.all.spheres[blow.slot.index()] != Sphere::NONE && !self.body(blow.slot).is_anchored);
         let any = !blows.is_empty();
         for Blow { slot, velocity, mass } in blows.drain(..) {
             if !self.is_moving(slot) {
@@ -340,6 +248,7 @@ impl Graph {
     pub fn touch(&mut self) {
         let is_first = !std::mem::replace(&mut self.has_touched, true);
         let Self { all, index, sectors, changed, width, .. } = self;
+        sectors[0].contacts.clear();
         if !changed.is_empty() {
             let _span = info_span!("file_spheres").entered();
             let moved =
@@ -371,9 +280,35 @@ impl Graph {
         slot
     }
 
-    /// The guest is its first body.
-    pub fn add_guest_contact(&mut self, contact: Contact) {
-        self.sectors[0].contacts.push(contact);
+    /// Adds, for the next solve, a contact from a guest or [`Slot::GROUND`] to a rock.
+    pub fn add_outside_contact(&mut self, contact: Contact) {
+        let [other, rock] = contact.bodies.map(|slot| self.body(slot));
+        let speed = rock.twist.linear.distance(other.twist.at(contact.arms[0].into()));
+        let may_cross = speed * self.all.space.timestep > CROSSING * rock.radius;
+        self.sectors[0].contacts.push(Contact { may_cross, ..contact });
+    }
+
+    /// In the order in which they were added, with their impulses, until the next round.
+    pub fn outside_contacts(&self) -> &[Contact] {
+        &self.sectors[0].contacts
+    }
+
+    /// Each moving body, with what it would end the tick with if it touched nothing, and the metres
+    /// a second that a blow may add to that.
+    pub fn moving_bodies(&self) -> impl Iterator<Item = (Slot, &Body, Twist, f32)> {
+        let slots = (0..self.all.states.len() as u32).map(Slot).filter(|&slot| self.is_moving(slot));
+        slots.map(|slot| {
+            (slot, self.body(slot), self.all.free_twist(slot), self.all.driven[slot.index()].velocity.length())
+        })
+    }
+
+    pub fn set_hard_hit(&mut self, speed: f32) {
+        self.all.space.hard_hit = speed;
+    }
+
+    /// Of the last solve.
+    pub fn hits(&self) -> impl Iterator<Item = &Hit> {
+        self.sectors.iter().flat_map(|sector| &sector.notes.hits)
     }
 
     pub fn solve(&mut self) {
@@ -395,8 +330,8 @@ impl Graph {
             work();
         }
         loads.conclude(all, movers, sectors, solver, blows);
+        backstop(all, &sectors[0].contacts, solver, loads);
 
-        sectors[0].contacts.clear();
         for (slot, _) in all.guests.drain(..) {
             all.states[slot.index()] = State::default();
             self.free.push(slot);

@@ -3,10 +3,10 @@
 use glam::{Mat3A, Vec2, Vec3, Vec3A};
 
 use super::{
-    body::{Body, Contact, Slot, touching_distance},
-    graph::Space,
+    bodies::Bodies,
+    body::{Contact, Slot, touching_distance},
 };
-use crate::landscape::Ground;
+use crate::landscape::{Cylinder, Ground};
 
 const MOST_POINTS: usize = 5;
 /// In radii: the width of a corner. With none, a rock could spin on one for good.
@@ -27,16 +27,11 @@ impl Lowest<'_> {
     }
 }
 
-/// Appends the points that could reach the ground in this tick, at a linear velocity of `expected`.
-/// Each takes its impulse from the one of `old` that it continues.
-pub(super) fn touch(
-    space: &Space,
-    slot: Slot,
-    body: &Body,
-    expected: Vec3A,
-    old: &[Contact],
-    contacts: &mut Vec<Contact>,
-) {
+/// Appends the points that could reach the ground in this tick. Each
+/// takes its impulse from the one of `old` that it continues.
+pub(super) fn touch(all: &Bodies, slot: Slot, old: &[Contact], contacts: &mut Vec<Contact>) {
+    let (space, body, expected) =
+        (&all.space, &all.bodies[slot.index()], Vec3A::from(all.sweeps[slot.index()].expected));
     let Some(ground) = &space.ground else { return };
     let (centre, radius, hull) = (body.position, body.radius, space.shapes.hull(body.shape));
     let margin = touching_distance(radius);
@@ -50,6 +45,8 @@ pub(super) fn touch(
         return;
     }
 
+    let surface = all.forms[body.shape.index()].surface.with(space.ground_surface);
+    let patch = if hull.cylinder.is_some() { 0.0 } else { PATCH * radius };
     let first = contacts.len();
     let mut lowest = Lowest { contacts, first };
     // `name` is the same from tick to tick for one point, and differs between points.
@@ -58,10 +55,10 @@ pub(super) fn touch(
         let closing = (towards(normal) - body.twist.angular.cross(arm).dot(normal.into()).min(0.0)).max(0.0);
         if gap < margin + closing * space.timestep {
             let impulse = old.iter().find(|old| old.anchors[1] == name).map_or(Vec3::ZERO, |old| old.impulse);
-            let contact = Contact::new([Slot::GROUND, slot], [Vec3::ZERO, arm.into()], normal, gap, space.surface);
+            let contact = Contact::new([Slot::GROUND, slot], [Vec3::ZERO, arm.into()], normal, gap, surface);
             // A backend has no wall at the world's edge.
             let may_cross = normal.y == 0.0;
-            lowest.offer(Contact { impulse, may_cross, patch: PATCH * radius, anchors: [Vec3::ZERO, name], ..contact });
+            lowest.offer(Contact { impulse, may_cross, patch, anchors: [Vec3::ZERO, name], ..contact });
         }
     };
 
@@ -74,13 +71,20 @@ pub(super) fn touch(
         let descent = towards(up).max(0.0) + body.twist.angular.length() * radius;
         // The ground under a corner strays from the plane under the centre by at most the bend.
         let limit = (descent * space.timestep + margin - (centre.y - height) * up.y) / radius + bend;
-        let mut low = hull.corners_below(rotation.transpose() * up, limit);
-        while low != 0 {
-            let corner = hull.mesh().positions[low.trailing_zeros() as usize];
+        let mut offer_corner = |name: Vec3, corner: Vec3| {
             let arm = rotation * Vec3A::from(corner) * radius;
             let (height, normal) = ground.surface(centre.x + arm.x, centre.z + arm.z);
-            offer(corner, arm, normal, (centre.y - height + arm.y) * normal.y);
-            low &= low - 1;
+            offer(name, arm, normal, (centre.y - height + arm.y) * normal.y);
+        };
+        if let Some(cylinder) = hull.cylinder {
+            touch_cylinder(cylinder, rotation.transpose() * -up, offer_corner);
+        } else {
+            let mut low = hull.corners_below(rotation.transpose() * up, limit);
+            while low != 0 {
+                let corner = hull.mesh().positions[low.trailing_zeros() as usize];
+                offer_corner(corner, corner);
+                low &= low - 1;
+            }
         }
     }
     if from_edge < reach {
@@ -107,6 +111,21 @@ fn touch_ball(ground: &Ground, centre: Vec3, radius: f32, bend: f32, offer: &mut
         if is_ground && !normals.iter().any(|other| other.abs_diff_eq(normal, 0.01)) {
             normals[index] = normal;
             offer(probe.extend(0.0), (-normal * radius).into(), normal, distance - radius);
+        }
+    }
+}
+
+/// Offers each rim's lowest point and, of a cylinder that stands, four more about its foot. `down` is
+/// in its own frame.
+fn touch_cylinder(cylinder: Cylinder, down: Vec3, mut offer: impl FnMut(Vec3, Vec3)) {
+    const STANDING: f32 = 0.9;
+    let lowest = cylinder.support(down);
+    for end in [1.0, -1.0] {
+        offer(Vec3::Y * end, lowest.with_y(cylinder.half_height * end));
+    }
+    if down.y.abs() > STANDING {
+        for side in [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z] {
+            offer(side, (side * cylinder.radius).with_y(lowest.y));
         }
     }
 }

@@ -3,11 +3,12 @@
 use glam::{Vec3, Vec3A};
 
 use super::{
+    bodies::Bodies,
     body::{Contact, Slot, Twist, touching_distance},
-    graph::Bodies,
     rest::{Blow, gives_way},
     sector::Sector,
     solver::{Solver, for_each},
+    with_room,
 };
 
 /// A few passes cannot carry a load through a body that is much lighter, so a boulder would sink
@@ -35,14 +36,34 @@ pub(crate) struct Outcome {
     heaviest: f32,
 }
 
+/// A point at which two bodies met at [`Space::hard_hit`](super::Space::hard_hit) or more.
+#[derive(Clone, Copy)]
+pub(crate) struct Hit {
+    pub bodies: [Slot; 2],
+    /// Its place among the outside contacts, if it is one.
+    pub outside: Option<u32>,
+    pub point: Vec3,
+    /// From the first body to the second.
+    pub normal: Vec3,
+    /// Metres a second, and newton seconds, along the normal.
+    pub speed: f32,
+    pub impulse: f32,
+}
+
 /// What one sector's contacts have to say.
-#[derive(Default)]
 pub(super) struct Notes {
+    pub hits: Vec<Hit>,
     /// The few that concern more than their bodies' velocities, with the impulse that those moved under.
     contacts: Vec<(Contact, Vec3)>,
     footings: Vec<Slot>,
     /// Impulses on resting bodies, past what those are known to hold.
     pushes: Vec<(Slot, Vec3)>,
+}
+
+impl Default for Notes {
+    fn default() -> Self {
+        Self { hits: with_room(), contacts: with_room(), footings: with_room(), pushes: with_room() }
+    }
 }
 
 /// Each body of a contact, the other, and the sign of the impulse that it gets.
@@ -55,7 +76,14 @@ fn sides(contact: &Contact) -> [(Slot, Slot, f32); 2] {
 /// Hands each contact its impulse, and takes notes.
 pub(super) fn take_notes(all: &Bodies, sectors: &mut [Sector], solver: &Solver) {
     for_each(sectors, solver.is_parallel(), |index, Sector { contacts, pairs, notes, .. }| {
-        solver.collect(index, contacts, |contact, travel| {
+        notes.hits.clear();
+        solver.collect(index, contacts, |place, contact, travel, speed| {
+            if speed > all.space.hard_hit && contact.load() > 0.0 {
+                let Contact { bodies, normal, arms, .. } = *contact;
+                let point = Vec3::from(all.bodies[bodies[1].index()].position) + arms[1];
+                let outside = (index == 0).then_some(place);
+                notes.hits.push(Hit { bodies, outside, point, normal, speed, impulse: contact.load() });
+            }
             let mut is_notable = contact.gap < -touching_distance(all.smaller_radius(contact));
             if contact.impulse != Vec3::ZERO || travel != Vec3::ZERO {
                 for (slot, other, sign) in sides(contact) {
@@ -98,6 +126,11 @@ impl Loads {
         &self.outcomes[slot.index()]
     }
 
+    /// Notes a change of velocity from outside the solve.
+    pub fn deflect(&mut self, slot: Slot, change: Vec3A) {
+        self.outcomes[slot.index()].unseen[0].linear += change;
+    }
+
     /// Turns the notes into each moving body's outcome and inertial mass, and into the `blows` that
     /// end the rest of bodies that give way.
     pub fn conclude(
@@ -118,7 +151,8 @@ impl Loads {
         }
         for (slot, _) in sectors.iter_mut().flat_map(|sector| sector.notes.pushes.drain(..)) {
             let push = std::mem::take(&mut self.pushes[slot.index()]);
-            if gives_way(&all.bodies[slot.index()], push, all.space.surface.friction, all.space.timestep) {
+            let body = &all.bodies[slot.index()];
+            if gives_way(body, push, all.forms[body.shape.index()].surface.friction, all.space.timestep) {
                 blows.push(Blow::gentle(slot));
             }
         }
@@ -155,7 +189,8 @@ impl Loads {
                 (&mut self.outcomes[slot.index()], &all.bodies[slot.index()], all.states[other.index()]);
             outcome.overlap = outcome.overlap.max(-contact.gap / touching_distance(all.smaller_radius(contact)));
             let their_mass = all.inertial_masses[other.index()];
-            if theirs.is_moving && their_mass > MASS_STEP * body.mass {
+            // Under a guest a rock yields, as it does in rapier. Made firm, it would be a ramp.
+            if theirs.is_moving && !theirs.is_guest && their_mass > MASS_STEP * body.mass {
                 (outcome.burden, outcome.heaviest) =
                     (outcome.burden + contact.impulse * sign, outcome.heaviest.max(their_mass));
             }

@@ -5,7 +5,9 @@
 //! finds the impulses. `graph` holds what lasts between ticks, and `rest` decides what a contact
 //! means for a resting body.
 
+mod backstop;
 mod batch;
+mod bodies;
 mod body;
 mod closest;
 mod graph;
@@ -20,8 +22,9 @@ mod solver;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use bodies::Space;
 pub(crate) use body::{Body, Contact, Slot, Surface, Twist, touching_distance};
-pub(crate) use graph::{Graph, Space};
+pub(crate) use graph::Graph;
 pub(crate) use loads::Outcome;
 pub(crate) use rest::could_bear;
 

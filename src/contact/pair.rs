@@ -6,9 +6,9 @@
 use glam::{Vec3, Vec3A};
 
 use super::{
-    body::{Body, Contact, Form, Slot, touching_distance},
+    bodies::Space,
+    body::{Body, Contact, Form, Slot, Surface, touching_distance},
     closest::{Closest, Features, Hulls},
-    graph::Space,
     lanes::Lanes,
     rest::Bond,
 };
@@ -27,7 +27,7 @@ const SLID_OFF: f32 = 0.15;
 pub(super) const SWEPT: f32 = 0.3;
 const EMBEDDED: f32 = 0.4;
 /// Likewise: the shift in a tick from which two bodies of a backend need our help to meet.
-const CROSSING: f32 = 0.75;
+pub(super) const CROSSING: f32 = 0.75;
 /// Likewise: the patch about a point between two hulls. It stands for the corners beside the point,
 /// which are found only once they are the closest. Without it heaps are a sixth lower than rapier's.
 const PATCH: f32 = 0.07;
@@ -120,15 +120,16 @@ impl Pair {
             let normal = first.rotation * closest.normal;
             let arm = first.rotation * closest.point;
             let anchor = first.rotation * (closest.point + closest.normal * closest.gap - hulls.offset);
-            let mut contact = Contact::new(self.bodies, [arm.into(), anchor.into()], normal.into(), 0.0, space.surface);
+            let surface = forms[first.shape.index()].surface.with(forms[second.shape.index()].surface);
+            let mut contact = Contact::new(self.bodies, [arm.into(), anchor.into()], normal.into(), 0.0, surface);
             contact.anchors = [closest.point.into(), (second.rotation.conjugate() * anchor).into()];
             contact.gap = (offset + anchor - arm).dot(normal);
             if self.gap < -EMBEDDED * smaller {
-                return contacts.push(self.parting(offset, space));
+                return contacts.push(self.parting(offset, surface));
             }
             contact.may_cross = approach.length() * space.timestep > CROSSING * smaller;
             keeps_old = !hulls.either_is_round();
-            new = Some(Contact { patch: if keeps_old { PATCH * smaller } else { 0.0 }, ..contact });
+            new = Some(Contact { patch: if hulls.either_rolls() { 0.0 } else { PATCH * smaller }, ..contact });
         }
 
         let normal = new.map_or(self.normal, |new| new.normal).into();
@@ -201,9 +202,9 @@ impl Pair {
     /// Rocks that are inside each other part along the line between their centres, with no grip. The
     /// shortest ways out of a crowd would contradict each other.
     #[inline(always)]
-    fn parting(&self, offset: Vec3A, space: &Space) -> Contact {
+    fn parting(&self, offset: Vec3A, surface: Surface) -> Contact {
         let normal = offset.try_normalize().map_or_else(|| scattered_direction(self.bodies), Vec3::from);
-        Contact::new(self.bodies, [Vec3::ZERO; 2], normal, self.gap, super::Surface { friction: 0.0, ..space.surface })
+        Contact::new(self.bodies, [Vec3::ZERO; 2], normal, self.gap, Surface { friction: 0.0, ..surface })
     }
 }
 

@@ -3,8 +3,8 @@
 use glam::{Vec3, Vec3A};
 
 use super::{
+    bodies::Bodies,
     body::{Contact, Slot, touching_distance},
-    graph::Bodies,
     ground,
     index::Index,
     lanes::{Kernel, Lanes},
@@ -132,14 +132,7 @@ impl Round<'_> {
             if has_ended {
                 pair.gap = f32::MAX;
             } else if is_ground {
-                ground::touch(
-                    &all.space,
-                    pair.bodies[1],
-                    &all.bodies[second],
-                    sweeps[1].expected.into(),
-                    old,
-                    contacts,
-                );
+                ground::touch(all, pair.bodies[1], old, contacts);
             } else if !pair.is_dismissed(sweeps[0], sweeps[1], all.space.timestep) {
                 let (bodies, approach) =
                     ([&all.bodies[first], &all.bodies[second]], sweeps[0].expected - sweeps[1].expected);
@@ -185,7 +178,7 @@ fn strike(all: &Bodies, contact: &Contact, blows: &mut Vec<Blow>) {
                 && all.states[striker].is_moving
         } else if all.driven[striker].mass > 0.0 {
             // A blow that is passed on goes sideways. Downwards, a heap stands firm.
-            unheld(direction * gained, body.pull, all.space.surface.friction) > firm_blow(body.pull)
+            unheld(direction * gained, body.pull, all.forms[body.shape.index()].surface.friction) > firm_blow(body.pull)
         } else {
             gained > firm_blow(body.pull) || (is_wedged && mass > WEDGING_MASS * body.mass)
         };

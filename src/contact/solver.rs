@@ -10,8 +10,8 @@ use tracing::info_span;
 
 use super::{
     batch::{Batch, Entry, Inertia, Velocities},
+    bodies::Bodies,
     body::{Contact, Slot, Twist, touching_distance},
-    graph::Bodies,
     lanes::{Kernel, LANES, Lanes, Width},
     sector::Sector,
     with_room,
@@ -143,6 +143,14 @@ impl Solver {
         })
     }
 
+    /// Adds to a moving body's result.
+    pub fn deflect(&mut self, slot: Slot, change: Vec3A) {
+        let row = self.row(slot);
+        for rows in [&mut self.travel, &mut self.velocities] {
+            rows[row].0.iter_mut().zip(change.to_array()).for_each(|(speed, change)| *speed += change);
+        }
+    }
+
     pub fn solve(&mut self, all: &Bodies, sectors: &[Sector], width: Width) {
         self.load_bodies(all);
         let (mut tickets, in_parallel) = (std::mem::take(&mut self.tickets), self.is_parallel());
@@ -243,15 +251,17 @@ impl Solver {
         width.run(Passing { pass, batches: &mut across[0].batches, velocities: &mut self.velocities });
     }
 
-    /// Gives each of a sector's contacts its impulse. `visit` also gets the part that the bodies moved under.
+    /// Gives each of a sector's contacts its impulse. `visit` also gets its index, the part that the
+    /// bodies moved under, and the speed at which they were closing.
     #[inline]
-    pub fn collect(&self, index: usize, contacts: &mut [Contact], mut visit: impl FnMut(&Contact, Vec3)) {
+    pub fn collect(&self, index: usize, contacts: &mut [Contact], mut visit: impl FnMut(u32, &Contact, Vec3, f32)) {
         for (task, tickets) in self.tasks.iter().zip(&self.tickets[index].0).take(self.slabs + 1) {
             for (ticket, &lane) in tickets.iter().zip(&task.lanes[task.sector_starts[index] as usize..]) {
-                let [travel, all] = task.batches[lane as usize / LANES].impulses(lane as usize % LANES);
+                let (batch, lane) = (&task.batches[lane as usize / LANES], lane as usize % LANES);
+                let [travel, all] = batch.impulses(lane);
                 let contact = &mut contacts[ticket.contact as usize];
                 contact.impulse = all;
-                visit(contact, travel);
+                visit(ticket.contact, contact, travel, batch.approach(lane));
             }
         }
     }

@@ -12,13 +12,20 @@ use crate::landscape::{Ground, Purpose, Shapes, random_direction, stream};
 
 fn random_body(shapes: &Shapes, radius: f32, random: &mut impl RngExt) -> Body {
     let rotation = Quat::from_axis_angle(random_direction(random), random.random_range(-3.0..3.0));
-    Body { rotation, radius, mass: radius.powi(3), pull: 9.81, shape: shapes.pick(random), ..Body::default() }
+    Body {
+        rotation,
+        radius,
+        mass: radius.powi(3),
+        pull: 9.81,
+        shape: shapes.choice(&[]).unwrap().pick(random),
+        ..Body::default()
+    }
 }
 
 #[test]
 fn gaps_and_shallow_overlaps_are_parrys_at_any_ratio_of_sizes() {
     let (shapes, mut random) = (Shapes::generate(1), stream(1, Purpose::Spawn, 0));
-    let forms: Vec<_> = shapes.hulls().map(Form::new).collect();
+    let forms: Vec<_> = shapes.hulls().map(|hull| Form::new(hull, Surface::default())).collect();
     let parrys = |[first, second]: [&Body; 2]| {
         let [(here, ours), (there, theirs)] = [first, second].map(|body| {
             let corners: Vec<_> =
@@ -54,8 +61,14 @@ fn gaps_and_shallow_overlaps_are_parrys_at_any_ratio_of_sizes() {
 fn heap(width: Width) -> Vec<(Vec3A, Quat)> {
     let (shapes, mut random, timestep) = (Shapes::generate(1), stream(1, Purpose::Spawn, 0), 1.0 / 60.0);
     let surface = Surface { friction: 0.7, restitution: 0.15 };
-    let mut graph =
-        Graph::new(Space { ground: Ground::hills(40.0, 2.0, 1).ok(), shapes: shapes.clone(), surface, timestep });
+    let mut graph = Graph::new(Space {
+        ground: Ground::hills(40.0, 2.0, 1).ok(),
+        shapes: shapes.clone(),
+        surfaces: vec![surface; shapes.as_slice().len()],
+        ground_surface: surface,
+        hard_hit: f32::MAX,
+        timestep,
+    });
     graph.width = width;
     let place = |index: u32| {
         let position = Vec3::new((index % 10) as f32, (index / 100 + 4) as f32, (index / 10 % 10) as f32) * 0.65;

@@ -45,7 +45,7 @@ impl Board<'_> {
         let side = by_count.min(self.extent.x / (4.0 * (self.largest_radius + SPACING))).max(1.0) as i32;
         let layout = IVec3::new(side, if self.extent.y > 0.0 { side } else { 1 }, side);
         let mut tiles: Vec<Vec<Disc>> = vec![Vec::new(); layout.element_product() as usize];
-        let total = tiles.len();
+        let (total, obstacles) = (tiles.len(), self.obstacles(layout));
 
         for round in 0..ROUNDS {
             let missing = count - tiles.iter().map(Vec::len).sum::<usize>();
@@ -64,7 +64,7 @@ impl Board<'_> {
                         let mut radii: Vec<f32> = (0..quota(tile)).map(|_| radius(random.random())).collect();
                         // Largest first, while there is still room for them.
                         radii.sort_by(|a, b| b.total_cmp(a));
-                        (tile, self.fill(tile, layout, &tiles, &radii, &mut random))
+                        (tile, self.fill(tile, layout, &tiles, &obstacles[tile], &radii, &mut random))
                     })
                     .collect();
                 for (tile, discs) in thrown {
@@ -75,12 +75,30 @@ impl Board<'_> {
         None
     }
 
+    /// For each tile, the discs to keep clear of that one of its own could touch.
+    fn obstacles(&self, layout: IVec3) -> Vec<Vec<u32>> {
+        let mut obstacles = vec![Vec::new(); layout.element_product() as usize];
+        let tiles_per_metre = layout.as_vec3() / self.extent.max(Vec3::splat(1e-6));
+        let place_of =
+            |point: Vec3| ((point + self.extent * 0.5) * tiles_per_metre).as_ivec3().clamp(IVec3::ZERO, layout - 1);
+        for (index, disc) in (0..).zip(self.keep_clear) {
+            let reach = disc.radius + self.largest_radius + 2.0 * SPACING;
+            let (low, high) = (place_of(disc.centre - reach), place_of(disc.centre + reach));
+            let span = high - low + 1;
+            for within in 0..span.element_product() as usize {
+                obstacles[tile_at(low + place(within, span), layout)].push(index);
+            }
+        }
+        obstacles
+    }
+
     /// The discs that a tile had, and as many of `radii` as fit.
     fn fill(
         &self,
         tile: usize,
         layout: IVec3,
         tiles: &[Vec<Disc>],
+        obstacles: &[u32],
         radii: &[f32],
         random: &mut impl RngExt,
     ) -> Vec<Disc> {
@@ -90,8 +108,8 @@ impl Board<'_> {
         let neighbours = (0..27).map(|index| place + IVec3::new(index % 3, index / 3 % 3, index / 9) - 1);
         let mut taken: Vec<Disc> = neighbours
             .filter(|place| place.cmpge(IVec3::ZERO).all() && place.cmplt(layout).all())
-            .flat_map(|place| &tiles[(place.x + layout.x * (place.z + layout.z * place.y)) as usize])
-            .chain(self.keep_clear)
+            .flat_map(|place| &tiles[tile_at(place, layout)])
+            .chain(obstacles.iter().map(|&index| &self.keep_clear[index as usize]))
             .filter(|disc| disc.overlaps(&Disc { centre: disc.centre.clamp(low, low + size), radius: radii[0] }))
             .copied()
             .collect();
@@ -111,4 +129,8 @@ impl Board<'_> {
 fn place(tile: usize, layout: IVec3) -> IVec3 {
     let tile = tile as i32;
     IVec3::new(tile % layout.x, tile / layout.x / layout.z, tile / layout.x % layout.z)
+}
+
+fn tile_at(place: IVec3, layout: IVec3) -> usize {
+    (place.x + layout.x * (place.z + layout.z * place.y)) as usize
 }

@@ -21,6 +21,23 @@ pub struct Hull {
     pub(crate) inner_radius: f32,
     /// Steadiest first.
     pub(crate) seats: Vec<Seat>,
+    /// The exact collider, if the mesh only stands for it.
+    pub(crate) cylinder: Option<Cylinder>,
+}
+
+/// About the y axis.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cylinder {
+    pub radius: f32,
+    pub half_height: f32,
+}
+
+impl Cylinder {
+    /// The point that lies farthest along `direction`.
+    #[inline]
+    pub fn support(self, direction: Vec3) -> Vec3 {
+        (direction.with_y(0.0).normalize_or(Vec3::X) * self.radius).with_y(self.half_height.copysign(direction.y))
+    }
 }
 
 /// A face that the rock can lie on.
@@ -72,6 +89,21 @@ impl Hull {
             volume,
             inertia,
             seats,
+            cylinder: None,
+        }
+    }
+
+    /// `outline` is a prism within it.
+    pub(super) fn round(outline: &Mesh, cylinder: Cylinder) -> Self {
+        let Cylinder { radius, half_height } = cylinder;
+        let across = radius * radius / 4.0 + half_height * half_height / 3.0;
+        let inertia = Mat3::from_diagonal(Vec3::new(across, radius * radius / 2.0, across));
+        Self {
+            volume: std::f32::consts::TAU * radius * radius * half_height,
+            inertia,
+            inverse_inertia: inertia.inverse(),
+            cylinder: Some(cylinder),
+            ..Self::new(outline, Vec3::ONE)
         }
     }
 
@@ -85,6 +117,7 @@ impl Hull {
             inverse_inertia: Mat3::IDENTITY * 2.5,
             inner_radius: 1.0,
             seats: vec![Seat { normal: Vec3::NEG_Y, height: 1.0, tipping_slope: 0.0 }],
+            cylinder: None,
         }
     }
 
@@ -93,7 +126,7 @@ impl Hull {
         self.mesh.positions.is_empty()
     }
 
-    /// The convex collider, with at most 32 corners.
+    /// The convex collider, with at most 32 corners. Of a cylinder, it is a prism of 16 sides.
     pub fn mesh(&self) -> &Mesh {
         &self.mesh
     }
@@ -138,7 +171,7 @@ impl Hull {
         if self.is_sphere() {
             return 1.0;
         }
-        self.span(direction).1
+        self.cylinder.map_or_else(|| self.span(direction).1, |cylinder| cylinder.support(direction).dot(direction))
     }
 
     /// The least and the most that a corner lies along `direction`.
@@ -156,6 +189,8 @@ impl Hull {
     pub(crate) fn support(&self, direction: Vec3) -> Vec3 {
         if self.is_sphere() {
             return direction.normalize_or(Vec3::Y);
+        } else if let Some(cylinder) = self.cylinder {
+            return cylinder.support(direction);
         }
         let along = self.project(direction);
         let farthest = Vec4::splat(along.into_iter().fold(Vec4::MIN, Vec4::max).max_element());
@@ -170,7 +205,9 @@ impl Hull {
             return pose.position.y - height - radius / normal.y;
         }
         let transform = Mat3::from_quat(pose.rotation) * radius;
-        let corners = self.mesh.positions.iter().map(|&corner| pose.position + transform * corner);
+        let down = || pose.rotation.conjugate() * -ground.surface(pose.position.x, pose.position.z).1;
+        let corners = self.mesh.positions.iter().copied().chain(self.cylinder.map(|cylinder| cylinder.support(down())));
+        let corners = corners.map(|corner| pose.position + transform * corner);
         corners.map(|corner| corner.y - ground.height(corner.x, corner.z)).fold(f32::MAX, f32::min)
     }
 
@@ -196,23 +233,32 @@ impl Hull {
         pose
     }
 
-    /// The distance along a unit ray, given in the hull's frame, to its surface; 0 from inside.
-    pub(crate) fn cast_ray(&self, origin: Vec3, direction: Vec3) -> Option<f32> {
+    /// Stands the hull upright at (x, z), deep enough that no part of its foot is in the air.
+    pub(crate) fn plant(&self, ground: &Ground, x: f32, z: f32, radius: f32, heading: f32) -> Pose {
+        let foot = self.extent(Vec3::X).hypot(self.extent(Vec3::Z));
+        let above = (self.extent(Vec3::NEG_Y) - foot * ground.slope(x, z)).max(0.01) * radius;
+        Pose { position: Vec3::new(x, ground.height(x, z) + above, z), rotation: Quat::from_rotation_y(heading) }
+    }
+
+    /// The distance along a unit ray, given in the hull's frame, to its surface, and the normal there.
+    /// From inside they are 0 and the ray's reverse.
+    pub(crate) fn cast_ray(&self, origin: Vec3, direction: Vec3) -> Option<(f32, Vec3)> {
         let nearest = -origin.dot(direction);
         let half_chord = (1.0 - (origin + direction * nearest).length_squared()).sqrt();
         if half_chord.is_nan() {
             return None;
         }
         let (mut enter, mut exit) = ((nearest - half_chord).max(0.0), nearest + half_chord);
+        let mut outward = if enter > 0.0 { (origin + direction * enter).normalize() } else { -direction };
         for (normal, offset) in planes(&self.mesh) {
             let (room, approach) = (offset - normal.dot(origin), normal.dot(direction));
-            if approach < 0.0 {
-                enter = enter.max(room / approach);
-            } else {
+            if approach >= 0.0 {
                 exit = exit.min(room / approach.abs());
+            } else if room / approach > enter {
+                (enter, outward) = (room / approach, normal);
             }
         }
-        (enter <= exit).then_some(enter)
+        (enter <= exit).then_some((enter, outward))
     }
 }
 

@@ -3,7 +3,9 @@ use std::f32::consts::{PI, TAU};
 use glam::{Quat, Vec3};
 use rand::RngExt;
 
-use super::{Appearance, Disc, Ground, Pose, Purpose, Ring, ShapeId, Shapes, darts::Board, random_direction, stream};
+use super::{
+    Appearance, Choice, Disc, Ground, Pose, Purpose, Ring, ShapeId, Shapes, darts::Board, random_direction, stream,
+};
 use crate::error::{Error, check, check_vector};
 
 pub(crate) const MAX_ROCKS: usize = 20_000_000;
@@ -34,6 +36,8 @@ pub struct Scatter {
     pub ring: Option<Ring>,
     /// Spheres to leave empty, as centre and radius. Existing rocks are avoided anyway.
     pub keep_clear: Vec<(Vec3, f32)>,
+    /// The indices of the shapes to use. With none, all that may be scattered.
+    pub shapes: Vec<u8>,
 }
 
 /// A scattered rock before it has an entity.
@@ -47,7 +51,14 @@ pub(crate) struct Seed {
 impl Scatter {
     /// `count` rocks of the default sizes.
     pub fn new(count: usize) -> Self {
-        Self { count, radius_range: [0.15, 1.6], cube_size: 600.0, ring: None, keep_clear: Vec::new() }
+        Self {
+            count,
+            radius_range: [0.15, 1.6],
+            cube_size: 600.0,
+            ring: None,
+            keep_clear: Vec::new(),
+            shapes: Vec::new(),
+        }
     }
 
     /// The radius at a quantile of the size distribution.
@@ -144,22 +155,25 @@ impl Scatter {
 
 impl Seed {
     /// Gives the `index`th disc of a world its shape, look and pose.
-    pub fn grow(disc: Disc, ground: Option<&Ground>, shapes: &Shapes, seed: u64, index: u64) -> Self {
+    pub fn grow(disc: Disc, ground: Option<&Ground>, shapes: &Shapes, choice: Choice, seed: u64, index: u64) -> Self {
         let mut random = stream(seed, Purpose::Seat, index);
         // Round rocks have rolled off a slope, so it gets a few more draws for one that stays.
         let slope = ground.map_or(0.0, |ground| ground.slope(disc.centre.x, disc.centre.z));
-        let mut shape = shapes.pick(&mut random);
+        let mut shape = choice.pick(&mut random);
         for _ in 0..8 {
-            if slope <= shapes.hull(shape).steadiness().max(0.0) {
+            if shapes.is_anchored(shape) || slope <= shapes.hull(shape).steadiness().max(0.0) {
                 break;
             }
-            let other = shapes.pick(&mut random);
+            let other = choice.pick(&mut random);
             shape = std::cmp::max_by(shape, other, |&a, &b| {
                 shapes.hull(a).steadiness().total_cmp(&shapes.hull(b).steadiness())
             });
         }
         let heading = random.random_range(0.0..TAU);
         let pose = match ground {
+            Some(ground) if shapes.is_anchored(shape) => {
+                shapes.hull(shape).plant(ground, disc.centre.x, disc.centre.z, disc.radius, heading)
+            }
             Some(ground) => {
                 shapes.hull(shape).seat(ground, disc.centre.x, disc.centre.z, disc.radius, random.random(), heading)
             }

@@ -1,10 +1,10 @@
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
-use super::{Hull, Mesh, Purpose, carving::Carving, hull, polytope, stream};
-use crate::error::{Error, check};
+use super::{Cylinder, Hull, Material, Mesh, Purpose, carving::Carving, hull, polytope, stream};
+use crate::error::{Error, check, check_vector};
 
 /// The proportions that each shape comes in. The first is the shape as it was given.
 const SQUASHES: [Vec3; Shapes::VARIANTS] =
@@ -15,15 +15,68 @@ const SQUASHES: [Vec3; Shapes::VARIANTS] =
 pub struct Shape {
     meshes: [Mesh; Shapes::LEVELS],
     hulls: [Hull; Shapes::VARIANTS],
+    pub(crate) material: Option<Material>,
+    is_scattered: bool,
+    is_anchored: bool,
 }
 
 impl Shape {
+    fn plain(meshes: [Mesh; Shapes::LEVELS], hulls: [Hull; Shapes::VARIANTS]) -> Self {
+        Self { meshes: matched(meshes), hulls, material: None, is_scattered: true, is_anchored: false }
+    }
+
+    /// A box, which is never squashed. It has this `size` at a radius of half its diagonal.
+    pub fn cuboid(size: Vec3) -> Result<Self, Error> {
+        check_vector("size", size, 1e9)?;
+        check("size", size.min_element(), 0.0..=1e9)?;
+        let corner = |bits: u8| Vec3::from([1, 2, 4].map(|bit| f32::from(bits & bit > 0))) * size;
+        Ok(Self::convex(&std::array::from_fn::<_, 8, _>(|bits| corner(bits as u8)))?.unsquashed())
+    }
+
+    /// An exact cylinder about the y axis, which is never squashed. It has these measures at a radius
+    /// of `radius.hypot(height / 2.0)`.
+    pub fn cylinder(radius: f32, height: f32) -> Result<Self, Error> {
+        const DRAWN_SIDES: usize = 48;
+        check("radius", radius, 0.0..=1e9)?;
+        check("height", height, 0.0..=1e9)?;
+        let [radius, half_height] = Vec2::new(radius, height / 2.0).normalize().to_array();
+        let prism = |sides: usize| {
+            let rim =
+                (0..sides).map(|side| Vec2::from_angle(side as f32 / sides as f32 * std::f32::consts::TAU) * radius);
+            rim.flat_map(|rim| [-half_height, half_height].map(|y| Vec3::new(rim.x, y, rim.y))).collect::<Vec<_>>()
+        };
+        let outline = polytope::enclose(&prism(hull::MAX_CORNERS / 2), hull::MAX_CORNERS).ok_or(Error::FlatShape)?;
+        let hull = Hull::round(&outline, Cylinder { radius, half_height });
+        Ok(Self { hulls: SQUASHES.map(|_| hull.clone()), ..Self::convex(&prism(DRAWN_SIDES))? })
+    }
+
+    /// The same shape, made of this in place of [`Settings::material`](crate::Settings::material).
+    pub fn made_of(self, material: Material) -> Self {
+        Self { material: Some(material), ..self }
+    }
+
+    /// The same shape, with its true proportions in every variant.
+    pub fn unsquashed(self) -> Self {
+        Self { hulls: SQUASHES.map(|_| self.hulls[0].clone()), ..self }
+    }
+
+    /// The same shape, which a rock gets only if its `RockState` or its `Scatter` names it.
+    pub fn unscattered(self) -> Self {
+        Self { is_scattered: false, ..self }
+    }
+
+    /// The same shape as a tree or a post: its rocks never move, and need no support. They are
+    /// scattered upright.
+    pub fn anchored(self) -> Self {
+        Self { is_anchored: true, ..self }
+    }
+
     /// An exact sphere.
     pub fn sphere() -> Self {
         let [mut fine, coarse] = Carving::sphere().meshes();
         fine.positions.clone_from(&fine.normals);
         let (icosahedron, cube) = (icosahedron(|_| 1.0), bounding_box(&fine));
-        Self { meshes: matched([fine, coarse, icosahedron, cube]), hulls: SQUASHES.map(|_| Hull::sphere()) }
+        Self::plain([fine, coarse, icosahedron, cube], SQUASHES.map(|_| Hull::sphere()))
     }
 
     /// The convex hull of `points`, in any units. The shape is centred on its centre of mass and
@@ -59,7 +112,7 @@ impl Shape {
         };
         let fitted = [outline.clone(), icosahedron(surface), bounding_box(&outline)];
         meshes.extend(fitted.into_iter().skip(meshes.len() - 1));
-        Ok(Self { meshes: matched(std::array::from_fn(|level| std::mem::take(&mut meshes[level]))), hulls })
+        Ok(Self::plain(std::array::from_fn(|level| std::mem::take(&mut meshes[level])), hulls))
     }
 
     /// The levels of detail, finest first. Scale them by the [`Hull::squash`] and radius of a rock.
@@ -146,6 +199,10 @@ impl Shapes {
     /// A set of 1 to 64 shapes.
     pub fn new(shapes: Vec<Shape>) -> Result<Self, Error> {
         check("the number of shapes", shapes.len(), 1..=Self::MAX)?;
+        shapes
+            .iter()
+            .filter_map(|shape| shape.material)
+            .try_for_each(|material| material.validate("a shape's material"))?;
         Ok(Self(shapes.into()))
     }
 
@@ -177,13 +234,43 @@ impl Shapes {
         self.0.iter().flat_map(|shape| &shape.hulls)
     }
 
-    /// Any squash of any shape. Spheres are picked only from a set that has nothing else.
-    pub(crate) fn pick(&self, random: &mut impl rand::RngExt) -> ShapeId {
-        let is_sphere = |shape: &Shape| shape.hulls[0].is_sphere();
+    pub(crate) fn is_anchored(&self, id: ShapeId) -> bool {
+        self.0[usize::from(id.shape)].is_anchored
+    }
+
+    /// The shapes that are `named` or, if none is, those that may be scattered. Of these, spheres
+    /// count only where there is nothing else.
+    pub(crate) fn choice(&self, named: &[u8]) -> Result<Choice, Error> {
+        named.iter().try_for_each(|&shape| check("shapes", usize::from(shape), 0..=self.0.len() - 1))?;
+        let those =
+            |test: fn(&Shape) -> bool| (0..).zip(&*self.0).map(|(bit, shape)| u64::from(test(shape)) << bit).sum();
+        let preferred = [
+            named.iter().fold(0, |members, shape| members | 1 << shape),
+            those(|shape| shape.is_scattered && !shape.hulls[0].is_sphere()),
+            those(|shape| shape.is_scattered),
+        ];
+        let members = preferred.into_iter().find(|&members| members != 0);
+        let members =
+            members.ok_or_else(|| Error::invalid("shape", "must be named, since every shape is unscattered"))?;
+        Ok(Choice { members, shapes: self.0.len() as u8 })
+    }
+}
+
+/// Some of a set's shapes, and at least one.
+#[derive(Clone, Copy)]
+pub(crate) struct Choice {
+    /// One bit each.
+    members: u64,
+    shapes: u8,
+}
+
+impl Choice {
+    /// Any squash of any of them.
+    pub fn pick(self, random: &mut impl rand::RngExt) -> ShapeId {
         loop {
-            let shape = random.random_range(0..self.0.len() as u8);
-            if !is_sphere(&self.0[usize::from(shape)]) || self.0.iter().all(is_sphere) {
-                return ShapeId { shape, variant: random.random_range(0..Self::VARIANTS as u8) };
+            let shape = random.random_range(0..self.shapes);
+            if self.members >> shape & 1 == 1 {
+                return ShapeId { shape, variant: random.random_range(0..Shapes::VARIANTS as u8) };
             }
         }
     }

@@ -1,7 +1,7 @@
-use glam::{Mat3, Vec3};
+use glam::Vec3;
 use hecs::Entity;
 
-use super::{Gap, Solid};
+use super::{Gap, Mover, Probe, Solid, Touch};
 use crate::landscape::{Pose, ShapeId};
 
 /// How a rock moves. Only moving rocks have this component: a rock without it is at rest.
@@ -17,6 +17,21 @@ impl Velocity {
     /// Motion without spin.
     pub fn linear(linear: Vec3) -> Self {
         Self { linear, angular: Vec3::ZERO }
+    }
+
+    /// What takes a body from one pose to another in so many seconds.
+    pub(crate) fn between(from: Pose, to: Pose, seconds: f32) -> Self {
+        let turn = to.rotation * from.rotation.conjugate();
+        Self { linear: to.position - from.position, angular: turn.xyz() * 2.0 * turn.w.signum() }.times(seconds.recip())
+    }
+
+    pub(crate) fn times(self, factor: f32) -> Self {
+        Self { linear: self.linear * factor, angular: self.angular * factor }
+    }
+
+    /// The velocity of the point at `arm` from the centre.
+    pub(crate) fn at(self, arm: Vec3) -> Vec3 {
+        self.linear + self.angular.cross(arm)
     }
 
     pub(crate) fn plus(self, other: Self) -> Self {
@@ -81,27 +96,16 @@ pub struct Visitor {
     pub velocity: Velocity,
     /// It promotes what it is about to hit. Otherwise it meets only rocks that are Full already.
     pub promotes: bool,
-    /// With this it also meets rocks that have no body.
-    pub(crate) heft: Option<Heft>,
-}
-
-/// How a visitor's body answers a contact.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Heft {
-    pub centre_of_mass: Vec3,
-    /// Kilograms.
-    pub mass: f32,
-    /// In the world, for a mass of 1.
-    pub inverse_inertia: Mat3,
-    /// Against a rock.
-    pub friction: f32,
-    pub restitution: f32,
+    /// Kilograms, if it also meets rocks that have no body.
+    pub(crate) mass: Option<f32>,
+    /// Rocks came to rest on it, so it disturbs resting rocks wherever it is.
+    pub(crate) carries: bool,
 }
 
 impl Visitor {
     /// See the fields.
     pub fn new(id: u64, centre: Vec3, radius: f32, velocity: Velocity, promotes: bool) -> Self {
-        Self { id, centre, radius, velocity, promotes, heft: None }
+        Self { id, centre, radius, velocity, promotes, mass: None, carries: false }
     }
 }
 
@@ -127,7 +131,7 @@ pub trait FullTierBackend {
     /// Makes a body immovable, exactly where it is.
     fn fix(&mut self, body: BodyId);
 
-    /// Moves a dynamic body that strayed under the ground or out of the world.
+    /// Moves a dynamic body that strayed under the ground or out of the world, or was moved by hand.
     fn place(&mut self, body: BodyId, pose: Pose);
 
     /// A dynamic body after the step. `None` says that it is lost: the rock returns to its last
@@ -140,18 +144,31 @@ pub trait FullTierBackend {
     /// Appends the moving bodies that are not rocks.
     fn visitors(&self, _visitors: &mut Vec<Visitor>) {}
 
-    /// Adds `change` to the velocity of a visitor's body, which rocks with no body have met.
-    fn resist(&mut self, _visitor: &Visitor, _change: Velocity) {}
-
     /// The gap from a visitor to a rock, if it is at most `within` metres. By default a visitor is
     /// its bounding sphere.
     fn gap(&self, visitor: &Visitor, rock: &Solid, within: f32) -> Option<Gap> {
         rock.gap_from_ball(visitor.centre, visitor.radius, within)
     }
 
-    /// Whether anything solid but rocks and the ground may touch this sphere. A moving rock there
-    /// needs a body. A radius of `f32::MAX` asks whether there is any such thing at all.
+    /// Whether anything solid but rocks and the ground may touch this sphere. Without [`touch`](Self::touch), a
+    /// moving rock there needs a body. A radius of `f32::MAX` asks whether there is any such thing at all.
     fn near_level(&self, _centre: Vec3, _radius: f32) -> bool {
         false
     }
+
+    /// Appends the points at which `rocks` touch anything solid but rocks and the ground, or may in the
+    /// coming step, in the order of `rocks`. That makes the level solid for rocks with no body.
+    /// `false` says that the backend cannot tell.
+    fn touch(&mut self, _rocks: &[Probe], _touches: &mut Vec<Touch>) -> bool {
+        false
+    }
+
+    /// The body that a [`Touch::mover`] names.
+    fn mover(&self, _id: u64) -> Option<Mover> {
+        None
+    }
+
+    /// Adds `change` to a mover's velocity: what rocks with no body do to it in the coming step. Only
+    /// if `wakes` is set should that end its sleep.
+    fn resist(&mut self, _mover: u64, _change: Velocity, _wakes: bool) {}
 }

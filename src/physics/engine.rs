@@ -1,10 +1,10 @@
 //! The rapier world that the app owns, as any embedding game would.
 
 use glam::Vec3;
-use rapier3d::prelude::PhysicsWorld;
+use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, Pose as Isometry};
 
 use super::{Environment, RapierBackend, RapierBodies};
-use crate::error::Error;
+use crate::{Material, Pose, error::Error};
 
 pub(crate) struct Engine {
     pub physics: PhysicsWorld,
@@ -27,6 +27,14 @@ impl Engine {
         let bodies = RapierBodies::new(&mut physics, environment)?;
         bodies.install_dispatcher(&mut physics);
         Ok(Self { physics, bodies })
+    }
+
+    pub fn add_wall(&mut self, pose: Pose, size: Vec3, material: Material) {
+        let wall = ColliderBuilder::cuboid(size.x / 2.0, size.y / 2.0, size.z / 2.0)
+            .position(Isometry::from_parts(pose.position, pose.rotation))
+            .friction(material.friction)
+            .restitution(material.restitution);
+        self.physics.insert_collider(wall, None);
     }
 
     pub fn backend(&mut self) -> RapierBackend<'_> {

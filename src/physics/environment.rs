@@ -1,36 +1,7 @@
 use glam::{Quat, Vec3};
 
 use super::Velocity;
-use crate::{
-    error::{Error, check},
-    landscape::{Ground, Pose, Shapes},
-};
-
-/// What rocks are made of, in every tier.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Material {
-    /// Kilograms a cubic metre.
-    pub density: f32,
-    /// The Coulomb coefficient, against the ground and other rocks.
-    pub friction: f32,
-    /// The share of its speed that a rock keeps in a bounce.
-    pub restitution: f32,
-}
-
-impl Default for Material {
-    fn default() -> Self {
-        Self { density: 2600.0, friction: 0.7, restitution: 0.15 }
-    }
-}
-
-impl Material {
-    pub(crate) fn validate(&self) -> Result<(), Error> {
-        check("rocks.density", self.density, 0.001..=1e9)?;
-        check("rocks.friction", self.friction, 0.0..=10.0)?;
-        check("rocks.restitution", self.restitution, 0.0..=1.0)
-    }
-}
+use crate::landscape::{Ground, Material, Pose, ShapeId, Shapes};
 
 /// The facts that a backend and the Simplified tier must agree on, fixed for a simulation's life.
 #[derive(Clone, Debug)]
@@ -40,8 +11,10 @@ pub struct Environment {
     pub ground: Option<Ground>,
     /// Every rock has one of these.
     pub shapes: Shapes,
-    /// Of every rock, and of the ground.
+    /// Of a rock whose shape has none of its own. See [`material_of`](Self::material_of).
     pub material: Material,
+    /// Its density means nothing.
+    pub ground_material: Material,
     /// Metres a second squared, towards -y.
     pub gravity: f32,
     /// Seconds a tick.
@@ -51,6 +24,14 @@ pub struct Environment {
 }
 
 impl Environment {
+    /// What a rock of this shape is made of.
+    ///
+    /// # Panics
+    /// If `shape` is not one of [`shapes`](Self::shapes).
+    pub fn material_of(&self, shape: ShapeId) -> Material {
+        self.shapes.as_slice()[usize::from(shape.shape)].material.unwrap_or(self.material)
+    }
+
     /// One tick of free flight, on the arc that rapier gives. `weight` scales gravity.
     #[inline]
     pub(crate) fn fly(&self, pose: &mut Pose, velocity: &mut Velocity, weight: f32) {

@@ -8,7 +8,7 @@ use hecs::World;
 use tracing::instrument;
 
 use super::{
-    FrameCounts, Gpu, GraphicsSettings, Measured, Pass, View, WindSettings,
+    FrameCounts, Gpu, GraphicsSettings, Measured, Pass, View, Wall, WindSettings,
     cull::{CAMERA_VIEW, Cull, Views},
     grass::Grass,
     instances::Instances,
@@ -44,6 +44,8 @@ pub struct Moment<'a> {
     pub blend: f32,
     /// The pose at `blend`, and the radius.
     pub player: Option<(Pose, f32)>,
+    /// A renderer keeps those that it was made with.
+    pub walls: &'a [Wall],
 }
 
 pub struct Renderer {
@@ -75,7 +77,7 @@ impl Renderer {
         let shadows = Shadows::new(gpu, shadow_size, ground.is_some());
         let groups @ [frame, light, _] = [&uniforms.bindings, &lighting.bindings, &shadows.cascades[0]];
         let instances = Instances::new(gpu, moment.world, progress);
-        let rocks = Rocks::new(gpu, &environment.shapes, groups, samples);
+        let rocks = Rocks::new(gpu, &environment.shapes, moment.walls, groups, samples);
         let targets = Targets::new(gpu, UVec2::ONE, samples);
         Self {
             cull: Cull::new(gpu, frame, &instances, &rocks.draws),
@@ -119,12 +121,13 @@ impl Renderer {
                 self.shadows.disturb(motion.map_or(pose.position, |motion| motion.previous.position), rock.radius);
             }
         }
-        self.instances.follow(simulation.report());
         for &entity in &simulation.report().despawned {
             if self.instances.despawn(entity) {
                 self.shadows.invalidate();
             }
         }
+        // After the despawns, since a new rock may have a gone one's index.
+        self.instances.follow(simulation.report());
     }
 
     /// The oldest frame that the GPU has finished. Call it until it gives `None` after every frame.
@@ -236,8 +239,11 @@ impl Renderer {
             self.rocks.draw_shadows(&mut pass, &self.cull, view, &mut self.counts);
             if live {
                 self.rocks.draw_player(&mut pass, &mut self.counts);
-            } else if let Some(terrain) = &self.terrain {
-                terrain.draw_shadow(&mut pass, &patches[cascade], &mut self.counts);
+            } else {
+                self.rocks.draw_walls(&mut pass, &mut self.counts);
+                if let Some(terrain) = &self.terrain {
+                    terrain.draw_shadow(&mut pass, &patches[cascade], &mut self.counts);
+                }
             }
         }
     }

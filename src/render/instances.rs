@@ -27,6 +27,8 @@ pub(super) const TIER_BITS: u8 = 3;
 /// The rock is not in the cached shadow map.
 pub(super) const FLAG_LIVE: u8 = 4;
 pub(super) const FLAG_PLAYER: u8 = 8;
+/// The mesh is in the world's frame.
+pub(super) const FLAG_WALLS: u8 = 16;
 
 /// As in `shaders/instance.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -57,6 +59,10 @@ impl Instance {
 
     pub fn player(pose: Pose, radius: f32) -> Self {
         Self::posed(pose, radius, [0; 4], [0, 0, FLAG_PLAYER, 0])
+    }
+
+    pub fn walls() -> Self {
+        Self::posed(Pose::default(), 1.0, [0; 4], [0, 0, FLAG_WALLS, 0])
     }
 }
 
@@ -175,8 +181,12 @@ impl Instances {
 
     /// Notes what else a tick changed.
     pub fn follow(&mut self, report: &crate::TickReport) {
-        self.stale.extend(report.settled.iter().chain(&report.spawned));
-        self.uncached.extend(report.settled.iter().chain(&report.spawned));
+        // The first report lists the scatter, which has been sent.
+        let spawned = report.spawned.iter().filter(|&&entity| !self.slots.has(entity));
+        for &entity in report.settled.iter().chain(spawned) {
+            self.stale.push(entity);
+            self.uncached.insert(entity);
+        }
         if self.shows_tiers {
             self.stale.extend(report.tier_changes.iter().map(|change| change.entity));
         }

@@ -19,6 +19,7 @@ mod targets;
 mod terrain;
 mod uniforms;
 mod view;
+mod wall;
 
 pub use frame::{Look, Moment, Renderer};
 pub use gpu::Gpu;
@@ -27,3 +28,4 @@ pub use picture::Picture;
 pub use settings::{GraphicsSettings, PresentMode, Quality, WindSettings};
 pub use shaders::{SHADERS, compose};
 pub use view::View;
+pub use wall::Wall;

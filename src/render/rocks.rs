@@ -1,4 +1,4 @@
-//! Draws what culling kept, and the player: lit, into shadow maps, and into the contact map.
+//! Draws what culling kept, the player and the walls: lit, into shadow maps, and into the contact map.
 
 use std::ops::Range;
 
@@ -13,6 +13,7 @@ use super::{
     lighting::CONTACT_FORMAT,
     measure::FrameCounts,
     pipelines::{Draw, Output, Shader},
+    wall::{self, Wall},
 };
 use crate::{Mesh, Pose, Shape, Shapes};
 
@@ -58,7 +59,9 @@ pub(super) struct Rocks {
     indices: wgpu::Buffer,
     squashes: Bindings,
     ball: Draw,
-    player: wgpu::Buffer,
+    walls: Draw,
+    /// The player, then the walls.
+    singles: wgpu::Buffer,
     has_player: bool,
     lit: wgpu::RenderPipeline,
     shadow: wgpu::RenderPipeline,
@@ -66,7 +69,13 @@ pub(super) struct Rocks {
 }
 
 impl Rocks {
-    pub fn new(gpu: &Gpu, shapes: &Shapes, [frame, lighting, cascade]: [&Bindings; 3], samples: u32) -> Self {
+    pub fn new(
+        gpu: &Gpu,
+        shapes: &Shapes,
+        walls: &[Wall],
+        [frame, lighting, cascade]: [&Bindings; 3],
+        samples: u32,
+    ) -> Self {
         let mut meshes = Meshes::default();
         let disc = meshes.add_indices(&[0, 1, 2, 2, 1, 3]);
         let levels: Vec<_> =
@@ -74,6 +83,7 @@ impl Rocks {
         let groups = SHADOW_LEVELS.into_iter().chain(0..Shapes::LEVELS);
         let draws = groups.flat_map(|level| levels.iter().map(move |shape| shape[level])).chain([disc]).collect();
         let ball = meshes.add(&Shape::sphere().meshes()[0]);
+        let walls = meshes.add(&wall::mesh(walls));
 
         let mut squashes: Vec<Vec4> = shapes.hulls().map(|hull| hull.squash().extend(0.0)).collect();
         squashes.resize(Shapes::MAX * Shapes::VARIANTS, Vec4::ONE);
@@ -95,7 +105,8 @@ impl Rocks {
             corners: gpu.buffer_of("rock corners", &meshes.corners, BufferUsages::VERTEX),
             indices: gpu.buffer_of("rock indices", &meshes.indices, BufferUsages::INDEX),
             ball,
-            player: gpu.buffer("player", size_of::<Instance>(), BufferUsages::VERTEX),
+            walls,
+            singles: gpu.buffer_of("player and walls", &[Instance::walls(); 2], BufferUsages::VERTEX),
             has_player: false,
             lit: shader.render(
                 Output::Scene,
@@ -118,7 +129,7 @@ impl Rocks {
     /// `player` is a pose and a radius.
     pub fn prepare(&mut self, gpu: &Gpu, player: Option<(Pose, f32)>) {
         self.has_player =
-            player.inspect(|&(pose, radius)| gpu.write(&self.player, &[Instance::player(pose, radius)])).is_some();
+            player.inspect(|&(pose, radius)| gpu.write(&self.singles, &[Instance::player(pose, radius)])).is_some();
     }
 
     pub fn draw_lit(&self, pass: &mut wgpu::RenderPass, cull: &Cull, counts: &mut FrameCounts) {
@@ -126,6 +137,7 @@ impl Rocks {
         counts.rock_draw_calls = draws.len() as u32;
         self.draw(pass, &self.lit, cull, draws, counts);
         self.draw_player(pass, counts);
+        self.draw_walls(pass, counts);
     }
 
     pub fn draw_shadows(&self, pass: &mut wgpu::RenderPass, cull: &Cull, view: usize, counts: &mut FrameCounts) {
@@ -139,14 +151,25 @@ impl Rocks {
     /// With the pipeline of the rocks drawn last.
     pub fn draw_player(&self, pass: &mut wgpu::RenderPass, counts: &mut FrameCounts) {
         if self.has_player {
-            pass.set_vertex_buffer(0, self.player.slice(..));
-            pass.draw_indexed(
-                self.ball.first_index..self.ball.first_index + self.ball.index_count,
-                self.ball.base_vertex,
-                0..1,
-            );
-            counts.add_draw(self.ball.index_count / 3);
+            self.draw_single(pass, self.ball, 0, counts);
         }
+    }
+
+    /// Likewise.
+    pub fn draw_walls(&self, pass: &mut wgpu::RenderPass, counts: &mut FrameCounts) {
+        if self.walls.index_count > 0 {
+            self.draw_single(pass, self.walls, 1, counts);
+        }
+    }
+
+    fn draw_single(&self, pass: &mut wgpu::RenderPass, mesh: Draw, instance: u32, counts: &mut FrameCounts) {
+        pass.set_vertex_buffer(0, self.singles.slice(..));
+        pass.draw_indexed(
+            mesh.first_index..mesh.first_index + mesh.index_count,
+            mesh.base_vertex,
+            instance..instance + 1,
+        );
+        counts.add_draw(mesh.index_count / 3);
     }
 
     fn draw(

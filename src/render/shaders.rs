@@ -39,6 +39,7 @@ fn constants() -> String {
         ("CELL_SLOTS", instances::CELL_SLOTS),
         ("FLAG_LIVE", instances::FLAG_LIVE.into()),
         ("FLAG_PLAYER", instances::FLAG_PLAYER.into()),
+        ("FLAG_WALLS", instances::FLAG_WALLS.into()),
         ("GRASS_LEVELS", grass::LEVELS),
         ("GRASS_SLICES", grass::SLICES),
         ("LEVELS", Shapes::LEVELS),

@@ -51,6 +51,10 @@ impl Slots {
         self.of_entity[index]
     }
 
+    pub fn has(&self, entity: Entity) -> bool {
+        self.of_entity.get(entity.id() as usize).is_some_and(|&slot| slot != NONE)
+    }
+
     pub fn vacate(&mut self, entity: Entity) {
         if let Some(slot) = self.of_entity.get_mut(entity.id() as usize).filter(|slot| **slot != NONE) {
             self.vacated.push(std::mem::replace(slot, NONE));

@@ -47,6 +47,8 @@ pub struct Rock {
     pub(crate) radius: f32,
     pub(crate) mass: f32,
     pub(crate) shape: ShapeId,
+    /// As its shape says. It lies in what would be padding.
+    pub(crate) is_anchored: bool,
 }
 
 impl Rock {

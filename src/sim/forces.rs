@@ -76,7 +76,9 @@ impl Simulation {
     #[instrument(skip_all)]
     pub fn blast(&mut self, world: &mut World, blast: Blast) -> Result<usize, Error> {
         blast.validate()?;
-        let caught = self.rocks_within(world, blast.position, blast.radius);
+        let is_caught =
+            |rock: &Rock, pose: &Pose| !rock.is_anchored && pose.position.distance(blast.position) <= blast.radius;
+        let caught = self.select(world, blast.position, blast.radius, is_caught);
         for &entity in &caught {
             if let Ok(&Pose { position, .. }) = world.query_one_mut::<&Pose>(entity) {
                 self.push(world, entity, Velocity::linear(blast.kick(position).unwrap_or_default()));

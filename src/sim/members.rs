@@ -10,7 +10,7 @@ use super::{
     water::Immersion,
 };
 use crate::{
-    contact::{Body, Graph, Slot, Space, Surface},
+    contact::{Body, Graph, Slot, Space},
     landscape::Pose,
     physics::{Environment, Velocity},
 };
@@ -30,11 +30,12 @@ pub(super) struct Members {
 }
 
 impl Members {
-    pub fn new(environment: &Environment, water_level: Option<f32>) -> Self {
-        let Environment { ground, shapes, material, timestep, .. } = environment.clone();
-        let surface = Surface { friction: material.friction, restitution: material.restitution };
+    pub fn new(environment: &Environment, water_level: Option<f32>, hard_hit: f32) -> Self {
+        let Environment { ground, shapes, material, ground_material, timestep, .. } = environment.clone();
+        let surfaces = shapes.as_slice().iter().map(|shape| shape.material.unwrap_or(material).into()).collect();
+        let ground_surface = ground_material.into();
         Self {
-            graph: Graph::new(Space { ground, shapes, surface, timestep }),
+            graph: Graph::new(Space { ground, shapes, surfaces, ground_surface, hard_hit, timestep }),
             environment: environment.clone(),
             water_level,
             slots: FxHashMap::default(),

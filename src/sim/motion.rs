@@ -24,6 +24,8 @@ pub(crate) struct Motion {
     pub(super) is_new: bool,
     /// It is deep inside another rock. A backend would throw the two apart.
     pub(super) is_embedded: bool,
+    /// It was moved by hand, and its body has yet to follow.
+    pub(super) is_placed: bool,
     /// The gravity scale that the backend has for it, or `None` if the backend's velocity is stale.
     pub(super) driven: Option<f32>,
 }
@@ -39,6 +41,7 @@ impl Motion {
             stillness: Stillness::at(pose),
             is_new: true,
             is_embedded: false,
+            is_placed: false,
             driven: None,
         }
     }
@@ -48,8 +51,17 @@ impl Rock {
     /// As the contact graph sees it, at rest. `pull` is in metres a second squared.
     #[inline]
     pub(super) fn body(&self, pose: Pose, pull: f32) -> Body {
-        let Self { radius, mass, shape, .. } = *self;
-        Body { position: pose.position.into(), rotation: pose.rotation, radius, mass, pull, shape, ..Body::default() }
+        let Self { radius, mass, shape, is_anchored, .. } = *self;
+        Body {
+            position: pose.position.into(),
+            rotation: pose.rotation,
+            radius,
+            mass,
+            pull,
+            shape,
+            is_anchored,
+            ..Body::default()
+        }
     }
 }
 

@@ -74,13 +74,16 @@ pub(super) fn demote(
     }
 }
 
-/// Ends a rock's rest, with no velocity yet. Returns whether it was resting.
+/// Ends a rock's rest, with no velocity yet. Returns whether it did: an anchored rock rests for good.
 pub(super) fn start(world: &mut World, entity: Entity, grid: &Grid, report: &mut TickReport) -> bool {
     let Ok((rock, &pose, None, dormant)) =
         world.query_one_mut::<(&Rock, &Pose, Option<&Velocity>, hecs::Satisfies<&Dormant>)>(entity)
     else {
         return false;
     };
+    if rock.is_anchored {
+        return false;
+    }
     let (velocity, motion) = (Velocity::default(), Motion::starting(pose, grid.key(pose.position, rock.radius)));
     let moved = if dormant {
         record(report, entity, Tier::Dormant, Tier::Simplified);

@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use glam::Vec3;
 use hecs::{Entity, World};
 
-use super::{Rock, Simulation, grid::CELL_SIZE};
+use super::{Motion, Rock, Simulation, grid::CELL_SIZE};
 use crate::{
     error::{Error, check, check_vector},
     landscape::Pose,
@@ -22,6 +22,8 @@ pub struct RayHit {
     pub distance: f32,
     /// On the rock's hull, or on the ground.
     pub point: Vec3,
+    /// The unit vector out of the surface there.
+    pub normal: Vec3,
 }
 
 impl Simulation {
@@ -79,20 +81,28 @@ impl Simulation {
                     .shapes
                     .hull(rock.shape)
                     .cast_ray(to_local * (origin - pose.position) / rock.radius, to_local * direction);
-                if let Some(distance) =
-                    hit.map(|distance| distance * rock.radius).filter(|&distance| distance < nearest.0)
-                {
-                    nearest = (distance, Some(entity));
+                if let Some((distance, normal)) = hit.filter(|(distance, _)| distance * rock.radius < nearest.0) {
+                    nearest = (distance * rock.radius, Some((entity, pose.rotation * normal)));
                 }
             });
             start += CELL_SIZE;
         }
-        let (distance, rock) = nearest;
-        Ok((rock.is_some() || ground.is_some()).then(|| RayHit {
-            rock,
-            distance,
-            point: origin + direction * distance,
-        }))
+        let (distance, point) = (nearest.0, origin + direction * nearest.0);
+        Ok(match (nearest.1, ground.and(self.environment.ground.as_ref())) {
+            (Some((rock, normal)), _) => Some(RayHit { rock: Some(rock), distance, point, normal }),
+            (None, Some(ground)) => {
+                Some(RayHit { rock: None, distance, point, normal: ground.surface(point.x, point.z).1 })
+            }
+            (None, None) => None,
+        })
+    }
+
+    /// A rock's pose `fraction` of the way through the last tick, for drawing between ticks.
+    pub fn pose_between_ticks(&self, world: &World, entity: Entity, fraction: f32) -> Result<Pose, Error> {
+        check("fraction", fraction, 0.0..=1.0)?;
+        let mut query = world.query_one::<hecs::With<(&Pose, Option<&Motion>), &Rock>>(entity);
+        let (&pose, motion) = query.get().map_err(|_| Error::NotARock(entity))?;
+        Ok(motion.map_or(pose, |motion| motion.previous.lerp(pose, fraction)))
     }
 
     /// A digest of every rock's id, pose and velocity, for checking that two runs of one build

@@ -1,3 +1,4 @@
+use glam::Vec3;
 use hecs::Entity;
 
 use super::Tier;
@@ -17,9 +18,12 @@ pub struct TickReport {
     pub tier_changes: Vec<TierChange>,
     /// After the tick.
     pub counts: Counts,
-    /// The rocks from `spawn` and `spawn_all`.
-    pub(crate) spawned: Vec<Entity>,
-    pub(crate) despawned: Vec<Entity>,
+    /// The rocks from `spawn`, `spawn_all` and `scatter`. One may be gone again already.
+    pub spawned: Vec<Entity>,
+    /// The rocks from `despawn`, though not those from `World::despawn`.
+    pub despawned: Vec<Entity>,
+    /// By rock id, and then by what was hit.
+    pub impacts: Vec<Impact>,
     /// The next change starts a new report.
     pub(super) finished: bool,
 }
@@ -34,6 +38,36 @@ pub struct TierChange {
     pub from: Tier,
     /// The tier that it entered.
     pub to: Tier,
+}
+
+/// One blow between a rock and something else.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Impact {
+    /// Of two rocks, the one with the lower id.
+    pub rock: Entity,
+    /// What it hit, or was hit by.
+    pub other: Struck,
+    /// As of the start of the tick.
+    pub point: Vec3,
+    /// The unit vector from the other to the rock.
+    pub normal: Vec3,
+    /// Metres a second at which the two were closing, along the normal.
+    pub speed: f32,
+    /// Newton seconds, along the normal.
+    pub impulse: f32,
+}
+
+/// The other party to an [`Impact`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Struck {
+    /// The ground, or the world's edge.
+    Ground,
+    /// In any tier.
+    Rock(Entity),
+    /// One of yours, by the backend's name for it. See [`RapierBodies::collider`](crate::RapierBodies::collider).
+    Collider(u64),
 }
 
 /// Numbers of rocks.
@@ -69,6 +103,9 @@ impl TickReport {
     pub(super) fn open(&mut self) -> &mut Self {
         if std::mem::take(&mut self.finished) {
             self.spawned.clear();
+            // A scatter may have listed millions.
+            self.spawned.shrink_to(1 << 16);
+            self.impacts.clear();
             self.despawned.clear();
             self.moved.clear();
             self.started.clear();

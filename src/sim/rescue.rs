@@ -1,8 +1,9 @@
 //! The last resort for a rock that contacts did not keep in the world.
 
+use super::Rock;
 use crate::{
-    landscape::{Ground, Hull, Pose},
-    physics::Velocity,
+    landscape::Pose,
+    physics::{Environment, Velocity},
 };
 
 /// The share of its inner radius by which a rock's centre must stay above the ground.
@@ -11,24 +12,16 @@ const LOWEST_CENTRE: f32 = 0.6;
 /// Brings back a rock that is past the world's edge or sunk deep in the ground. Returns whether it
 /// had to.
 #[inline]
-pub(super) fn rescue(
-    hull: &Hull,
-    radius: f32,
-    pose: &mut Pose,
-    velocity: &mut Velocity,
-    ground: &Ground,
-    friction: f32,
-) -> bool {
+pub(super) fn rescue(rock: &Rock, pose: &mut Pose, velocity: &mut Velocity, environment: &Environment) -> bool {
+    let Some(ground) = &environment.ground else { return false };
+    let (hull, radius) = (environment.shapes.hull(rock.shape), rock.radius);
     let limit = ground.limit_for(hull, radius);
     let mut strayed = false;
     for axis in [0, 2] {
         if pose.position[axis].abs() > limit {
             let outward = pose.position[axis].signum();
             pose.position[axis] = limit * outward;
-            let stopped = (velocity.linear[axis] * outward).max(0.0);
-            velocity.linear[axis] -= outward * stopped;
-            // A backend has no wall there, and without friction its heap would creep along for good.
-            velocity.linear -= velocity.linear.clamp_length_max(stopped * friction);
+            velocity.linear[axis] -= outward * (velocity.linear[axis] * outward).max(0.0);
             strayed = true;
         }
     }

@@ -10,6 +10,7 @@ use super::{
         mutual_gravity::{half_kick, mutual_gravity},
         read_back::read_back,
         simplified_step::simplified_step,
+        solve_contacts::solve_contacts,
         update_grid::update_grid,
         update_tiers::Demand,
         wake_nearby::wake_nearby,
@@ -27,6 +28,7 @@ impl Simulation {
     #[instrument(skip_all)]
     pub fn before_physics(&mut self, world: &mut World, backend: &mut impl FullTierBackend) -> Result<(), Error> {
         self.observers.gather(world, &self.settings.tiers)?;
+        let timestep = self.environment.timestep;
         self.report.open();
         self.forget_despawned(world);
         self.free_orphans(world, backend);
@@ -42,13 +44,18 @@ impl Simulation {
         self.promote(world, backend);
         self.find_contacts(world);
         // After the contacts, since a rock that they wake may be lying on the level.
+        let Self { members, stages, .. } = self;
+        stages.touch_level.run(world, backend, members, &stages.foresee_impacts.meetings, timestep);
+        stages.foresee_impacts.meetings.clear();
         self.foresee_level(world, backend);
         self.promote(world, backend);
 
-        let Self { members, stages, .. } = self;
-        let guests = stages.solve_contacts.run(world, &mut members.graph, &stages.foresee_impacts.meetings);
-        stages.hand_over.run(world, backend, &members.graph, guests);
-        stages.foresee_impacts.meetings.clear();
+        let Self { members, stages, report, settings, .. } = self;
+        solve_contacts(world, &mut members.graph);
+        let limit = settings.impacts.limit as usize;
+        stages.list_impacts.run(world, members, &stages.touch_level.touches, limit, &mut report.impacts);
+        stages.hand_over.run(world, backend, &members.graph);
+        stages.touch_level.hand_over(backend, &members.graph, timestep);
         self.is_solved = true;
         Ok(())
     }
@@ -81,7 +88,7 @@ impl Simulation {
             self.forget_despawned(world);
             apply_forces(world, &self.environment, self.settings.water_level);
             self.find_contacts(world);
-            self.stages.solve_contacts.run(world, &mut self.members.graph, &[]);
+            solve_contacts(world, &mut self.members.graph);
         }
         simplified_step(world, &self.members.graph, &self.environment, self.settings.tiers.settle_speed);
     }
@@ -132,6 +139,9 @@ impl Simulation {
     }
 
     fn foresee_level(&mut self, world: &mut World, backend: &impl FullTierBackend) {
+        if self.stages.touch_level.is_solid {
+            return;
+        }
         let pool_has_room = self.tiers.bodies.len() < self.settings.tiers.pool_size as usize;
         self.stages.foresee_impacts.of_level(world, backend, pool_has_room, self.environment.timestep, self.ticks);
     }

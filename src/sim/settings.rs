@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     error::{Error, check},
     gravity::{Attraction, Method},
-    physics::Material,
+    landscape::Material,
 };
 
 /// Everything that a [`Simulation`](crate::Simulation) is told at the start. Change the defaults
@@ -19,8 +19,12 @@ pub struct Settings {
     pub tiers: TierSettings,
     /// The downward and the mutual pull.
     pub gravity: GravitySettings,
-    /// What rocks are made of.
+    /// What rocks are made of, unless their shape says otherwise.
     pub material: Material,
+    /// By default the same as the rocks'.
+    pub ground_material: Option<Material>,
+    /// Which impacts are reported.
+    pub impacts: ImpactSettings,
     /// The y of the water's surface, in metres, wherever the ground is lower.
     pub water_level: Option<f32>,
 }
@@ -33,6 +37,8 @@ impl Default for Settings {
             tiers: TierSettings::default(),
             gravity: GravitySettings::default(),
             material: Material::default(),
+            ground_material: None,
+            impacts: ImpactSettings::default(),
             water_level: None,
         }
     }
@@ -44,7 +50,32 @@ impl Settings {
         check("water.level", self.water_level.unwrap_or(0.0), -10_000.0..=10_000.0)?;
         self.tiers.validate()?;
         self.gravity.validate()?;
-        self.material.validate()
+        self.impacts.validate()?;
+        self.material.validate("rocks")?;
+        self.ground_material.map_or(Ok(()), |material| material.validate("ground_material"))
+    }
+}
+
+/// Which impacts a tick reports. These can change while the simulation runs.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+#[non_exhaustive]
+pub struct ImpactSettings {
+    /// Metres a second: the closing speed above which a contact is an impact.
+    pub speed: f32,
+    /// The most in a tick. Those with the largest impulses are kept.
+    pub limit: u32,
+}
+
+impl Default for ImpactSettings {
+    fn default() -> Self {
+        Self { speed: 2.0, limit: 256 }
+    }
+}
+
+impl ImpactSettings {
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        check("impacts.speed", self.speed, 0.01..=1000.0)
     }
 }
 
@@ -66,7 +97,7 @@ pub struct TierSettings {
     /// The most rocks that distance moves each way between Dormant and Simplified in a tick. 0
     /// lifts the budget.
     pub wakes_per_tick: u32,
-    /// Metres a second below which a Simplified rock on the ground comes to rest.
+    /// Metres a second below which a rock may come to rest.
     pub settle_speed: f32,
 }
 

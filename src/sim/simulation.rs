@@ -1,13 +1,14 @@
 use glam::Vec3;
 
 use super::{
-    Settings, TickReport, TierSettings,
+    ImpactSettings, Settings, TickReport, TierSettings,
     grid::Grid,
+    ids::Ids,
     members::Members,
     observers::Observers,
     systems::{
-        find_contacts::FindContacts, foresee_impacts::ForeseeImpacts, hand_over::HandOver,
-        mutual_gravity::MutualGravity, settle::Settle, solve_contacts::SolveContacts, update_tiers::Tiers,
+        find_contacts::FindContacts, foresee_impacts::ForeseeImpacts, hand_over::HandOver, list_impacts::ListImpacts,
+        mutual_gravity::MutualGravity, settle::Settle, touch_level::TouchLevel, update_tiers::Tiers,
         wake_nearby::Nearby,
     },
 };
@@ -31,7 +32,7 @@ pub struct Simulation {
     pub(super) mutual: Option<MutualGravity>,
     pub(super) report: TickReport,
     pub(super) ticks: u64,
-    pub(super) next_id: u32,
+    pub(super) ids: Ids,
     pub(super) members: Members,
     /// Rocks have appeared since the last tick.
     pub(super) has_new_rocks: bool,
@@ -47,7 +48,8 @@ pub struct Simulation {
 pub(super) struct Stages {
     pub foresee_impacts: ForeseeImpacts,
     pub find_contacts: FindContacts,
-    pub solve_contacts: SolveContacts,
+    pub touch_level: TouchLevel,
+    pub list_impacts: ListImpacts,
     pub hand_over: HandOver,
     pub settle: Settle,
     pub nearby: Nearby,
@@ -64,13 +66,14 @@ impl Simulation {
             ground,
             shapes,
             material: settings.material,
+            ground_material: settings.ground_material.unwrap_or(settings.material),
             gravity: gravity.down,
             timestep: settings.tick_rate.recip(),
             can_rest: gravity.down > 0.0 && !gravity.mutual,
         };
         Ok(Self {
             grid: Grid::new(environment.ground.as_ref().map(Ground::size)),
-            members: Members::new(&environment, settings.water_level),
+            members: Members::new(&environment, settings.water_level, settings.impacts.speed),
             environment,
             mutual: gravity.mutual.then(|| gravity.attraction()).transpose()?.map(MutualGravity::new),
             settings,
@@ -78,7 +81,7 @@ impl Simulation {
             tiers: Tiers::default(),
             report: TickReport::default(),
             ticks: 0,
-            next_id: 0,
+            ids: Ids::default(),
             has_new_rocks: true,
             rock_count: 0,
             is_solved: false,
@@ -100,6 +103,14 @@ impl Simulation {
     pub fn set_tiers(&mut self, tiers: TierSettings) -> Result<(), Error> {
         tiers.validate()?;
         self.settings.tiers = tiers;
+        Ok(())
+    }
+
+    /// Changes which impacts are reported, from the next tick on.
+    pub fn set_impacts(&mut self, impacts: ImpactSettings) -> Result<(), Error> {
+        impacts.validate()?;
+        self.settings.impacts = impacts;
+        self.members.graph.set_hard_hit(impacts.speed);
         Ok(())
     }
 

@@ -1,22 +1,17 @@
 //! Adding, removing, saving and restoring rocks.
 
-use glam::{Quat, Vec3};
+use glam::Vec3;
 use hecs::{Entity, World};
-use rayon::prelude::*;
-use tracing::instrument;
 
-use super::{Dormant, Full, Motion, Rock, Simplified, Simulation, rescue::rescue, schedule::count};
+use super::{Dormant, Motion, Rock, Simplified, Simulation, rescue::rescue, schedule::count};
 use crate::{
     contact::{could_bear, touching_distance},
     error::{Error, check, check_vector},
     landscape::{
-        Appearance, Disc, MAX_RADIUS, MAX_ROCKS, MIN_RADIUS, Pose, Purpose, Scatter, Seed, ShapeId, Shapes, stream,
+        Appearance, Choice, Disc, MAX_RADIUS, MAX_ROCKS, MIN_RADIUS, Pose, Purpose, Seed, ShapeId, Shapes, stream,
     },
-    physics::{BodyId, MAX_SPEED, Velocity},
+    physics::{MAX_SPEED, Velocity},
 };
-
-/// Tiles of scattered rocks that are seated at once. It bounds the memory held besides the world.
-const TILES_PER_BATCH: usize = 4096;
 
 /// The whole of a rock: what to spawn, and what to keep in a save game. A field that is `None` is
 /// chosen at spawning.
@@ -100,6 +95,7 @@ impl Simulation {
             Disc { centre: Vec3::new(x, 0.0, z), radius },
             Some(ground),
             &self.environment.shapes,
+            self.environment.shapes.choice(&[])?,
             self.settings.seed,
             place,
         );
@@ -117,8 +113,8 @@ impl Simulation {
         Ok(self.spawn_all(world, &[rock])?[0])
     }
 
-    /// Adds all of `rocks` or none, and returns their entities in the same order. Ids below one
-    /// already given out cost a visit to every rock, to check that they are free.
+    /// Adds all of `rocks` or none, and returns their entities in the same order. The id of a rock
+    /// that went through `World::despawn` costs a visit to every rock, to check that it is free.
     pub fn spawn_all(&mut self, world: &mut World, rocks: &[RockState]) -> Result<Vec<Entity>, Error> {
         check("the number of rocks", count::<()>(world) + rocks.len(), 0..=MAX_ROCKS)?;
         for rock in rocks {
@@ -132,14 +128,17 @@ impl Simulation {
                 check("a resting rock's height", position.y, ground.height(position.x, position.z)..=1e9)?;
             }
         }
+        let unnamed = rocks.iter().any(|rock| rock.shape.is_none());
+        let choice = self.environment.shapes.choice(if unnamed { &[] } else { &[0] })?;
         self.reserve_ids(world, rocks)?;
-        let entities: Vec<_> = rocks.iter().map(|rock| self.add(world, rock)).collect();
+        let entities: Vec<_> = rocks.iter().map(|rock| self.add(world, rock, choice)).collect();
         self.report.open().spawned.extend(&entities);
-        self.note_arrivals(world, rocks.len(), rocks.iter().any(|rock| rock.velocity.is_none()));
+        let any_rests = entities.iter().any(|&entity| world.satisfies::<&Dormant>(entity));
+        self.note_arrivals(world, rocks.len(), any_rests);
         Ok(entities)
     }
 
-    fn note_arrivals(&mut self, world: &mut World, rocks: usize, any_rests: bool) {
+    pub(super) fn note_arrivals(&mut self, world: &mut World, rocks: usize, any_rests: bool) {
         self.rock_count += rocks;
         self.has_new_rocks = true;
         if any_rests {
@@ -152,149 +151,77 @@ impl Simulation {
         let mut ids: Vec<u32> = rocks.iter().filter_map(|rock| rock.id).collect();
         ids.sort_unstable();
         let mut taken = ids.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0]);
-        if taken.is_none() && ids.first().is_some_and(|&lowest| lowest < self.next_id) {
+        if taken.is_none() && ids.iter().any(|&id| self.ids.may_be_taken(id)) {
             taken = world.query_mut::<&Rock>().into_iter().map(|rock| rock.id).find(|id| ids.binary_search(id).is_ok());
         }
         if let Some(id) = taken {
             return Err(Error::invalid("id", format!("({id}) belongs to another rock")));
         }
-        self.next_id = ids.last().map_or(self.next_id, |&highest| self.next_id.max(highest + 1));
+        if let Some(&highest) = ids.last() {
+            self.ids.reserve(highest);
+        }
         Ok(())
     }
 
-    fn add(&mut self, world: &mut World, state: &RockState) -> Entity {
-        let id = state.id.unwrap_or(self.next_id);
-        self.next_id = self.next_id.max(id + 1);
+    fn add(&mut self, world: &mut World, state: &RockState, choice: Choice) -> Entity {
+        let id = state.id.unwrap_or(self.ids.next());
+        self.ids.take(id..id + 1);
         let mut random = stream(self.settings.seed, Purpose::Spawn, id.into());
-        let shape = state.shape.unwrap_or_else(|| self.environment.shapes.pick(&mut random));
+        let shape = state.shape.unwrap_or_else(|| choice.pick(&mut random));
         let appearance = state.appearance.unwrap_or_else(|| Appearance::random(&mut random));
-        let rock = Rock { id, radius: state.radius, mass: state.mass.unwrap_or(self.mass(shape, state.radius)), shape };
+        let mut rock = self.new_rock(id, shape, state.radius);
+        rock.mass = state.mass.unwrap_or(rock.mass);
 
         let mut pose = state.pose;
-        let entity = match state.velocity.or(self.mutual.as_ref().map(|_| Velocity::default())) {
-            Some(mut velocity) => {
-                if let Some(ground) = &self.environment.ground {
-                    let hull = self.environment.shapes.hull(shape);
-                    rescue(hull, rock.radius, &mut pose, &mut velocity, ground, self.environment.material.friction);
-                }
-                world.spawn((
-                    rock,
-                    appearance,
-                    pose,
-                    Simplified,
-                    velocity,
-                    Motion::starting(pose, self.grid.key(pose.position, rock.radius)),
-                ))
-            }
-            None => world.spawn((rock, appearance, pose, Dormant)),
-        };
+        let mut velocity = state.velocity.or(self.mutual.as_ref().map(|_| Velocity::default()));
+        if let Some(velocity) = &mut velocity {
+            rescue(&rock, &mut pose, velocity, &self.environment);
+        }
+        let entity = self.insert(world, (rock, appearance, pose), velocity);
         self.grid.insert(entity, self.grid.key(pose.position, rock.radius), rock.radius, |other| world.contains(other));
         entity
     }
 
-    fn mass(&self, shape: ShapeId, radius: f32) -> f32 {
-        self.environment.shapes.hull(shape).volume() * radius.powi(3) * self.environment.material.density
+    pub(super) fn new_rock(&self, id: u32, shape: ShapeId, radius: f32) -> Rock {
+        let shapes = &self.environment.shapes;
+        let mass = shapes.hull(shape).volume() * radius.powi(3) * self.environment.material_of(shape).density;
+        Rock { id, radius, mass, shape, is_anchored: shapes.is_anchored(shape) }
     }
 
-    /// Strews rocks, in parallel, clear of each other and of those that exist. On the ground, or
-    /// with nothing to pull on them, they start at rest. It visits every rock, so it is for loading a level.
-    #[instrument(skip_all)]
-    pub fn scatter(&mut self, world: &mut World, scatter: &Scatter) -> Result<(), Error> {
-        self.scatter_with_progress(world, scatter, |_| ())
-    }
-
-    /// `progress` gets the share of the work that is done.
-    pub(crate) fn scatter_with_progress(
-        &mut self,
+    /// Makes a rock's entity, which the grid has yet to learn of.
+    pub(super) fn insert(
+        &self,
         world: &mut World,
-        scatter: &Scatter,
-        progress: impl Fn(f32),
-    ) -> Result<(), Error> {
-        let (existing, first_id) = (count::<()>(world), self.next_id);
-        check("rocks.count", scatter.count, 0..=MAX_ROCKS.saturating_sub(existing))?;
-        let seed = self.settings.seed ^ u64::from(first_id) << 32;
-        let central_mass = scatter.ring.map(|ring| {
-            let inside = world
-                .query_mut::<(&Rock, &Pose)>()
-                .into_iter()
-                .filter(|(_, pose)| pose.position.length() < ring.inner_radius);
-            inside.map(|(rock, _)| f64::from(rock.mass)).sum::<f64>() as f32
-        });
-        let discs = world
-            .query_mut::<(&Rock, &Pose)>()
-            .into_iter()
-            .map(|(rock, pose)| Disc { centre: pose.position, radius: rock.radius });
-        let mut tiles = scatter.throw(self.environment.ground.as_ref(), discs, seed)?.into_iter().peekable();
+        (rock, appearance, pose): (Rock, Appearance, Pose),
+        velocity: Option<Velocity>,
+    ) -> Entity {
+        let Some(velocity) = velocity.filter(|_| !rock.is_anchored) else {
+            return world.spawn((rock, appearance, pose, Dormant));
+        };
+        let motion = Motion::starting(pose, self.grid.key(pose.position, rock.radius));
+        world.spawn((rock, appearance, pose, Simplified, velocity, motion))
+    }
 
-        let is_held = self.environment.ground.is_some() || self.environment.gravity == 0.0;
-        let rests = is_held && self.mutual.is_none();
-        self.reserve_archetypes(world, scatter.count + existing, rests);
-        while tiles.peek().is_some() {
-            progress(0.3 + 0.6 * (self.next_id - first_id) as f32 / scatter.count.max(1) as f32);
-            let discs: Vec<Disc> = tiles.by_ref().take(TILES_PER_BATCH).flatten().collect();
-            let grow = |(disc, id): (Disc, u32)| {
-                let Seed { pose, radius, shape, appearance } =
-                    Seed::grow(disc, self.environment.ground.as_ref(), &self.environment.shapes, seed, id.into());
-                (Rock { id, radius, mass: self.mass(shape, radius), shape }, appearance, pose)
-            };
-            let ids = self.next_id..self.next_id + discs.len() as u32;
-            let rocks: Vec<_> = discs.into_par_iter().zip(ids.clone()).map(grow).collect();
-            self.next_id = ids.end;
-            if rests {
-                world
-                    .spawn_batch(rocks.into_iter().map(|(rock, appearance, pose)| (rock, appearance, pose, Dormant)))
-                    .for_each(drop);
-            } else {
-                for (rock, appearance, pose) in rocks {
-                    let velocity = central_mass.map_or(Velocity::default(), |mass| self.orbit(mass, pose));
-                    world.spawn((
-                        rock,
-                        appearance,
-                        pose,
-                        Simplified,
-                        velocity,
-                        Motion::starting(pose, self.grid.key(pose.position, rock.radius)),
-                    ));
-                }
-            }
+    /// Puts a rock somewhere else, with this velocity, and lets fall what it supported. Call it
+    /// before each tick to carry a rock. An anchored one is refused.
+    pub fn move_rock(&mut self, world: &mut World, entity: Entity, to: Pose, velocity: Velocity) -> Result<(), Error> {
+        RockState { pose: to, velocity: Some(velocity), ..RockState::new(Vec3::ZERO, 1.0) }.validate()?;
+        let (&rock, &from) = world.query_one_mut::<(&Rock, &Pose)>(entity).map_err(|_| Error::NotARock(entity))?;
+        if rock.is_anchored {
+            return Err(Error::invalid("an anchored rock", "cannot be moved"));
         }
-        self.grid.fill(|visit| {
-            for (entity, rock, pose) in
-                world.query_mut::<(Entity, &Rock, &Pose)>().into_iter().filter(|(_, rock, _)| rock.id >= first_id)
-            {
-                visit(entity, pose.position, rock.radius);
-            }
-        });
-        self.note_arrivals(world, (self.next_id - first_id) as usize, rests);
+        self.drop_what_lay_on(world, &rock, from);
+        self.push(world, entity, Velocity::default());
+        if let Ok((pose, its, motion)) = world.query_one_mut::<(&mut Pose, &mut Velocity, &mut Motion)>(entity) {
+            (*pose, *its) = (Pose { rotation: to.rotation.normalize(), ..to }, velocity);
+            rescue(&rock, pose, its, &self.environment);
+            (motion.previous, motion.is_placed) = (*pose, true);
+            let cell = self.grid.key(pose.position, rock.radius);
+            self.grid.remove(entity, std::mem::replace(&mut motion.cell, cell));
+            self.grid.insert(entity, cell, rock.radius, |other| world.contains(other));
+        }
+        self.count(world);
         Ok(())
-    }
-
-    /// A circular orbit about `mass` at the origin, with a slow tumble.
-    fn orbit(&self, mass: f32, pose: Pose) -> Velocity {
-        let constant = if self.mutual.is_some() { self.settings.gravity.constant } else { 0.0 };
-        let speed = (constant * mass / pose.position.length()).sqrt().min(MAX_SPEED);
-        Velocity {
-            linear: Vec3::Y.cross(pose.position).normalize_or_zero() * speed,
-            angular: Quat::xyz(pose.rotation) * 0.6,
-        }
-    }
-
-    /// hecs doubles a full archetype, which would be a spike in some later tick. Untouched room
-    /// costs address space only.
-    fn reserve_archetypes(&mut self, world: &mut World, rocks: usize, rests: bool) {
-        const HEADROOM: usize = 1 << 14;
-        let (awake, pool) = (rocks.min(1 << 17) as u32, (self.settings.tiers.pool_size as usize).min(rocks) as u32);
-        world.reserve::<(Rock, Appearance, Pose, Dormant)>(if rests { rocks + HEADROOM } else { 0 } as u32);
-        world.reserve::<(Rock, Appearance, Pose, Simplified)>(awake);
-        world.reserve::<(Rock, Appearance, Pose, Simplified, Velocity, Motion)>(if rests {
-            awake
-        } else {
-            rocks as u32
-        });
-        world.reserve::<(Rock, Appearance, Pose, Full, BodyId)>(pool);
-        world.reserve::<(Rock, Appearance, Pose, Full, BodyId, Velocity, Motion)>(pool);
-        self.report.moved.reserve(awake as usize);
-        self.tiers.bodies.reserve(pool as usize * 2);
     }
 
     /// Removes a rock, in any tier, and lets fall what it supported. Its body goes on the next tick.
@@ -308,7 +235,13 @@ impl Simulation {
         world.despawn(entity).map_err(|_| Error::NotARock(entity))?;
         self.rock_count -= 1;
         self.report.open().despawned.push(entity);
+        self.ids.free(rock.id);
+        self.drop_what_lay_on(world, &rock, pose);
+        self.count(world);
+        Ok(())
+    }
 
+    fn drop_what_lay_on(&mut self, world: &mut World, rock: &Rock, pose: Pose) {
         let (shapes, within) = (&self.environment.shapes, 2.0 * touching_distance(rock.radius));
         let lay_on_it = |other: &Rock, its_pose: &Pose| {
             let gap = rock.solid(pose, shapes).gap(&other.solid(*its_pose, shapes), within);
@@ -317,7 +250,5 @@ impl Simulation {
         for other in self.select(world, pose.position, rock.radius + within, lay_on_it) {
             self.push(world, other, Velocity::default());
         }
-        self.count(world);
-        Ok(())
     }
 }

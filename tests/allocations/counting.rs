@@ -6,8 +6,8 @@ use std::{
 };
 
 use rockfield::{
-    Blast, BodyId, BodyState, FullTierBackend, Gap, Ground, NewBody, Observer, Pose, RapierBodies, Scatter, Settings,
-    Shapes, Simulation, Solid, Velocity, Visitor,
+    Blast, BodyId, BodyState, FullTierBackend, Gap, Ground, Mover, NewBody, Observer, Pose, Probe, RapierBodies,
+    Scatter, Settings, Shapes, Simulation, Solid, Touch, Velocity, Visitor,
     glam::Vec3,
     hecs::World,
     rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder},
@@ -65,8 +65,14 @@ impl<B: FullTierBackend> FullTierBackend for OutsideRapier<B> {
     fn press(&mut self, body: BodyId, velocity: Velocity, weight: f32, change: Velocity) {
         uncounted(|| self.0.press(body, velocity, weight, change));
     }
-    fn resist(&mut self, visitor: &Visitor, change: Velocity) {
-        uncounted(|| self.0.resist(visitor, change));
+    fn touch(&mut self, rocks: &[Probe], touches: &mut Vec<Touch>) -> bool {
+        self.0.touch(rocks, touches)
+    }
+    fn mover(&self, id: u64) -> Option<Mover> {
+        self.0.mover(id)
+    }
+    fn resist(&mut self, mover: u64, change: Velocity, wakes: bool) {
+        uncounted(|| self.0.resist(mover, change, wakes));
     }
     fn fix(&mut self, body: BodyId) {
         uncounted(|| self.0.fix(body));
@@ -108,7 +114,8 @@ pub fn while_ploughing() -> Result<usize, rockfield::Error> {
             (moved, changes) = (0, 0);
             ALLOCATIONS.store(0, Relaxed);
         }
-        uncounted(|| physics.bodies[ball].set_linvel(Vec3::X * 8.0, true));
+        let velocity = Vec3::new(8.0, physics.bodies[ball].linvel().y.min(0.0), 0.0);
+        uncounted(|| physics.bodies[ball].set_linvel(velocity, true));
         world.query_one_mut::<&mut Observer>(player).unwrap().position = physics.bodies[ball].translation();
         rocks.before_physics(&mut world, &mut OutsideRapier(bodies.within(&mut physics)))?;
         uncounted(|| physics.step());

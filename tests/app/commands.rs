@@ -51,6 +51,27 @@ fn a_trace_follows_observers_and_awake_rocks_and_a_dump_lists_every_rock() {
 }
 
 #[test]
+fn a_rock_drops_on_a_tilted_wall_and_then_on_the_ground_and_both_blows_are_listed() {
+    let folder = Folder::new();
+    let settings = "player.enabled = false\nrocks = { count = 0, placed = [{ position = [0, 10, 0], radius = 0.4 }, \
+        { position = [30, 0.3, 0], radius = 0.4, shape = 'sphere' }, { position = [30, 6, 0], radius = 0.4, shape = 'sphere' }] }\n\
+        walls = [{ position = [0, 5, 0], size = [4, 0.2, 4], rotation = [40, 90, 0] }]";
+    folder.write("rockfield.toml", settings).simulate("--scene flat --ticks 400 --impacts i.csv --dump d.csv");
+    let text = std::fs::read_to_string(folder.path("i.csv")).unwrap();
+    let rows = text.strip_prefix("tick,id,other,other_id,x,y,z,speed,impulse\n").unwrap().lines();
+    let rows: Vec<Vec<&str>> = rows.map(|row| row.split(',').collect()).collect();
+    let first = |parties: [&str; 3]| rows.iter().find(|row| row[1..4] == parties).unwrap();
+    let [wall, ground, ball] = [["0", "collider", ""], ["0", "ground", ""], ["1", "rock", "2"]].map(first);
+    let number = |field: &str| field.parse::<f32>().unwrap();
+    assert!(number(wall[0]) < number(ground[0]) && (number(wall[5]) - 5.1).abs() < 0.5, "{text}");
+    assert!((number(ball[7]) - 9.7).abs() < 0.4, "{text}");
+    // Tilted about x, it sheds towards +z, which the turn about y makes +x.
+    assert!(number(&folder.rows("d.csv")[0][3]) > 2.0);
+    folder.write("rockfield.toml", "walls = [{ position = [0, 0, 0], size = [1, 0, 1] }]");
+    folder.refuses("config", &["walls[0].size"]);
+}
+
+#[test]
 fn with_no_display_the_plain_command_runs_a_lap_and_run_fails() {
     let (stdout, stderr) = Folder::new().expect(0, &format!("{SMALL} --set time.tick_rate=10"));
     assert!(stderr.contains("display") && stdout.contains("ticks       520"), "{stderr}{stdout}");
@@ -59,9 +80,14 @@ fn with_no_display_the_plain_command_runs_a_lap_and_run_fails() {
 
 #[test]
 fn an_unwritable_path_is_found_before_the_long_work() {
-    for command in
-        ["simulate --dump", "simulate --trace", "screenshot --out", "bench --offscreen --out", "run --record"]
-    {
+    for command in [
+        "simulate --dump",
+        "simulate --trace",
+        "simulate --impacts",
+        "screenshot --out",
+        "bench --offscreen --out",
+        "run --record",
+    ] {
         let output =
             Folder::new().command(&format!("{command} missing/out.png --set terrain.heightmap=unread.png")).output();
         let (status, stderr) = output.map(|output| (output.status, String::from_utf8(output.stderr).unwrap())).unwrap();

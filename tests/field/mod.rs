@@ -85,7 +85,7 @@ impl Engine for Rapier {
             SharedShape::convex_hull(&corners).unwrap()
         };
         let pose = Isometry::from_parts(rock.pose.position, rock.pose.rotation);
-        let mut level = self.physics.colliders.iter().filter(|(_, collider)| collider.parent().is_none());
+        let mut level = self.physics.colliders.iter().filter(|&(handle, _)| self.bodies.rock(handle).is_none());
         level.any(|(_, collider)| {
             let (mut found, relative) = (Vec::<ContactManifold>::new(), collider.position().inv_mul(&pose));
             DefaultQueryDispatcher
@@ -104,6 +104,8 @@ pub struct Field<E> {
     pub observer: Entity,
     /// Turn it off after leaving a rock in the air on purpose.
     pub is_checked_for_support: bool,
+    /// The shapes that need no support.
+    pub anchored: Vec<u8>,
 }
 
 pub fn with_pool(pool_size: u32) -> Settings {
@@ -126,6 +128,7 @@ impl<E: Engine> Field<E> {
             world,
             simulation,
             is_checked_for_support: true,
+            anchored: Vec::new(),
         }
     }
 
@@ -207,7 +210,13 @@ impl<E: Engine> Field<E> {
 
     fn survey(&self) -> support::Survey<'_, E> {
         let largest = self.world.query::<&Rock>().iter().map(Rock::radius).fold(0.0, f32::max);
-        support::Survey { world: &self.world, simulation: &self.simulation, engine: &self.engine, largest }
+        support::Survey {
+            world: &self.world,
+            simulation: &self.simulation,
+            engine: &self.engine,
+            largest,
+            anchored: &self.anchored,
+        }
     }
 
     pub fn check_support(&self) {

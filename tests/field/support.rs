@@ -21,6 +21,7 @@ pub struct Survey<'a, E> {
     pub engine: &'a E,
     /// Metres: the largest radius.
     pub largest: f32,
+    pub anchored: &'a [u8],
 }
 
 impl<E: Engine> Survey<'_, E> {
@@ -54,7 +55,11 @@ impl<E: Engine> Survey<'_, E> {
             (hull.is_sphere() && lean)
                 || hull.mesh().positions.iter().any(|&corner| is_low(state.pose.rotation * corner))
         });
-        environment.gravity == 0.0 || floats || is_on_ground || self.engine.touches_level(&state, &environment.shapes)
+        self.anchored.contains(&state.shape.unwrap().shape)
+            || environment.gravity == 0.0
+            || floats
+            || is_on_ground
+            || self.engine.touches_level(&state, &environment.shapes)
     }
 
     /// Of a rock that has just come to rest.

@@ -131,7 +131,7 @@ fn a_rough_session_is_survived_and_its_recording_replays_to_the_same_state() {
     desktop.save("tiers.pool_size = 50");
     desktop.until("the small pool", |title| title.full <= 50);
     let gestures = [
-        "key g key t key p key h keydown w sleep 0.5 keyup w",
+        "key g key t key o key p key h keydown w sleep 0.5 keyup w",
         "mousedown 3 mousemove_relative 60 10 mouseup 3 click 5 key f key f key r",
         "key space key n key n key space",
         "windowsize WINDOW 1 1 sleep 0.5 windowsize WINDOW 501 333",
@@ -145,7 +145,11 @@ fn a_rough_session_is_survived_and_its_recording_replays_to_the_same_state() {
     let log = desktop.quit();
     assert!(log.contains("Opening the graphics device again"), "{log}");
     let recording = fs::read_to_string(desktop.folder.path().join("session.jsonl")).unwrap();
-    assert!(["blast", "throw", "steer", "set_tiers"].iter().all(|input| recording.contains(&format!("\"{input}\""))));
+    assert!(
+        ["blast", "throw", "pour", "steer", "set_tiers"]
+            .iter()
+            .all(|input| recording.contains(&format!("\"{input}\"")))
+    );
 
     let mut replay = Command::new(env!("CARGO_BIN_EXE_rockfield"));
     let replayed =

@@ -42,10 +42,8 @@ fn flat() -> Ground {
     Ground::flat(200.0).unwrap()
 }
 
-pub fn cuboid(size: Vec3) -> Shape {
-    let corners: Vec<_> =
-        (0..8).map(|bits| Vec3::from([1, 2, 4].map(|bit| f32::from(bits & bit > 0))) * size).collect();
-    Shape::convex(&corners).unwrap()
+fn cuboid(size: Vec3) -> Shape {
+    Shape::cuboid(size).unwrap()
 }
 
 impl Workload {

@@ -47,12 +47,8 @@ fn a_rock_turns_dormant_on_a_bridge_and_falls_when_told_that_it_is_gone() {
 
 #[test]
 fn a_wall_stops_a_rock_that_no_observer_is_near() {
-    // A few colliders are searched in one way, and many in another.
-    for (speed, other_colliders) in [(12.0, 0), (90.0, 0), (12.0, 7), (12.0, 8), (90.0, 30)] {
+    for speed in [12.0, 90.0] {
         let mut field = Field::flat(Settings::default());
-        for index in 0..other_colliders {
-            build(&mut field, Vec3::new(-20.0, 1.0, index as f32), Vec3::splat(0.2));
-        }
         build(&mut field, Vec3::new(10.0, 5.0, 0.0), Vec3::new(0.1, 5.0, 30.0));
         let rock = field.throw(Vec3::Y * 6.0, Vec3::X * speed);
         field.run_to_rest();

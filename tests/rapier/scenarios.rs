@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 use rockfield::{
-    Ground, RockState, Scatter, Settings, Shape, ShapeId, Shapes, TierSettings,
+    Ground, Pose, RockState, Scatter, Settings, Shape, ShapeId, Shapes, TierSettings, Velocity,
     glam::{Vec2, Vec3},
     rapier3d::prelude::{ColliderBuilder, RigidBodyBuilder, RigidBodyHandle},
 };
@@ -91,7 +91,28 @@ impl Scenario {
             field.engine.bodies.set_promotes(player, random.random());
         }
         field.observe(start);
-        Self { random, field, size, radii, player }
+        let mut scenario = Self { random, field, size, radii, player };
+        (0..pick(&mut scenario.random, &[0, 0, 3, 20])).for_each(|_| scenario.add_prop());
+        scenario
+    }
+
+    /// A wall, a blade or a crate, which may be inside rocks.
+    fn add_prop(&mut self) {
+        let (place, velocity, random) = (self.anywhere(), self.velocity().clamp_length_max(5.0), &mut self.random);
+        let [x, y, z] = [(); 3].map(|()| pick(random, &[0.05, 0.5, 3.0]));
+        let collider = match random.random_range(0..3) {
+            0 => ColliderBuilder::capsule_y(y, x),
+            _ => ColliderBuilder::cuboid(x, y, z),
+        };
+        let body = match random.random_range(0..4) {
+            0 => RigidBodyBuilder::kinematic_velocity_based().linvel(velocity.with_y(0.0)),
+            1 => RigidBodyBuilder::dynamic().linvel(velocity),
+            _ => RigidBodyBuilder::fixed(),
+        };
+        let turn = Vec3::from([(); 3].map(|()| random.random_range(-0.6..0.6)));
+        let body = body.translation(place + Vec3::Y * y).rotation(turn);
+        let (prop, _) = self.field.engine.physics.insert(body, collider.density(800.0));
+        self.field.engine.bodies.set_promotes(prop, random.random());
     }
 
     fn anywhere(&mut self) -> Vec3 {
@@ -120,13 +141,17 @@ impl Scenario {
         let (place, velocity, rocks) = (self.anywhere(), self.velocity(), self.field.rocks());
         let rock = (!rocks.is_empty()).then(|| pick(&mut self.random, &rocks));
         let Self { field, random, .. } = self;
-        match (random.random_range(0..8), rock) {
+        match (random.random_range(0..9), rock) {
             (0, _) => drop(field.blast(place.x, place.z, random.random_range(1.0..30.0), velocity.length())),
             (1, _) => field.observe(place),
             (2, _) => field.retune(|tiers| *tiers = random_tiers(random)),
             (3, Some(rock)) => field.kick(rock, velocity),
             (4, Some(rock)) => field.simulation.despawn(&mut field.world, rock).unwrap(),
             (5, Some(rock)) => field.despawn_through_hecs(rock),
+            (6, Some(rock)) => {
+                let hand = Pose::at(place + Vec3::Y * 8.0);
+                field.simulation.move_rock(&mut field.world, rock, hand, Velocity::linear(velocity)).unwrap();
+            }
             _ => self.spawn(),
         }
     }

@@ -7,6 +7,7 @@ use crate::{
     app::{
         Backend, Samples, Scene,
         files::{self, Named, named},
+        impact_rows::ImpactRows,
         output::{print, progress_bar, with_progress},
         recording::Replay,
         rock_rows::RockRows,
@@ -31,6 +32,9 @@ pub(in crate::app) struct Options {
     /// Write every rock after the last tick, as CSV
     #[arg(long, value_name = "FILE")]
     dump: Option<PathBuf>,
+    /// Write each impact above impacts.speed, as CSV
+    #[arg(long, value_name = "FILE")]
+    impacts: Option<PathBuf>,
     /// Take settings and input from a recording
     #[arg(long, value_name = "FILE")]
     pub replay: Option<PathBuf>,
@@ -41,7 +45,7 @@ pub(in crate::app) struct Options {
 
 impl Options {
     pub fn outputs(&self) -> Vec<Named> {
-        [named("--trace", &self.trace), named("--dump", &self.dump)].concat()
+        [named("--trace", &self.trace), named("--dump", &self.dump), named("--impacts", &self.impacts)].concat()
     }
 }
 
@@ -66,6 +70,7 @@ pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<
 
     let ticks = options.ticks.or(replay.as_ref().map(|replay| replay.ticks)).unwrap_or(scene.lap_ticks());
     let mut trace = options.trace.as_deref().map(files::create).transpose()?.map(RockRows::new).transpose()?;
+    let mut impacts = options.impacts.as_deref().map(files::create).transpose()?.map(ImpactRows::new).transpose()?;
     let (mut times, mut loads) = (Samples::default(), [Load::default(); 4]);
     let bar = progress_bar("simulating", ticks);
     for _ in 0..ticks {
@@ -79,10 +84,12 @@ pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<
             .zip([counts.full, counts.awake(), counts.moving, counts.denied])
             .for_each(|(load, count)| load.add(count as u64));
         trace.iter_mut().try_for_each(|trace| trace.trace(&scene)).context("cannot write the trace")?;
+        impacts.iter_mut().try_for_each(|rows| rows.add(&scene)).context("cannot write the impacts")?;
         bar.inc(1);
     }
     drop(bar);
     trace.map(RockRows::finish).transpose().context("cannot write the trace")?;
+    impacts.map(ImpactRows::finish).transpose().context("cannot write the impacts")?;
     if let Some(path) = &options.dump {
         files::replace(path, |file| {
             let mut rows = RockRows::new(file)?;

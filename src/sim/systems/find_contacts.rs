@@ -1,6 +1,5 @@
 //! Finds every contact of the coming tick, and ends the rest of what is about to be hit.
 
-use glam::Vec3;
 use hecs::{Entity, Satisfies, World};
 use tracing::instrument;
 
@@ -54,14 +53,11 @@ impl FindContacts {
             members.retire(grid);
         }
         self.gather(world, members, environment);
-        for meeting in meetings.iter().filter(|meeting| meeting.is_hit) {
-            if let Ok((rock, pose, motion)) = world.query_one_mut::<(&Rock, &Pose, Option<&mut Motion>)>(meeting.rock) {
-                // A load on a parked truck must leave with it, so it does not rest.
+        for &Meeting { rock: entity, velocity, mass, .. } in meetings {
+            if let Ok((rock, pose, motion)) = world.query_one_mut::<(&Rock, &Pose, Option<&mut Motion>)>(entity) {
                 motion.into_iter().for_each(|motion| motion.stillness.restart());
-                let slot = members.admit(meeting.rock, rock, pose);
-                let mass = meeting.visitor.heft.map_or(rock.mass, |heft| heft.mass);
-                let gained: Vec3 = meeting.gap.direction * meeting.closing_speed * (mass / (mass + rock.mass));
-                members.graph.strike(slot, gained, mass);
+                let slot = members.admit(entity, rock, pose);
+                members.graph.strike(slot, velocity * (mass / (mass + rock.mass)), mass);
             }
         }
         for round in 0..MOST_ROUNDS {

@@ -10,8 +10,9 @@ use tracing::instrument;
 
 use super::Slice;
 use crate::{
+    contact::with_room,
     landscape::Pose,
-    physics::{Environment, FullTierBackend, Gap, Velocity, Visitor},
+    physics::{Environment, FullTierBackend, Velocity, Visitor},
     sim::{
         Full, Motion, Rock,
         grid::Grid,
@@ -25,23 +26,22 @@ const CLAIM_TICKS: f32 = 3.0;
 const HIT_TICKS: f32 = 1.5;
 /// Metres within which a visitor touches a rock.
 const TOUCH: f32 = 0.012;
+/// Metres a second below which a visitor is no blow to a rock that moves already.
+const BLOW: f32 = 2.0;
 /// About how many rocks without a body look for the level in a tick. More take turns, and look further.
 const PROBES_PER_TICK: usize = 256;
 const LONGEST_TURN: u32 = 32;
 
-/// A visitor, and a rock that it is near.
+/// A rock that a visitor touches, or is about to hit.
 pub(in crate::sim) struct Meeting {
-    pub visitor: Visitor,
     pub rock: Entity,
     rock_id: u32,
-    pub gap: Gap,
-    /// Metres a second, and no less than 0.
-    pub closing_speed: f32,
-    /// They touch, or are about to. A visitor may be pushing without moving, so a touch is a hit.
-    pub is_hit: bool,
+    /// At which the visitor closes on it.
+    pub velocity: Vec3,
+    /// The visitor's kilograms.
+    pub mass: f32,
 }
 
-#[derive(Default)]
 pub(in crate::sim) struct ForeseeImpacts {
     /// The rocks that need a body.
     pub needs: FxHashSet<Entity>,
@@ -49,6 +49,13 @@ pub(in crate::sim) struct ForeseeImpacts {
     pub meetings: Vec<Meeting>,
     visitors: Vec<Visitor>,
     lookup: Lookup,
+}
+
+impl Default for ForeseeImpacts {
+    fn default() -> Self {
+        let needs = FxHashSet::with_capacity_and_hasher(256, Default::default());
+        Self { needs, meetings: with_room(), visitors: with_room(), lookup: Lookup::default() }
+    }
 }
 
 impl ForeseeImpacts {
@@ -74,9 +81,12 @@ impl ForeseeImpacts {
                 let Some(other) = rocks.get(entity).filter(|other| spheres_will_meet(&visitor, other, horizon)) else {
                     return;
                 };
-                let is_in_play = || other.velocity.is_some() || observers.nearness_of(other.pose.position).earns_full();
-                if visitor.promotes || other.full || (visitor.heft.is_some() && is_in_play()) {
+                let needs_body = visitor.promotes || other.full;
+                if needs_body {
                     self.needs.insert(entity);
+                }
+                let is_in_play = || other.velocity.is_some() || observers.nearness_of(other.pose.position).earns_full();
+                if needs_body || visitor.carries || (visitor.mass.is_some() && is_in_play()) {
                     self.meetings.extend(meet(backend, &visitor, entity, &other, environment));
                 }
             });
@@ -84,7 +94,8 @@ impl ForeseeImpacts {
         }
     }
 
-    /// Adds the moving rocks that near the level. Those without a body look only if the pool has room.
+    /// For a backend that gives no contacts with its level: adds the moving rocks that near it. Those
+    /// without a body look only if the pool has room.
     #[instrument(name = "foresee_impacts", skip_all)]
     pub fn of_level(
         &mut self,
@@ -134,11 +145,18 @@ fn meet(
     let fastest = ours.linear.distance(theirs.linear)
         + ours.angular.length() * visitor.radius
         + theirs.angular.length() * other.rock.radius;
+    if visitor.mass.is_some() && other.velocity.is_some() && fastest < BLOW {
+        return None;
+    }
     let gap =
         backend.gap(visitor, &other.rock.solid(*other.pose, &environment.shapes), fastest * lead + 2.0 * TOUCH)?;
-    let at_point = |velocity: Velocity, centre: Vec3| velocity.linear + velocity.angular.cross(gap.point - centre);
-    let closing_speed =
-        (at_point(ours, visitor.centre) - at_point(theirs, other.pose.position)).dot(gap.direction).max(0.0);
-    let is_hit = gap.distance < closing_speed * lead + TOUCH;
-    Some(Meeting { visitor: *visitor, rock, rock_id: other.rock.id, gap, closing_speed, is_hit })
+    let approach = ours.at(gap.point - visitor.centre) - theirs.at(gap.point - other.pose.position);
+    let closing_speed = approach.dot(gap.direction).max(0.0);
+    // A visitor may be pushing without moving, so a touch is a hit.
+    (gap.distance < closing_speed * lead + TOUCH).then(|| Meeting {
+        rock,
+        rock_id: other.rock.id,
+        velocity: gap.direction * closing_speed,
+        mass: visitor.mass.unwrap_or(other.rock.mass),
+    })
 }

@@ -5,8 +5,9 @@ use hecs::World;
 use tracing::instrument;
 
 use crate::{
-    contact::{Graph, Slot, Twist},
-    physics::{BodyId, FullTierBackend, Velocity, Visitor},
+    contact::Graph,
+    landscape::Pose,
+    physics::{BodyId, FullTierBackend, Velocity},
     sim::{Motion, Rock},
 };
 
@@ -17,6 +18,7 @@ const IMPACT: f32 = 1.0;
 enum Order {
     Drive,
     Press(Velocity),
+    Place(Pose),
 }
 
 #[derive(Default)]
@@ -27,14 +29,13 @@ pub(in crate::sim) struct HandOver {
 
 impl HandOver {
     #[instrument(name = "hand_over", skip_all)]
-    pub fn run(
-        &mut self,
-        world: &mut World,
-        backend: &mut impl FullTierBackend,
-        graph: &Graph,
-        guests: &[(Slot, Visitor)],
-    ) {
-        for (rock, &velocity, motion, &body) in world.query_mut::<(&Rock, &Velocity, &mut Motion, &BodyId)>() {
+    pub fn run(&mut self, world: &mut World, backend: &mut impl FullTierBackend, graph: &Graph) {
+        for (rock, &pose, &velocity, motion, &body) in
+            world.query_mut::<(&Rock, &Pose, &Velocity, &mut Motion, &BodyId)>()
+        {
+            if std::mem::take(&mut motion.is_placed) {
+                self.orders.push((rock.id, Order::Place(pose), body, velocity, 1.0));
+            }
             let Some(slot) = motion.slot else { continue };
             let (weight, outcome) = (motion.immersion.weight(), graph.outcome(slot));
             let is_stale = motion.driven.replace(weight) != Some(weight);
@@ -50,18 +51,12 @@ impl HandOver {
                 self.orders.push((rock.id, Order::Drive, body, velocity, weight));
             }
         }
-        self.orders.sort_unstable_by_key(|&(id, ..)| id);
+        self.orders.sort_unstable_by_key(|(id, order, ..)| (*id, matches!(order, Order::Place(_))));
         for (_, order, body, velocity, weight) in self.orders.drain(..) {
             match order {
+                Order::Place(pose) => backend.place(body, pose),
                 Order::Drive => backend.drive(body, velocity, weight),
                 Order::Press(change) => backend.press(body, velocity, weight, change),
-            }
-        }
-
-        for (slot, visitor) in guests {
-            let [before, after] = graph.outcome(*slot).unseen;
-            if [before, after] != [Twist::default(); 2] {
-                backend.resist(visitor, Velocity::from(before).plus(after.into()));
             }
         }
     }

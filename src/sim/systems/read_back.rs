@@ -43,10 +43,7 @@ pub(in crate::sim) fn read_back(
         {
             (*velocity, motion.driven) = (velocity.plus(after.into()), None);
         }
-        let hull = environment.shapes.hull(rock.shape);
-        if let Some(ground) = &environment.ground
-            && rescue(hull, rock.radius, pose, velocity, ground, environment.material.friction)
-        {
+        if rescue(rock, pose, velocity, environment) {
             backend.place(body, *pose);
             motion.driven = None;
         }

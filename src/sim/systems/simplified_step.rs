@@ -80,7 +80,5 @@ fn step(
     if hull.is_sphere() && environment.can_rest {
         velocity.angular /= 1.0 + BALL_SPIN_DAMPING * environment.timestep;
     }
-    if let Some(ground) = &environment.ground {
-        rescue(hull, rock.radius, pose, velocity, ground, environment.material.friction);
-    }
+    rescue(rock, pose, velocity, environment);
 }

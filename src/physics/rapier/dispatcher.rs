@@ -203,7 +203,7 @@ mod tests {
     use super::*;
     use crate::{
         landscape::{Purpose, stream},
-        physics::{polyhedron::tests::random_rock, rapier::heightfield},
+        physics::rapier::{heightfield, polyhedron::tests::random_rock},
     };
 
     /// Metres: rapier's default.

@@ -148,7 +148,7 @@ pub(super) mod tests {
 
     /// Any hull, at any size and turn.
     pub fn random_rock(random: &mut impl RngExt) -> (Polyhedron, Quat) {
-        let (id, radius) = (SHAPES.pick(random), random.random_range(0.15..1.6));
+        let (id, radius) = (SHAPES.choice(&[]).unwrap().pick(random), random.random_range(0.15..1.6));
         let (template, unit) = crate::physics::rapier::template(SHAPES.hull(id)).unwrap();
         let scaled = template.unwrap().scaled(Vec3::splat(radius)).unwrap();
         let rotation = Quat::from_axis_angle(random_direction(random), random.random_range(-3.0..3.0));

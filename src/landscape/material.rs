@@ -1,0 +1,34 @@
+use crate::error::{Error, check};
+
+/// What a rock or the ground is made of, in every tier. Where two meet, their frictions are averaged,
+/// and their restitutions too.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Material {
+    /// Kilograms a cubic metre.
+    pub density: f32,
+    /// The Coulomb coefficient.
+    pub friction: f32,
+    /// The share of its speed that a rock keeps in a bounce.
+    pub restitution: f32,
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self::new(2600.0, 0.7, 0.15)
+    }
+}
+
+impl Material {
+    /// See the fields.
+    pub fn new(density: f32, friction: f32, restitution: f32) -> Self {
+        Self { density, friction, restitution }
+    }
+
+    /// `owner` is what an error calls it.
+    pub(crate) fn validate(&self, owner: &str) -> Result<(), Error> {
+        check(&format!("{owner}.density"), self.density, 0.001..=1e9)?;
+        check(&format!("{owner}.friction"), self.friction, 0.0..=10.0)?;
+        check(&format!("{owner}.restitution"), self.restitution, 0.0..=1.0)
+    }
+}

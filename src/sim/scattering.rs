@@ -1,0 +1,124 @@
+//! Filling a level with rocks.
+
+use glam::{Quat, Vec3};
+use hecs::{Entity, World};
+use rayon::prelude::*;
+use tracing::instrument;
+
+use super::{Dormant, Full, Motion, Rock, Simplified, Simulation, schedule::count};
+use crate::{
+    error::{Error, check},
+    landscape::{Appearance, Disc, MAX_ROCKS, Pose, Scatter, Seed},
+    physics::{BodyId, MAX_SPEED, Velocity},
+};
+
+/// Tiles of scattered rocks that are seated at once. It bounds the memory held besides the world.
+const TILES_PER_BATCH: usize = 4096;
+
+impl Simulation {
+    /// Strews rocks, in parallel, clear of each other and of those that exist. On the ground, or
+    /// with nothing to pull on them, they start at rest. It visits every rock, so it is for loading a level.
+    #[instrument(skip_all)]
+    pub fn scatter(&mut self, world: &mut World, scatter: &Scatter) -> Result<(), Error> {
+        self.scatter_with_progress(world, scatter, |_| ())
+    }
+
+    /// `progress` gets the share of the work that is done.
+    pub(crate) fn scatter_with_progress(
+        &mut self,
+        world: &mut World,
+        scatter: &Scatter,
+        progress: impl Fn(f32),
+    ) -> Result<(), Error> {
+        let (existing, first_id) = (count::<()>(world), self.ids.next());
+        check("rocks.count", scatter.count, 0..=MAX_ROCKS.saturating_sub(existing))?;
+        if scatter.count == 0 {
+            return scatter.validate(self.environment.ground.as_ref().map(|ground| ground.size()));
+        }
+        let choice = self.environment.shapes.choice(&scatter.shapes)?;
+        let seed = self.settings.seed ^ u64::from(first_id) << 32;
+        let central_mass = scatter.ring.map(|ring| {
+            let inside = world
+                .query_mut::<(&Rock, &Pose)>()
+                .into_iter()
+                .filter(|(_, pose)| pose.position.length() < ring.inner_radius);
+            inside.map(|(rock, _)| f64::from(rock.mass)).sum::<f64>() as f32
+        });
+        let discs = world
+            .query_mut::<(&Rock, &Pose)>()
+            .into_iter()
+            .map(|(rock, pose)| Disc { centre: pose.position, radius: rock.radius });
+        let mut tiles = scatter.throw(self.environment.ground.as_ref(), discs, seed)?.into_iter().peekable();
+
+        let is_held = self.environment.ground.is_some() || self.environment.gravity == 0.0;
+        let rests = is_held && self.mutual.is_none();
+        self.reserve_archetypes(world, scatter.count + existing, rests);
+        self.report.open().spawned.reserve_exact(scatter.count);
+        while tiles.peek().is_some() {
+            progress(0.3 + 0.6 * (self.ids.next() - first_id) as f32 / scatter.count.max(1) as f32);
+            let discs: Vec<Disc> = tiles.by_ref().take(TILES_PER_BATCH).flatten().collect();
+            let grow = |(disc, id): (Disc, u32)| {
+                let Seed { pose, radius, shape, appearance } = Seed::grow(
+                    disc,
+                    self.environment.ground.as_ref(),
+                    &self.environment.shapes,
+                    choice,
+                    seed,
+                    id.into(),
+                );
+                (self.new_rock(id, shape, radius), appearance, pose)
+            };
+            let ids = self.ids.next()..self.ids.next() + discs.len() as u32;
+            let rocks: Vec<_> = discs.into_par_iter().zip(ids.clone()).map(grow).collect();
+            self.ids.take(ids);
+            if rests {
+                let batch = rocks.into_iter().map(|(rock, appearance, pose)| (rock, appearance, pose, Dormant));
+                self.report.spawned.extend(world.spawn_batch(batch));
+            } else {
+                for rock in rocks {
+                    let velocity = central_mass.map_or(Velocity::default(), |mass| self.orbit(mass, rock.2));
+                    let entity = self.insert(world, rock, Some(velocity));
+                    self.report.spawned.push(entity);
+                }
+            }
+        }
+        self.grid.fill(|visit| {
+            for (entity, rock, pose) in
+                world.query_mut::<(Entity, &Rock, &Pose)>().into_iter().filter(|(_, rock, _)| rock.id >= first_id)
+            {
+                visit(entity, pose.position, rock.radius);
+            }
+        });
+        self.note_arrivals(world, (self.ids.next() - first_id) as usize, true);
+        Ok(())
+    }
+
+    /// A circular orbit about `mass` at the origin, with a slow tumble.
+    fn orbit(&self, mass: f32, pose: Pose) -> Velocity {
+        let constant = if self.mutual.is_some() { self.settings.gravity.constant } else { 0.0 };
+        let speed = (constant * mass / pose.position.length()).sqrt().min(MAX_SPEED);
+        Velocity {
+            linear: Vec3::Y.cross(pose.position).normalize_or_zero() * speed,
+            angular: Quat::xyz(pose.rotation) * 0.6,
+        }
+    }
+
+    /// hecs doubles a full archetype, which would be a spike in some later tick. Untouched room
+    /// costs address space only.
+    fn reserve_archetypes(&mut self, world: &mut World, rocks: usize, rests: bool) {
+        const HEADROOM: usize = 1 << 14;
+        let (awake, pool) = (rocks.min(1 << 17) as u32, (self.settings.tiers.pool_size as usize).min(rocks) as u32);
+        world.reserve::<(Rock, Appearance, Pose, Dormant)>(if rests { rocks + HEADROOM } else { 0 } as u32);
+        world.reserve::<(Rock, Appearance, Pose, Simplified)>(awake);
+        world.reserve::<(Rock, Appearance, Pose, Simplified, Velocity, Motion)>(if rests {
+            awake
+        } else {
+            rocks as u32
+        });
+        world.reserve::<(Rock, Appearance, Pose, Full, BodyId)>(pool);
+        world.reserve::<(Rock, Appearance, Pose, Full, BodyId, Velocity, Motion)>(pool);
+        self.report.moved.reserve(awake as usize);
+        self.report.impacts.reserve((self.settings.impacts.limit as usize).min(rocks));
+        self.tiers.bodies.reserve(pool as usize * 2);
+    }
+}

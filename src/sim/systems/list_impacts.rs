@@ -1,0 +1,86 @@
+//! Turns the solve's hard contacts into the report's impacts. Every tier's contacts are in that solve.
+
+use hecs::World;
+use tracing::instrument;
+
+use crate::{
+    contact::{Slot, with_room},
+    physics::Touch,
+    sim::{Impact, Rock, Struck, members::Members},
+};
+
+/// A rock's id, and what it hit, in a form that sorts.
+type Parties = (u32, Other);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Other {
+    Ground,
+    Rock(u32),
+    Collider(u64),
+}
+
+pub(in crate::sim) struct ListImpacts {
+    found: Vec<(Parties, Impact)>,
+    /// Those of this tick and the two before. A backend may end a blow a step later than we foresaw.
+    recent: [Vec<Parties>; 3],
+}
+
+impl Default for ListImpacts {
+    fn default() -> Self {
+        Self { found: with_room(), recent: std::array::from_fn(|_| with_room()) }
+    }
+}
+
+impl ListImpacts {
+    /// `touches` are those behind the graph's outside contacts.
+    #[instrument(name = "list_impacts", skip_all)]
+    pub fn run(
+        &mut self,
+        world: &mut World,
+        members: &Members,
+        touches: &[Touch],
+        limit: usize,
+        impacts: &mut Vec<Impact>,
+    ) {
+        let mut identify = |slot: Slot| {
+            let entity = members.entity(slot)?;
+            Some((world.query_one_mut::<&Rock>(entity).ok()?.id, entity))
+        };
+        for hit in members.graph.hits() {
+            let Some((id, rock)) = identify(hit.bodies[1]) else { continue };
+            let (point, normal, speed, impulse) = (hit.point, hit.normal, hit.speed, hit.impulse);
+            let impact = |rock, other, normal| Impact { rock, other, point, normal, speed, impulse };
+            let collider = hit.outside.map(|index| touches[index as usize].collider);
+            self.found.push(match (collider, identify(hit.bodies[0])) {
+                (Some(collider), _) => {
+                    ((id, Other::Collider(collider)), impact(rock, Struck::Collider(collider), normal))
+                }
+                (None, None) => ((id, Other::Ground), impact(rock, Struck::Ground, normal)),
+                (None, Some((its, other))) if id < its => {
+                    ((id, Other::Rock(its)), impact(rock, Struck::Rock(other), normal))
+                }
+                (None, Some((its, other))) => ((its, Other::Rock(id)), impact(other, Struck::Rock(rock), -normal)),
+            });
+        }
+        // A face lands on several points, of which the hardest stands for all.
+        self.found.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.impulse.total_cmp(&a.1.impulse)));
+        self.found.dedup_by(|(parties, point), (same, whole)| {
+            if parties == same {
+                (whole.impulse, whole.speed) = (whole.impulse + point.impulse, whole.speed.max(point.speed));
+            }
+            parties == same
+        });
+
+        self.recent.rotate_right(1);
+        let [now, before @ ..] = &mut self.recent;
+        now.clear();
+        now.extend(self.found.iter().map(|&(parties, _)| parties));
+        self.found.retain(|(parties, _)| before.iter().all(|earlier| earlier.binary_search(parties).is_err()));
+        if self.found.len() > limit {
+            self.found.select_nth_unstable_by(limit, |a, b| b.1.impulse.total_cmp(&a.1.impulse).then(a.0.cmp(&b.0)));
+            self.found.truncate(limit);
+            self.found.sort_unstable_by_key(|&(parties, _)| parties);
+        }
+        impacts.extend(self.found.drain(..).map(|(_, impact)| impact));
+    }
+}
