@@ -79,8 +79,9 @@ impl Trial {
         self.blast.map(|(x, z)| Blast::new(scene.simulation.ground_point(x, z) + nudge, 45.0, 12.0))
     }
 
-    /// The rocks once they have settled, and the metres that each then travels.
-    fn in_rapier(&self, scene: &Scene, nudge: Vec3) -> Result<(Vec<RockState>, Vec<f32>)> {
+    /// The rocks once they have settled, and the metres that each then travels. Those within
+    /// `awake_radius` of the player do not sleep.
+    fn in_rapier(&self, scene: &Scene, nudge: Vec3, awake_radius: f32) -> Result<(Vec<RockState>, Vec<f32>)> {
         let mut rocks = Vec::new();
         for (entity, _) in &mut scene.world.query::<(Entity, &Rock)>() {
             rocks.push(RockState::of(&scene.world, entity)?);
@@ -97,7 +98,12 @@ impl Trial {
             }
         }
         for tick in 1..=self.ticks {
-            player.steer(&mut run.physics, tick);
+            let at = player.steer(&mut run.physics, tick);
+            for &rock in &run.rocks {
+                if run.physics.bodies[rock].translation().distance(at) < awake_radius {
+                    run.physics.bodies[rock].wake_up(true);
+                }
+            }
             run.step();
         }
         // rapier's world has no edge, and a few rocks have rolled off it.
@@ -125,14 +131,16 @@ impl Trial {
         Ok(travel(rocks, &run))
     }
 
-    /// Each rock's travel: in rapier, tiered, and in rapier 1 mm apart.
-    fn world(&self, seed: u32) -> Result<[Vec<f32>; 3]> {
+    /// Each rock's travel: in rapier, tiered, in rapier 1 mm apart, and in rapier awake near the player.
+    fn world(&self, seed: u32) -> Result<[Vec<f32>; 4]> {
         // rapier has no water.
         let seed = format!("seed={seed}");
         let config = Stack::new(None, &[self.settings, &["water.enabled=false", &seed]].concat())?.load()?;
         let scene = Scene::build(config, Backend::Stub, &|_| ())?;
-        let (rocks, reference) = self.in_rapier(&scene, Vec3::ZERO)?;
-        Ok([reference, self.tiered(&scene, &rocks)?, self.in_rapier(&scene, Vec3::X * 0.001)?.1])
+        let (rocks, reference) = self.in_rapier(&scene, Vec3::ZERO, 0.0)?;
+        let nudged = self.in_rapier(&scene, Vec3::X * 0.001, 0.0)?.1;
+        let awake = self.in_rapier(&scene, Vec3::ZERO, scene.config.tiers.full_radius)?.1;
+        Ok([reference, self.tiered(&scene, &rocks)?, nudged, awake])
     }
 }
 
@@ -140,26 +148,28 @@ fn travel(start: &[RockState], run: &impl Run) -> Vec<f32> {
     start.iter().zip(run.poses()).map(|(rock, end)| rock.pose.position.distance(end.position)).collect()
 }
 
-/// How many rocks moved in either run, the percentage of those that moved in both, and the percentage
-/// by which their median travel differs.
-fn compare(run: &[f32], reference: &[f32]) -> (usize, f64, f64) {
+/// Of the rocks that moved in either run: the percentage that moved in both, and that by which their
+/// median travel differs.
+fn compare(run: &[f32], reference: &[f32]) -> (f64, f64) {
     let pairs: Vec<_> = run.iter().zip(reference).filter(|&(a, b)| a.max(*b) > MOVED).collect();
     let both = pairs.iter().filter(|&&(a, b)| a.min(*b) > MOVED).count();
     let ours = Samples(pairs.iter().map(|&(&ours, _)| ours.into()).collect()).median();
     let theirs = Samples(pairs.iter().map(|&(_, &theirs)| theirs.into()).collect()).median();
-    (pairs.len(), 100.0 * both as f64 / pairs.len() as f64, 100.0 * (ours / theirs - 1.0))
+    (100.0 * both as f64 / pairs.len() as f64, 100.0 * (ours / theirs - 1.0))
 }
 
 fn laps() -> Result<()> {
-    println!("| Case | Rocks moved 10 cm in either run | In both (floor) | Median travel against rapier's (floor) |");
-    println!("|---|---|---|---|");
+    println!("| Case | Rocks moved | Tiered | rapier, 1 mm apart | rapier, awake near the player |");
+    println!("|---|---|---|---|---|");
     for trial in &TRIALS {
         let worlds = (1..=SEEDS).into_par_iter().map(|seed| trial.world(seed)).collect::<Result<Vec<_>>>()?;
-        let [reference, tiered, nudged] =
-            [0, 1, 2].map(|run| worlds.iter().flat_map(|world| &world[run]).copied().collect::<Vec<_>>());
-        let ((moved, both, travel), (_, floor_both, floor_travel)) =
-            (compare(&tiered, &reference), compare(&nudged, &reference));
-        println!("| {} | {moved} | {both:.1}% ({floor_both:.1}%) | {travel:+.1}% ({floor_travel:+.1}%) |", trial.name);
+        let [reference, others @ ..] =
+            [0, 1, 2, 3].map(|run| worlds.iter().flat_map(|world| &world[run]).copied().collect::<Vec<_>>());
+        print!("| {} | {} |", trial.name, reference.iter().filter(|&&travel| travel > MOVED).count());
+        for (both, travel) in others.map(|run| compare(&run, &reference)) {
+            print!(" {both:.1}%, {travel:+.0}% |");
+        }
+        println!();
     }
     Ok(())
 }

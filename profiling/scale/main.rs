@@ -5,6 +5,7 @@ mod baselines;
 #[path = "../../tests/allocations/counting.rs"]
 mod counting;
 mod frames;
+mod level;
 mod rapier;
 mod sizes;
 mod soak;
@@ -20,11 +21,14 @@ use rockfield::{
 type Section = (&'static str, fn() -> Result<()>);
 
 /// `spikes` and `frames` are last, since they turn the spans on for good.
-const SECTIONS: [Section; 9] = [
+const SECTIONS: [Section; 12] = [
     ("rapier", rapier::against_baselines),
     ("hovering", rapier::without_contacts),
     ("sizes", sizes::ticks),
     ("flight", sizes::flight),
+    ("colliders", level::colliders_elsewhere),
+    ("anchored", level::anchored),
+    ("loading", level::loading),
     ("allocations", allocations),
     ("memory", sizes::memory_and_build),
     ("soak", soak::ten_minutes),

@@ -1,0 +1,124 @@
+//! What a game adds to the rocks: colliders, anchored props, and more scatters.
+
+use anyhow::{Result, ensure};
+use rockfield::{
+    Ground, Observer, RapierBodies, RockState, Scatter, Settings, Shape, Shapes, Simulation, Stack,
+    app::Samples,
+    glam::{Vec2, Vec3},
+    hecs::World,
+    rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle},
+};
+
+use crate::table::{against, at_most, note};
+
+/// The runs take turns of this many ticks.
+const TURN: usize = 10;
+
+struct Game {
+    world: World,
+    physics: PhysicsWorld,
+    rocks: Simulation,
+    bodies: RapierBodies,
+    times: Samples,
+}
+
+impl Game {
+    fn new(size: f32, shapes: Shapes) -> Result<Self> {
+        let rocks = Simulation::new(Settings::default(), Some(Ground::flat(size)?), shapes)?;
+        let mut physics = PhysicsWorld::default();
+        let bodies = RapierBodies::new(&mut physics, rocks.environment())?;
+        bodies.install_dispatcher(&mut physics);
+        Ok(Self { world: World::new(), physics, rocks, bodies, times: Samples::default() })
+    }
+
+    fn tick(&mut self) -> Result<()> {
+        let Self { world, physics, rocks, bodies, times } = self;
+        times.time(|| {
+            rocks.before_physics(world, &mut bodies.within(physics))?;
+            physics.step();
+            rocks.after_physics(world, &mut bodies.within(physics));
+            Ok(())
+        })
+    }
+
+    fn mean(&self) -> f64 {
+        self.times.0.iter().sum::<f64>() / self.times.0.len() as f64
+    }
+}
+
+/// A column of rocks falls in a pen, beside an observer.
+pub fn colliders_elsewhere() -> Result<()> {
+    let build = |elsewhere: usize| -> Result<Game> {
+        let mut game = Game::new(600.0, Shapes::generate(1))?;
+        for side in [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z] {
+            let half = Vec3::splat(6.0) - side.abs() * 5.95;
+            game.physics.insert_collider(ColliderBuilder::cuboid(half.x, half.y, half.z).translation(side * 6.0), None);
+        }
+        for index in 0..elsewhere {
+            let place = Vec3::new(50.0 + (index % 70) as f32 * 3.0, 1.0, (index / 70) as f32 * 3.0 - 100.0);
+            game.physics.insert_collider(ColliderBuilder::cuboid(1.0, 1.0, 1.0).translation(place), None);
+        }
+        game.world.spawn((Observer::at(Vec3::X * 14.0),));
+        // The level is loaded before the rocks fall.
+        game.tick()?;
+        game.times.0.clear();
+        let stack = Stack { position: Vec2::ZERO, radius: 5.0, count: 4000, radius_range: [0.2, 0.4] };
+        game.rocks.spawn_all(&mut game.world, &stack.rocks(&game.rocks, 0))?;
+        Ok(game)
+    };
+    let mut games = [build(0)?, build(5000)?];
+    for _ in 0..300 / TURN {
+        games.iter_mut().try_for_each(|game| (0..TURN).try_for_each(|_| game.tick()))?;
+    }
+    let [alone, crowded] = games.each_ref().map(Game::mean);
+    let name = "Mean tick of 4,000 rocks in a pen: with 5,000 colliders elsewhere over without";
+    at_most(name, against(crowded, alone), crowded / alone, 1.1);
+    Ok(())
+}
+
+/// A character slides through a forest.
+pub fn anchored() -> Result<()> {
+    let build = |count: usize| -> Result<(Game, RigidBodyHandle, _)> {
+        let shapes = Shapes::new(vec![Shape::cylinder(0.1, 2.0)?.anchored()])?;
+        let mut game = Game::new((count as f32 * 10.0).sqrt(), shapes)?;
+        let mut scatter = Scatter::new(count);
+        scatter.radius_range = [0.8, 1.0];
+        game.rocks.scatter(&mut game.world, &scatter)?;
+        let body = RigidBodyBuilder::dynamic().translation(Vec3::Y).lock_rotations();
+        let (character, _) = game.physics.insert(body, ColliderBuilder::ball(0.4).friction(0.0));
+        let observer = game.world.spawn((Observer::at(Vec3::ZERO),));
+        Ok((game, character, observer))
+    };
+    let mut games = [build(10_000)?, build(1_000_000)?];
+    for _ in 0..1200 / TURN {
+        for (game, character, observer) in &mut games {
+            for _ in 0..TURN {
+                let body = &mut game.physics.bodies[*character];
+                body.set_linvel(body.linvel().with_x(5.0).with_z(1.0), true);
+                game.world.get::<&mut Observer>(*observer)?.position = body.translation();
+                game.tick()?;
+            }
+        }
+    }
+    let [few, many] = games.each_ref().map(|(game, ..)| game.times.median());
+    at_most("Median tick among anchored posts: 1,000,000 over 10,000", against(many, few), many / few, 1.25);
+    Ok(())
+}
+
+pub fn loading() -> Result<()> {
+    let (mut scatters, mut restores) = (<[Samples; 2]>::default(), Samples::default());
+    for _ in 0..5 {
+        let Game { mut world, mut rocks, .. } = Game::new(2000.0, Shapes::generate(1))?;
+        for times in &mut scatters {
+            times.time(|| rocks.scatter(&mut world, &Scatter::new(500_000)))?;
+        }
+        let taken = rocks.rocks_within(&world, Vec3::ZERO, 5.0);
+        let saved = taken.iter().map(|&rock| RockState::of(&world, rock)).collect::<Result<Vec<_>, _>>()?;
+        taken.iter().try_for_each(|&rock| rocks.despawn(&mut world, rock))?;
+        ensure!(restores.time(|| rocks.spawn_all(&mut world, &saved))?.len() > 5, "too few rocks were restored");
+    }
+    let [first, second] = scatters.map(|times| times.median());
+    at_most("A scatter of 500,000: the second over the first", against(second, first), second / first, 1.0);
+    note("Restoring about 20 saved rocks among 1,000,000", format!("{:.3} ms", restores.median()));
+    Ok(())
+}
