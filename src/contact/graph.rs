@@ -14,6 +14,7 @@ use super::{
     rest::Blow,
     sector::{Round, SECTOR_SLOTS, Sector},
     solver::{Solver, for_each},
+    with_room,
 };
 use crate::landscape::Shapes;
 
@@ -67,15 +68,15 @@ impl Graph {
         };
         let mut graph = Self {
             all,
-            changed: Vec::new(),
-            leaving: Vec::new(),
-            free: Vec::new(),
+            changed: with_room(),
+            leaving: with_room(),
+            free: with_room(),
             index: Index::default(),
             sectors: vec![Sector::default()],
-            blows: Vec::new(),
+            blows: with_room(),
             solver: Solver::default(),
             loads: Loads::default(),
-            movers: Vec::new(),
+            movers: with_room(),
             moving: 0,
             has_touched: false,
             width: Width::widest(),

@@ -99,6 +99,7 @@ impl Simulation {
     }
 
     /// One stage: brings calm rocks to rest. Run [`update_grid`](Self::update_grid) first.
+    #[instrument(skip_all)]
     pub fn settle(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
         let Self { members, environment, settings, stages, report, mutual, .. } = self;
         // Under mutual gravity a still rock may yet be in free fall.

@@ -22,12 +22,15 @@ fn every_stage_of_a_tick_has_its_span_in_order() {
     let mut scene = Scene::build(config, Backend::Rapier, &|_| ()).unwrap();
     scene.tick(&Input::default()).unwrap();
     let stages = "move_observers before_physics before_physics/apply_forces before_physics/foresee_impacts \
-        before_physics/find_contacts before_physics/find_contacts/file_spheres before_physics/touch_level \
+        before_physics/find_contacts before_physics/touch_level \
         before_physics/solve_contacts before_physics/list_impacts before_physics/hand_over physics_step read_back simplified_step \
         mutual_gravity update_grid settle wake_nearby update_tiers update_grass";
     let expected: Vec<_> =
         ["tick".to_owned()].into_iter().chain(stages.split(' ').map(|stage| format!("tick/{stage}"))).collect();
-    assert_eq!(spans::opened_by(|| scene.tick(&Input::default()).unwrap()), expected);
+    let mut opened = spans::opened_by(|| scene.tick(&Input::default()).unwrap());
+    // Which thread gets a batch is chance.
+    opened.retain(|span| !span.ends_with("_batch") && !span.ends_with("file_spheres"));
+    assert_eq!(opened, expected);
 }
 
 #[test]

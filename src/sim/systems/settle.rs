@@ -1,7 +1,6 @@
 //! Brings rocks to rest, by the rule of `rest.rs`.
 
 use hecs::{Entity, World};
-use tracing::instrument;
 
 use crate::{
     contact::{Graph, Outcome, touching_distance},
@@ -45,7 +44,6 @@ pub(in crate::sim) struct Settle {
 }
 
 impl Settle {
-    #[instrument(name = "settle", skip_all)]
     pub fn run(
         &mut self,
         world: &mut World,
