@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use heaps::{PlainRapier, Run, Tiered, Workload};
 use rayon::prelude::*;
 use rockfield::{
-    Blast, Observer, Rock, RockState,
+    Blast, Ground, Observer, Rock, RockState,
     app::{Backend, Pilot, Samples, Scene, Sphere},
     config::Stack,
     glam::Vec3,
@@ -55,20 +55,23 @@ const TRIALS: [Trial; 3] = [
 /// The app's player, in any rapier world.
 struct Player {
     pilot: Pilot,
+    ground: Option<Ground>,
     ball: Sphere,
 }
 
 impl Player {
     fn new(scene: &Scene, physics: &mut PhysicsWorld, nudge: Vec3) -> Self {
         let pilot = Pilot::new(&scene.config, scene.simulation.environment());
-        Self { ball: Sphere::insert(physics, pilot.start() + nudge, pilot.radius, scene.config.player.mass), pilot }
+        let ground = scene.simulation.environment().ground.clone();
+        let ball =
+            Sphere::insert(physics, pilot.start(ground.as_ref()) + nudge, pilot.radius, scene.config.player.mass);
+        Self { pilot, ground, ball }
     }
 
     /// Returns where it is.
     fn steer(&self, physics: &mut PhysicsWorld, tick: u32) -> Vec3 {
-        let (position, velocity) = self.ball.state(physics);
         let time = f64::from(tick) * f64::from(physics.integration_parameters.dt);
-        let (position, velocity) = self.pilot.steer(position, velocity, time, None);
+        let (position, velocity) = self.pilot.steer(self.ground.as_ref(), self.ball.state(physics), time, None);
         self.ball.set_state(physics, position, velocity);
         position
     }
@@ -135,7 +138,9 @@ impl Trial {
     fn world(&self, seed: u32) -> Result<[Vec<f32>; 4]> {
         // rapier has no water.
         let seed = format!("seed={seed}");
-        let config = Stack::new(None, &[self.settings, &["water.enabled=false", &seed]].concat())?.load()?;
+        let config =
+            Stack::new(None, &[self.settings, &["water.enabled=false", "rocks.clustering=0", &seed]].concat())?
+                .load()?;
         let scene = Scene::build(config, Backend::Stub, &|_| ())?;
         let (rocks, reference) = self.in_rapier(&scene, Vec3::ZERO, 0.0)?;
         let nudged = self.in_rapier(&scene, Vec3::X * 0.001, 0.0)?.1;

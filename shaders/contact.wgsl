@@ -27,5 +27,8 @@ fn vertex(@builtin(vertex_index) index: u32, rock: Drawn) -> Disc {
 
 @fragment
 fn fragment(disc: Disc) -> @location(0) vec4f {
-    return vec4f(disc.strength * (1.0 - smoothstep(0.25, 1.0, length(disc.corner))));
+    let out = length(disc.corner);
+    let shade = 1.0 - smoothstep(0.25, 1.0, out);
+    let footprint = 1.0 - smoothstep(0.8, 1.0, out * SPREAD);
+    return vec4f(shade, footprint, 0.0, 0.0) * disc.strength;
 }

@@ -38,7 +38,7 @@ fn vertex(@builtin(vertex_index) index: u32, blade: Blade) -> Point {
     let near = 1.0 - smoothstep(8.0, 45.0, length(offset));
     let normal = normalize(ground + (facing + across * side * 0.5) * 0.7 * near);
     let depth = mix(mix(0.62, 0.3, near), 1.12, max(along, build.y * 0.75));
-    let covered = rock_cover(offset) * (1.0 - along * 0.5);
+    let covered = rock_cover(offset).x * (1.0 - along * 0.5);
     let sun = sunlit(offset + vec3f(0.0, 0.03, 0.0), ground) * (1.0 - 0.5 * covered);
     let albedo = look.rgb * look.rgb * depth * mix(vec3f(1.0), vec3f(1.2, 1.08, 0.95), along * near);
     let sheen = highlight(normalize(facing + ground * 0.6), view, 0.55) * sun * along * 0.45 * near;

@@ -29,20 +29,34 @@ fn ground_height(position: vec2f) -> f32 {
     return corner + dot(weights, vec2f(lattice_height(cell + vec2i(1, 0)), lattice_height(cell + vec2i(0, 1))) - corner);
 }
 
-fn ground_normal(position: vec2f) -> vec3f {
+// The normal, from 0 to 1, and whether the ground was dug.
+fn ground_texel(position: vec2f) -> vec4f {
     let place = (to_lattice(position) + 0.5) / vec2f(textureDimensions(ground_normals));
-    return normalize(textureSampleLevel(ground_normals, linear_sampler, place, 0.0).xyz * 2.0 - 1.0);
+    return textureSampleLevel(ground_normals, linear_sampler, place, 0.0);
+}
+
+fn ground_normal(position: vec2f) -> vec3f {
+    return normalize(ground_texel(position).xyz * 2.0 - 1.0);
+}
+
+// From 0 to 1, with a ragged edge that hides the lattice.
+fn dug(position: vec2f) -> f32 {
+    let texel = ground_texel(position).w;
+    if texel == 0.0 {
+        return 0.0;
+    }
+    return smoothstep(0.4, 0.65, texel + noise2(position * 0.8).z * 0.2 + noise2(position * 2.7).z * 0.12);
 }
 
 fn is_in_world(position: vec2f) -> bool {
     return all(abs(position) <= vec2f(frame.ground_size * 0.5));
 }
 
-// From 0 to 1: grass grows where the ground is dry and gentle.
+// From 0 to 1: grass grows where the ground is dry, gentle and not dug.
 fn grass_cover(position: vec3f, normal: vec3f) -> f32 {
     let ragged = noise2(position.xz * 0.35).z;
     let dry = smoothstep(0.25, 0.75, position.y - frame.water_level + ragged * 0.16);
-    return dry * smoothstep(0.8, 0.88, normal.y + ragged * 0.02);
+    return dry * smoothstep(0.8, 0.88, normal.y + ragged * 0.02) * (1.0 - dug(position.xz));
 }
 
 // The linear colour of the grass, in drifts of lush and of dry.

@@ -90,7 +90,8 @@ fn grow(chunk: vec2i, chunk_seed: u32, index: u32, full_count: f32) {
     }
     let normal = ground_normal(spot);
     let cover = grass_cover(root, normal);
-    let room = 1.0 - smoothstep(0.6, 0.95, rock_cover(offset));
+    let covered = rock_cover(offset);
+    let room = (1.0 - smoothstep(0.6, 0.95, covered.x)) * (1.0 - covered.y);
     if cover * room <= luck.z * 0.9 {
         return;
     }

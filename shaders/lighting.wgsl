@@ -40,11 +40,11 @@ fn sunlit(offset: vec3f, normal: vec3f) -> f32 {
     return mix(mix(1.0, far.x, far.y), near.x, near.y);
 }
 
-// From 0 in the open to 1 under a rock.
-fn rock_cover(offset: vec3f) -> f32 {
+// From 0 in the open to 1 under a rock or a wall: x for its shade, and y for its footprint.
+fn rock_cover(offset: vec3f) -> vec2f {
     let place = (offset.xz - frame.contact_centre) / CONTACT_REACH;
     let inside = saturate((1.0 - max(abs(place.x), abs(place.y))) * 4.0);
-    return textureSampleLevel(contact_map, linear_sampler, place * vec2f(0.5, -0.5) + 0.5, 0.0).x * inside;
+    return textureSampleLevel(contact_map, linear_sampler, place * vec2f(0.5, -0.5) + 0.5, 0.0).xy * inside;
 }
 
 // `sun` and `sky` are the shares of each light that reach the surface.

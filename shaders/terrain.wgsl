@@ -4,7 +4,7 @@ import package::atmosphere::{through_haze};
 import package::blade::{grass_light, thinning};
 import package::constants::{PATCH_CELLS, SPLIT_DISTANCE};
 import package::frame::{frame, to_clip};
-import package::ground::{grass_cover, ground_normal, last_point, lattice_height, meadow_colour};
+import package::ground::{dug, grass_cover, ground_normal, last_point, lattice_height, meadow_colour};
 import package::lighting::{diffuse, rock_cover, specular, sunlit, with_tier_rings};
 import package::noise::{TURN2, fractal2, noise2};
 
@@ -63,7 +63,7 @@ fn fragment(point: Point) -> @location(0) vec4f {
     let grit = detail(position.xz, 47.0, footprint);
 
     let above_water = position.y - frame.water_level;
-    let steep = 1.0 - smoothstep(0.72, 0.86, normal.y + patchy * 0.08);
+    let steep = (1.0 - smoothstep(0.72, 0.86, normal.y + patchy * 0.08)) * (1.0 - dug(position.xz));
     let shore = 1.0 - smoothstep(0.5, 1.1, above_water);
     let wet = 1.0 - smoothstep(0.02, 0.2, above_water + clumps.z * 0.04);
     var bare = mix(vec3f(0.15, 0.11, 0.065), vec3f(0.235, 0.2, 0.14), shore);
@@ -72,7 +72,7 @@ fn fragment(point: Point) -> @location(0) vec4f {
     let slope = clumps.xy * TURN2 * (0.04 + steep * 0.2) + pebbles.xy * 0.08 + gravel.xy * TURN2 * 0.14 + grit.xy * 0.12;
     let rough_normal = normalize(normal - vec3f(slope.x, 0.0, slope.y));
 
-    let covered = rock_cover(point.offset);
+    let covered = rock_cover(point.offset).x;
     let sky = 1.0 - 0.8 * covered;
     let sun = sunlit(point.offset, normal) * (1.0 - 0.6 * covered);
     var colour = diffuse(bare, rough_normal, sun, sky);

@@ -34,10 +34,13 @@ pub use error::Error;
 pub use glam;
 pub use gravity::{Attraction, Method};
 pub use hecs;
-pub use landscape::{Appearance, Ground, Hull, Material, Mesh, Pose, Ring, Scatter, Shape, ShapeId, Shapes};
+pub use landscape::{
+    Appearance, Crater, Ground, GroundEdits, GroundRegion, Hull, Material, Mesh, Pose, Ring, Scatter, Shape, ShapeId,
+    Shapes,
+};
 pub use physics::{
-    BodyId, BodyState, Environment, FullTierBackend, Gap, Mover, NewBody, Probe, RapierBackend, RapierBodies,
-    RapierSets, Solid, StubBackend, StubCall, Touch, Velocity, Visitor,
+    BodyId, BodyState, Environment, FullTierBackend, Gap, Mover, NewBody, Obstacles, Probe, RapierBackend,
+    RapierBodies, RapierSets, Solid, StubBackend, StubCall, Touch, Velocity, Visitor,
 };
 pub use rapier3d;
 pub use sim::{

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
 use rockfield::{
-    Blast, Pose, RapierBodies, Rock,
+    Blast, Ground, Pose, RapierBodies, Rock,
     app::{Pilot, Scene, Sphere},
     glam::Vec3,
     rapier3d::{
@@ -44,6 +44,7 @@ pub struct Baseline {
     loose: Vec<RigidBodyHandle>,
     ball: Sphere,
     pilot: Pilot,
+    ground: Option<Ground>,
     ticks: u32,
 }
 
@@ -73,7 +74,12 @@ impl Baseline {
             rocks.push(physics.insert(body, collider).0);
         }
         let pilot = Pilot::new(&scene.config, environment);
-        let ball = Sphere::insert(&mut physics, pilot.start(), pilot.radius, scene.config.player.mass);
+        let ball = Sphere::insert(
+            &mut physics,
+            pilot.start(environment.ground.as_ref()),
+            pilot.radius,
+            scene.config.player.mass,
+        );
         // Last, or the first step takes far longer.
         let ground = RapierBodies::new(&mut physics, environment)?.ground().context("no ground")?;
 
@@ -87,14 +93,13 @@ impl Baseline {
         let touching = physics.contact_pairs_with(ground).filter(|pair| pair.has_any_active_contact()).count();
         ensure!(style != Style::Plain || touching >= rocks.len(), "only {touching} rocks touch the ground");
         ensure!(style != Style::Hovering || touching < rocks.len() / 100, "{touching} rocks fell to the ground");
-        Ok(Self { style, physics, rocks, loose: Vec::new(), ball, pilot, ticks: 0 })
+        Ok(Self { style, physics, rocks, loose: Vec::new(), ball, pilot, ground: environment.ground.clone(), ticks: 0 })
     }
 
     pub fn tick(&mut self) {
         self.ticks += 1;
         let time = f64::from(self.ticks) * f64::from(self.physics.integration_parameters.dt);
-        let (position, velocity) = self.ball.state(&self.physics);
-        let (position, velocity) = self.pilot.steer(position, velocity, time, None);
+        let (position, velocity) = self.pilot.steer(self.ground.as_ref(), self.ball.state(&self.physics), time, None);
         self.ball.set_state(&mut self.physics, position, velocity);
         if self.style == Style::Expert && self.ticks % EXPERT_PERIOD == 1 {
             self.free_and_fix();

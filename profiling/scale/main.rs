@@ -4,6 +4,7 @@
 mod baselines;
 #[path = "../../tests/allocations/counting.rs"]
 mod counting;
+mod digging;
 mod frames;
 mod level;
 mod rapier;
@@ -21,7 +22,7 @@ use rockfield::{
 type Section = (&'static str, fn() -> Result<()>);
 
 /// `spikes` and `frames` are last, since they turn the spans on for good.
-const SECTIONS: [Section; 12] = [
+const SECTIONS: [Section; 14] = [
     ("rapier", rapier::against_baselines),
     ("hovering", rapier::without_contacts),
     ("sizes", sizes::ticks),
@@ -29,6 +30,8 @@ const SECTIONS: [Section; 12] = [
     ("colliders", level::colliders_elsewhere),
     ("anchored", level::anchored),
     ("loading", level::loading),
+    ("craters", digging::across_sizes),
+    ("digging", digging::ten_minutes),
     ("allocations", allocations),
     ("memory", sizes::memory_and_build),
     ("soak", soak::ten_minutes),

@@ -20,7 +20,6 @@ const CATCH_UP: f32 = 1.5;
 /// The steering alone, so that the benchmarks' baselines drive the same ball.
 #[derive(Clone)]
 pub struct Pilot {
-    ground: Option<Ground>,
     reach: f32,
     pub radius: f32,
     timestep: f32,
@@ -29,24 +28,27 @@ pub struct Pilot {
 impl Pilot {
     pub fn new(config: &Config, environment: &Environment) -> Self {
         let reach = LAP_REACH.min(config.world.size * 0.35);
-        Self { ground: environment.ground.clone(), reach, radius: config.player.radius, timestep: environment.timestep }
+        Self { reach, radius: config.player.radius, timestep: environment.timestep }
     }
 
     /// The y of the centre of a ball that lies at (x, z).
-    fn resting_height(&self, at: Vec2) -> f32 {
-        self.ground
-            .as_ref()
-            .map(|ground| ground.surface(at.x, at.y))
-            .map_or(0.0, |(height, normal)| height + self.radius / normal.y)
+    fn resting_height(&self, ground: Option<&Ground>, at: Vec2) -> f32 {
+        ground.map(|ground| ground.surface(at.x, at.y)).map_or(0.0, |(height, normal)| height + self.radius / normal.y)
     }
 
-    pub fn start(&self) -> Vec3 {
-        Vec3::Y * self.resting_height(Vec2::ZERO)
+    pub fn start(&self, ground: Option<&Ground>) -> Vec3 {
+        Vec3::Y * self.resting_height(ground, Vec2::ZERO)
     }
 
     /// The position and velocity with which to begin the tick that ends at `time` seconds. `manual`
     /// is a heading of length 1 at most.
-    pub fn steer(&self, mut position: Vec3, mut velocity: Vec3, time: f64, manual: Option<Vec2>) -> (Vec3, Vec3) {
+    pub fn steer(
+        &self,
+        ground: Option<&Ground>,
+        (mut position, mut velocity): (Vec3, Vec3),
+        time: f64,
+        manual: Option<Vec2>,
+    ) -> (Vec3, Vec3) {
         let angle = (time / LAP_TIME).fract() as f32 * TAU as f32;
         let target = Vec2::new(angle.sin(), (2.0 * angle).sin() / 2.0) * self.reach;
         let along_path = Vec2::new(angle.cos(), (2.0 * angle).cos()) * self.reach * (TAU / LAP_TIME) as f32;
@@ -54,7 +56,7 @@ impl Pilot {
         let change = (wanted.clamp_length_max(TOP_SPEED) - velocity.xz()).clamp_length_max(THRUST * self.timestep);
         velocity += Vec3::new(change.x, 0.0, change.y);
 
-        let Some(ground) = &self.ground else { return (position.with_y(0.0), velocity.with_y(0.0)) };
+        let Some(ground) = ground else { return (position.with_y(0.0), velocity.with_y(0.0)) };
         let limit = (ground.size() / 2.0 - self.radius).max(0.0);
         for axis in [0, 2] {
             position[axis] = position[axis].clamp(-limit, limit);
@@ -62,7 +64,7 @@ impl Pilot {
                 .clamp((-limit - position[axis]) / self.timestep, (limit - position[axis]) / self.timestep);
         }
         if position.y < ground.height(position.x, position.z) {
-            (position.y, velocity.y) = (self.resting_height(position.xz()), 0.0);
+            (position.y, velocity.y) = (self.resting_height(Some(ground), position.xz()), 0.0);
         }
         (position, velocity)
     }
@@ -76,15 +78,21 @@ pub(super) struct Player {
 }
 
 impl Player {
-    pub fn new(pilot: Pilot) -> Self {
-        let pose = Pose::at(pilot.start());
+    pub fn new(pilot: Pilot, ground: Option<&Ground>) -> Self {
+        let pose = Pose::at(pilot.start(ground));
         Self { pilot, previous: pose, pose, velocity: Vec3::ZERO }
     }
 
     /// Where a tick takes it when nothing collides.
-    pub fn coast(&self) -> (Vec3, Vec3) {
+    pub fn coast(&self, ground: Option<&Ground>) -> (Vec3, Vec3) {
         let position = self.pose.position + self.velocity * self.pilot.timestep;
-        (position.with_y(self.pilot.resting_height(position.xz())), self.velocity)
+        (position.with_y(self.pilot.resting_height(ground, position.xz())), self.velocity)
+    }
+
+    /// Lifts it out of ground that has risen.
+    pub fn surface(&mut self, ground: Option<&Ground>) {
+        let position = &mut self.pose.position;
+        position.y = position.y.max(self.pilot.resting_height(ground, position.xz()));
     }
 
     /// The body slides; the ball is only drawn rolling.

@@ -104,6 +104,10 @@ impl Replay {
         if let Some(terrain) = settings.table.get_mut("terrain").and_then(toml::Value::as_table_mut) {
             terrain.entry("byte_order").or_insert("little".into());
         }
+        // One that was recorded with no clustering had an even scatter.
+        if let Some(rocks) = settings.table.get_mut("rocks").and_then(toml::Value::as_table_mut) {
+            rocks.entry("clustering").or_insert(0.0.into());
+        }
         Ok((replay, settings))
     }
 

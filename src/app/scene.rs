@@ -14,8 +14,10 @@ use super::{
     tracy,
 };
 use crate::{
-    Blast, Observer, Pour, Pouring, RockState, Scatter, ShapeId, Simulation, StubBackend, Tier, TierSettings,
+    Blast, Crater, Environment, Observer, Pour, Pouring, RockState, Scatter, ShapeId, Simulation, StubBackend, Tier,
+    TierSettings,
     config::{Config, PlacedShape},
+    landscape::{Density, Disc, Raster},
     physics::{Engine, StepTimes},
     render::{Look, Moment},
     sim::grass::Meadow,
@@ -35,6 +37,60 @@ pub enum Backend {
 enum Physics {
     Rapier(Box<Engine>, Option<Sphere>),
     Stub(StubBackend),
+}
+
+impl Physics {
+    fn new(
+        backend: Backend,
+        config: &Config,
+        environment: &Environment,
+        player: Option<&Player>,
+    ) -> anyhow::Result<Self> {
+        if let Backend::Stub = backend {
+            return Ok(Self::Stub(StubBackend::default()));
+        }
+        let mut engine = Box::new(Engine::new(environment)?);
+        for wall in &config.walls {
+            engine.add_wall(wall.pose(), wall.size, environment.ground_material);
+        }
+        let ball = player.map(|player| {
+            Sphere::insert(&mut engine.physics, player.pose.position, player.pilot.radius, config.player.mass)
+        });
+        ball.inspect(|ball| engine.bodies.set_promotes(ball.handle, true));
+        Ok(Self::Rapier(engine, ball))
+    }
+
+    fn place_player(&mut self, player: &Player) {
+        if let Self::Rapier(engine, Some(ball)) = self {
+            ball.set_state(&mut engine.physics, player.pose.position, player.velocity);
+        }
+    }
+
+    /// Strews rocks by the mask, and outside the walls.
+    fn scatter(
+        &self,
+        simulation: &mut Simulation,
+        world: &mut World,
+        scatter: &Scatter,
+        config: &Config,
+        progress: &dyn Fn(f32),
+    ) -> anyhow::Result<()> {
+        let mask = assets::mask(config)?;
+        let extent = Vec2::splat(config.world.size);
+        let mask = mask.as_ref().map(|(columns, samples)| Raster::new(*columns, samples, extent)).transpose()?;
+        let walls = match self {
+            Self::Rapier(engine, _) if !config.walls.is_empty() && scatter.ring.is_none() => {
+                Some(engine.bodies.obstacles(&engine.physics.colliders))
+            }
+            _ => None,
+        };
+        let density = |Disc { centre, radius }: Disc| match &walls {
+            Some(walls) if walls.touch(centre, radius) => 0.0,
+            _ => mask.as_ref().map_or(1.0, |mask| mask.sample(centre.x, centre.z)),
+        };
+        let density = (mask.is_some() || walls.is_some()).then_some::<Density>(&density);
+        Ok(simulation.scatter_with_progress(world, scatter, density, progress)?)
+    }
 }
 
 /// All that reaches a tick from outside. Recordings store it.
@@ -58,6 +114,7 @@ pub enum Action {
     Throw { position: Vec3, velocity: Vec3, radius: f32 },
     SetTiers(TierSettings),
     Pour(Pour),
+    Dig(Crater),
 }
 
 pub struct Scene {
@@ -71,7 +128,7 @@ pub struct Scene {
     physics: Physics,
     player: Option<Player>,
     routes: Vec<Route>,
-    blasts: Vec<(u64, Blast)>,
+    scripted: Vec<(u64, Action)>,
     pours: Vec<Pouring>,
     thrown: VecDeque<Entity>,
 }
@@ -85,7 +142,10 @@ impl Scene {
         let sphere = ShapeId { shape: shapes.as_slice().len() as u8 - 1, variant: 0 };
         let mut simulation = Simulation::new(config.settings(), ground, shapes)?;
         let mut world = World::new();
-        let player = config.player.enabled.then(|| Player::new(Pilot::new(&config, simulation.environment())));
+        let environment = simulation.environment();
+        let player =
+            config.player.enabled.then(|| Player::new(Pilot::new(&config, environment), environment.ground.as_ref()));
+        let physics = Physics::new(backend, &config, environment, player.as_ref())?;
 
         let place = |placed: &crate::config::Placed| RockState {
             shape: (placed.shape == PlacedShape::Sphere).then_some(sphere),
@@ -96,22 +156,9 @@ impl Scene {
             simulation.spawn_all(&mut world, &stack.rocks(&simulation, index))?;
         }
         let keep_clear = player.iter().map(|player| (player.pose.position, player.pilot.radius)).collect();
-        simulation.scatter_with_progress(&mut world, &Scatter { keep_clear, ..config.scatter() }, progress)?;
+        let scatter = Scatter { keep_clear, ..config.scatter() };
+        physics.scatter(&mut simulation, &mut world, &scatter, &config, progress)?;
 
-        let physics = match backend {
-            Backend::Stub => Physics::Stub(StubBackend::default()),
-            Backend::Rapier => {
-                let mut engine = Box::new(Engine::new(simulation.environment())?);
-                for wall in &config.walls {
-                    engine.add_wall(wall.pose(), wall.size, simulation.environment().ground_material);
-                }
-                let ball = player.as_ref().map(|player| {
-                    Sphere::insert(&mut engine.physics, player.pose.position, player.pilot.radius, config.player.mass)
-                });
-                ball.inspect(|ball| engine.bodies.set_promotes(ball.handle, true));
-                Physics::Rapier(engine, ball)
-            }
-        };
         let observers = usize::from(player.is_some()) + config.observers.len() + usize::from(config.camera.observes);
         let mut scene = Self {
             observers: (0..observers).map(|_| world.spawn((Observer::at(Vec3::ZERO),))).collect(),
@@ -122,7 +169,7 @@ impl Scene {
                 .filter(|_| config.grass.enabled)
                 .map(|ground| Meadow::plant(&mut world, ground)),
             routes: config.observers.iter().map(Route::new).collect(),
-            blasts: script::blasts(&config),
+            scripted: script::actions(&config),
             pours: config
                 .pours
                 .iter()
@@ -152,8 +199,8 @@ impl Scene {
         let time = tick as f64 / f64::from(self.config.time.tick_rate);
         self.move_observers(time, input);
         input.actions.iter().try_for_each(|&action| self.act(action))?;
-        while let Some((_, blast)) = self.blasts.pop_if(|(due, _)| *due <= tick) {
-            self.act(Action::Blast(blast))?;
+        while let Some((_, action)) = self.scripted.pop_if(|(due, _)| *due <= tick) {
+            self.act(action)?;
         }
         if !self.pours.is_empty() {
             self.pour()?;
@@ -171,7 +218,9 @@ impl Scene {
                 stub.calls.clear();
                 simulation.before_physics(world, stub)?;
                 info_span!("physics_step").in_scope(|| stub.step(simulation.environment()));
-                player.iter_mut().for_each(|player| player.arrive(player.coast()));
+                player
+                    .iter_mut()
+                    .for_each(|player| player.arrive(player.coast(simulation.environment().ground.as_ref())));
                 simulation.after_physics(world, stub);
             }
         }
@@ -190,11 +239,10 @@ impl Scene {
     #[instrument(skip_all)]
     fn move_observers(&mut self, time: f64, input: &Input) {
         if let Some(player) = &mut self.player {
+            let ground = self.simulation.environment().ground.as_ref();
             (player.pose.position, player.velocity) =
-                player.pilot.steer(player.pose.position, player.velocity, time, input.steer);
-            if let Physics::Rapier(engine, Some(ball)) = &mut self.physics {
-                ball.set_state(&mut engine.physics, player.pose.position, player.velocity);
-            }
+                player.pilot.steer(ground, (player.pose.position, player.velocity), time, input.steer);
+            self.physics.place_player(player);
         }
         self.place_observers(time, input.eye);
     }
@@ -225,6 +273,14 @@ impl Scene {
     fn act(&mut self, action: Action) -> Result<(), crate::Error> {
         match action {
             Action::Blast(blast) => self.simulation.blast(&mut self.world, blast).map(drop),
+            Action::Dig(crater) => {
+                self.simulation.dig(&mut self.world, crater)?;
+                if let Some(player) = self.player.as_mut().filter(|_| crater.depth < 0.0) {
+                    player.surface(self.simulation.environment().ground.as_ref());
+                    self.physics.place_player(player);
+                }
+                Ok(())
+            }
             Action::SetTiers(tiers) => self.simulation.set_tiers(tiers),
             Action::Pour(pour) => {
                 pour.validate()?;

@@ -1,11 +1,9 @@
-//! What the settings make happen as time passes: observers' walks and timed blasts.
+//! What the settings make happen as time passes: observers' walks and timed blasts and craters.
 
 use glam::Vec2;
 
-use crate::{
-    Blast,
-    config::{Config, Walk},
-};
+use super::Action;
+use crate::config::{Config, Walk};
 
 pub(super) struct Route {
     /// Each point, and the metres to it from the first.
@@ -31,16 +29,18 @@ impl Route {
     }
 }
 
-/// Each blast with its tick, last first.
-pub(super) fn blasts(config: &Config) -> Vec<(u64, Blast)> {
+/// Each with its tick, last first. In one tick, craters come before blasts.
+pub(super) fn actions(config: &Config) -> Vec<(u64, Action)> {
     // An f32 such as 0.1 is a hair over its decimal, which must not cost a tick.
     let tick = |time: f32| {
         (f64::from(time) * f64::from(config.time.tick_rate) * (1.0 - f64::from(f32::EPSILON))).ceil() as u64
     };
-    let mut blasts: Vec<_> = config.blasts.iter().map(|timed| (tick(timed.time), timed.blast())).collect();
-    blasts.sort_by_key(|&(tick, _)| tick);
-    blasts.reverse();
-    blasts
+    let craters = config.craters.iter().map(|timed| (tick(timed.time), Action::Dig(timed.crater())));
+    let blasts = config.blasts.iter().map(|timed| (tick(timed.time), Action::Blast(timed.blast())));
+    let mut actions: Vec<_> = craters.chain(blasts).collect();
+    actions.sort_by_key(|&(tick, _)| tick);
+    actions.reverse();
+    actions
 }
 
 #[cfg(test)]

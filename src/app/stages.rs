@@ -6,9 +6,10 @@ use tracing::{Subscriber, span};
 use tracing_subscriber::{Layer, layer::Context, registry::LookupSpan};
 
 /// The spans that are timed, in the order of a frame. A stage's time leaves out the stages inside it.
-pub const STAGES: [&str; 29] = [
+pub const STAGES: [&str; 30] = [
     "input",
     "move_observers",
+    "dig",
     "blast",
     "pour",
     "before_physics",

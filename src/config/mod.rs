@@ -15,7 +15,7 @@ pub(crate) use layer::Layer;
 pub(crate) use save::save;
 pub use scenes::SCENES;
 pub use schema::Config;
-pub(crate) use schema::{ByteOrder, Placed, PlacedShape, TerrainShape, Walk};
+pub(crate) use schema::{ByteOrder, Fit, Placed, PlacedShape, Terrain, TerrainShape, Walk};
 pub use stack::Stack;
 
 /// A refused setting: where, what and how to mend it.

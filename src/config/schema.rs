@@ -6,7 +6,8 @@ use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Blast, GravitySettings, ImpactSettings, Material, Pour, Ring, RockState, Scatter, Settings, Stack, TierSettings,
+    Blast, Crater, GravitySettings, ImpactSettings, Material, Pour, Ring, RockState, Scatter, Settings, Stack,
+    TierSettings,
     render::{GraphicsSettings, Wall, WindSettings},
 };
 
@@ -31,6 +32,8 @@ pub struct Config {
     pub observers: Vec<Walk>,
     #[serde(default)]
     pub blasts: Vec<TimedBlast>,
+    #[serde(default)]
+    pub craters: Vec<TimedCrater>,
     #[serde(default)]
     pub pours: Vec<Pour>,
     #[serde(default)]
@@ -65,6 +68,16 @@ sections! {
         pub shape: TerrainShape,
         pub heightmap: Option<PathBuf>,
         pub byte_order: Option<ByteOrder>,
+        pub cell_size: f32,
+        pub fit: Fit,
+    }
+
+    #[derive(Copy)]
+    #[serde(rename_all = "lowercase")]
+    pub enum Fit {
+        Stretch,
+        #[serde(alias = "meters")]
+        Metres,
     }
 
     #[derive(Copy)]
@@ -102,6 +115,8 @@ sections! {
         pub density: f32,
         pub friction: f32,
         pub restitution: f32,
+        pub clustering: f32,
+        pub mask: Option<PathBuf>,
         pub meshes: Vec<PathBuf>,
         pub ring: Option<Ring>,
         #[serde(default)]
@@ -138,6 +153,13 @@ sections! {
         pub radius: f32,
         pub speed: f32,
     }
+
+    pub struct TimedCrater {
+        pub time: f32,
+        pub position: Vec2,
+        pub radius: f32,
+        pub depth: f32,
+    }
 }
 
 impl Placed {
@@ -150,6 +172,12 @@ impl Placed {
 impl TimedBlast {
     pub(crate) fn blast(&self) -> Blast {
         Blast::new(self.position, self.radius, self.speed)
+    }
+}
+
+impl TimedCrater {
+    pub(crate) fn crater(&self) -> Crater {
+        Crater::new(self.position, self.radius, self.depth)
     }
 }
 
@@ -173,6 +201,7 @@ impl Config {
             radius_range: self.rocks.radius_range,
             cube_size: self.world.size,
             ring: self.rocks.ring,
+            clustering: self.rocks.clustering,
             ..Scatter::new(self.rocks.count)
         }
     }

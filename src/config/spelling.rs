@@ -16,7 +16,7 @@ enum Kind {
 }
 
 /// Those that the type of a default does not give away.
-const KINDS: [(&str, Kind); 11] = [
+const KINDS: [(&str, Kind); 13] = [
     ("pours.count", Kind::Whole),
     ("stacks.count", Kind::Whole),
     ("rocks.placed.colour", Kind::Whole),
@@ -27,6 +27,8 @@ const KINDS: [(&str, Kind); 11] = [
     ("gravity.method", Kind::Name),
     ("rocks.placed.shape", Kind::Name),
     ("terrain.heightmap", Kind::Path),
+    ("terrain.fit", Kind::Name),
+    ("rocks.mask", Kind::Path),
     ("rocks.meshes", Kind::Path),
 ];
 

@@ -23,6 +23,7 @@ impl Config {
     pub(super) fn validate(&self) -> Result<(), Error> {
         crate::Settings { water_level: Some(self.water.level), ..self.settings() }.validate()?;
         check("world.size", self.world.size, Ground::SIZES)?;
+        Ground::cells_for(self.world.size, self.terrain.cell_size)?;
         check("terrain.height", self.terrain.height, Ground::HEIGHTS)?;
         check("player.radius", self.player.radius, 0.05..=100.0)?;
         check("player.mass", self.player.mass, 0.001..=1e12)?;
@@ -61,6 +62,10 @@ impl Config {
             check("speed", walk.speed, 0.0..=1e9)
         })?;
         each("pours", &self.pours, crate::Pour::validate)?;
+        if !self.terrain.enabled && !self.craters.is_empty() {
+            return Err(Error::invalid("craters", "need a ground: set terrain.enabled = true"));
+        }
+        each("craters", &self.craters, |timed| check("time", timed.time, 0.0..=1e9).and(timed.crater().validate()))?;
         each("walls", &self.walls, crate::render::Wall::validate)?;
         each("stacks", &self.stacks, |stack| {
             stack.validate()?;

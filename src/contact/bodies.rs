@@ -7,7 +7,7 @@ use super::{
     index::Sphere,
     pair::Sweep,
 };
-use crate::landscape::{Ground, Shapes};
+use crate::landscape::Shapes;
 
 /// In touching distances: an overlap that a backend has failed to undo.
 const SUNK: f32 = 1.5;
@@ -15,7 +15,6 @@ const SUNK: f32 = 1.5;
 /// What all contacts share.
 #[derive(Clone)]
 pub(crate) struct Space {
-    pub ground: Option<Ground>,
     pub shapes: Shapes,
     /// By shape.
     pub surfaces: Vec<Surface>,

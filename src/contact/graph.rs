@@ -16,7 +16,7 @@ use super::{
     solver::{Solver, for_each},
     with_room,
 };
-use crate::landscape::Shapes;
+use crate::landscape::{Ground, Shapes};
 
 /// The share of its radius by which a body's sphere is larger, and the most metres.
 const SKIN: f32 = 0.25;
@@ -246,7 +246,7 @@ impl Graph {
 
     /// One round: finds the pairs and contacts of what has changed, and the blows that they foretell.
     /// The first round of a tick finds all contacts.
-    pub fn touch(&mut self) {
+    pub fn touch(&mut self, ground: Option<&Ground>) {
         let is_first = !std::mem::replace(&mut self.has_touched, true);
         let Self { all, index, sectors, changed, width, .. } = self;
         sectors[0].contacts.clear();
@@ -259,7 +259,7 @@ impl Graph {
         let in_parallel = self.moving >= PARALLEL_BODIES;
         for_each(&mut sectors[1..], in_parallel, |sector_index, sector| {
             let _span = in_parallel.then(|| info_span!("touch_batch").entered());
-            width.run(Round { sector, first_slot: sector_index * SECTOR_SLOTS, bodies: all, index, is_first });
+            width.run(Round { sector, first_slot: sector_index * SECTOR_SLOTS, bodies: all, index, ground, is_first });
         });
         for sector in sectors {
             self.blows.append(&mut sector.blows);

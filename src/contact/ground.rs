@@ -29,10 +29,9 @@ impl Lowest<'_> {
 
 /// Appends the points that could reach the ground in this tick. Each
 /// takes its impulse from the one of `old` that it continues.
-pub(super) fn touch(all: &Bodies, slot: Slot, old: &[Contact], contacts: &mut Vec<Contact>) {
+pub(super) fn touch(all: &Bodies, ground: &Ground, slot: Slot, old: &[Contact], contacts: &mut Vec<Contact>) {
     let (space, body, expected) =
         (&all.space, &all.bodies[slot.index()], Vec3A::from(all.sweeps[slot.index()].expected));
-    let Some(ground) = &space.ground else { return };
     let (centre, radius, hull) = (body.position, body.radius, space.shapes.hull(body.shape));
     let margin = touching_distance(radius);
     // A blow is only foretold, so the body may yet go where it was going.

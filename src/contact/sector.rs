@@ -13,6 +13,7 @@ use super::{
     rest::{Blow, Bond, could_bear, firm_blow, unheld},
     with_room,
 };
+use crate::landscape::Ground;
 
 pub(super) const SECTOR_SLOTS: usize = 128;
 /// The share of a resting body's mass from which one that is wedged into it makes it give way.
@@ -50,6 +51,7 @@ pub(super) struct Round<'a> {
     pub first_slot: usize,
     pub bodies: &'a Bodies,
     pub index: &'a Index,
+    pub ground: Option<&'a Ground>,
     /// Later rounds of a tick look only at what has changed in them.
     pub is_first: bool,
 }
@@ -74,7 +76,7 @@ impl Round<'_> {
                 continue;
             }
             let slot = Slot(index as u32);
-            if !state.was_moving && self.bodies.space.ground.is_some() {
+            if !state.was_moving && self.ground.is_some() {
                 pairs.push(Pair::new([Slot::GROUND, slot]));
             }
             self.index.search(lanes, spheres[index], found);
@@ -131,8 +133,8 @@ impl Round<'_> {
             let (start, old_gap, sweeps) = (contacts.len(), pair.gap, [&all.sweeps[first], &all.sweeps[second]]);
             if has_ended {
                 pair.gap = f32::MAX;
-            } else if is_ground {
-                ground::touch(all, pair.bodies[1], old, contacts);
+            } else if let (true, Some(ground)) = (is_ground, self.ground) {
+                ground::touch(all, ground, pair.bodies[1], old, contacts);
             } else if !pair.is_dismissed(sweeps[0], sweeps[1], all.space.timestep) {
                 let (bodies, approach) =
                     ([&all.bodies[first], &all.bodies[second]], sweeps[0].expected - sweeps[1].expected);

@@ -62,7 +62,6 @@ fn heap(width: Width) -> Vec<(Vec3A, Quat)> {
     let (shapes, mut random, timestep) = (Shapes::generate(1), stream(1, Purpose::Spawn, 0), 1.0 / 60.0);
     let surface = Surface { friction: 0.7, restitution: 0.15 };
     let mut graph = Graph::new(Space {
-        ground: Ground::hills(40.0, 2.0, 1).ok(),
         shapes: shapes.clone(),
         surfaces: vec![surface; shapes.as_slice().len()],
         ground_surface: surface,
@@ -70,6 +69,7 @@ fn heap(width: Width) -> Vec<(Vec3A, Quat)> {
         timestep,
     });
     graph.width = width;
+    let ground = Ground::hills(40.0, 2.0, 1).unwrap();
     let place = |index: u32| {
         let position = Vec3::new((index % 10) as f32, (index / 100 + 4) as f32, (index / 10 % 10) as f32) * 0.65;
         let body =
@@ -79,7 +79,7 @@ fn heap(width: Width) -> Vec<(Vec3A, Quat)> {
     let mut bodies: Vec<(Slot, Body)> = (0..1000).map(place).collect();
     for _ in 0..90 {
         bodies.iter().for_each(|&(slot, body)| graph.update(slot, body));
-        graph.touch();
+        graph.touch(Some(&ground));
         graph.solve();
         for (slot, body) in &mut bodies {
             body.twist.linear.y -= body.pull * timestep;

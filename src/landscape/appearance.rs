@@ -37,4 +37,15 @@ impl Appearance {
             roughness: random.random_range(170..=250),
         }
     }
+
+    /// The same, with a `share` of the colour of a `bed` of stone. Both are from 0 to 1.
+    pub(crate) fn of_bed(self, bed: f32, share: f32) -> Self {
+        // From dark to pale, so that neighbouring beds are alike.
+        let beds = [3, 4, 0, 2, 1].map(|stone| STONES[stone]);
+        let place = bed * (beds.len() - 1) as f32;
+        let lower = (place as usize).min(beds.len() - 2);
+        let stone = beds[lower].lerp(beds[lower + 1], place - lower as f32);
+        let colour = Vec3::from(self.colour.map(f32::from)).lerp(stone, share);
+        Self { colour: colour.to_array().map(|channel| channel as u8), ..self }
+    }
 }

@@ -3,7 +3,7 @@
 //! The space is cut into tiles, coloured so that no two of a colour touch. The tiles of one colour
 //! are filled at once, each clear of its neighbours, so rocks straddle borders and no lattice shows.
 
-use glam::{IVec3, Vec3};
+use glam::{IVec3, Vec2, Vec3};
 use rand::RngExt;
 use rayon::prelude::*;
 
@@ -15,6 +15,13 @@ const THROWS: usize = 300;
 const ROUNDS: usize = 24;
 /// Metres kept between bounding spheres.
 const SPACING: f32 = 0.03;
+/// With a density: the fewest darts that tiles are cut for, and the fewest samples of it.
+const UNEVEN_DARTS: usize = 100_000;
+const SURVEY_SAMPLES: usize = 1 << 18;
+/// What is left of a tile's share after a dart found no room in it.
+const FILLING_UP: f32 = 0.2;
+/// How many times as wide a rock must be for another to lie about it.
+const HOST_SIZE: f32 = 1.8;
 
 /// A bounding sphere. On the ground its y is 0, which makes it a disc.
 #[derive(Clone, Copy, Debug)]
@@ -29,50 +36,130 @@ impl Disc {
     }
 }
 
+/// How likely a rock is to be kept at a place, from 0 to 1.
+pub(crate) type Density<'a> = &'a (dyn Fn(Disc) -> f32 + Sync);
+
+/// The density in a tile, as far as samples show.
+#[derive(Clone, Copy)]
+struct Share {
+    mean: f32,
+    peak: f32,
+    /// The part of the tile in which it is not 0.
+    open: f32,
+}
+
 pub(super) struct Board<'a> {
     /// Metres. A square has no extent in y.
     pub extent: Vec3,
     pub largest_radius: f32,
     pub keep_clear: &'a [Disc],
     pub seed: u64,
+    /// `None` is even.
+    pub density: Option<Density<'a>>,
+    /// The share of small rocks that are thrown at the foot of a larger one.
+    pub huddling: f32,
+}
+
+/// Why darts found no room.
+pub(super) enum Crowded {
+    /// The density leaves only this share of the board open.
+    Masked(f32),
+    Jammed,
 }
 
 impl Board<'_> {
-    /// `count` discs, tile by tile, or `None` if they found no room. `radius` maps 0..1 to a size.
-    pub fn throw(&self, count: usize, radius: impl Fn(f32) -> f32 + Sync) -> Option<Vec<Vec<Disc>>> {
-        let dimensions = if self.extent.y > 0.0 { 3.0 } else { 2.0 };
-        let by_count = (count as f32 / DARTS_PER_TILE).powf(1.0 / dimensions);
-        let side = by_count.min(self.extent.x / (4.0 * (self.largest_radius + SPACING))).max(1.0) as i32;
-        let layout = IVec3::new(side, if self.extent.y > 0.0 { side } else { 1 }, side);
+    /// `count` discs, tile by tile. `radius` maps 0..1 to a size, and `capacity` is how many the whole
+    /// board could hold.
+    pub fn throw(
+        &self,
+        count: usize,
+        capacity: usize,
+        radius: impl Fn(f32) -> f32 + Sync,
+    ) -> Result<Vec<Vec<Disc>>, Crowded> {
+        let layout = self.layout(count);
         let mut tiles: Vec<Vec<Disc>> = vec![Vec::new(); layout.element_product() as usize];
         let (total, obstacles) = (tiles.len(), self.obstacles(layout));
+        let mut shares = self.density.map(|density| self.survey(layout, density, radius(0.0)));
+        if let Some(shares) = &shares {
+            let open = (shares.iter().map(|share| f64::from(share.open)).sum::<f64>() / total as f64) as f32;
+            if count as f32 > capacity as f32 * open {
+                return Err(Crowded::Masked(open));
+            }
+        }
 
         for round in 0..ROUNDS {
             let missing = count - tiles.iter().map(Vec::len).sum::<usize>();
             if missing == 0 {
-                return Some(tiles);
+                return Ok(tiles);
             }
             let shift = stream(self.seed, Purpose::Darts, !(round as u64)).random_range(0..total as u64) as usize;
-            let quota = |tile: usize| ((tile + 1) * missing + shift) / total - (tile * missing + shift) / total;
+            let quotas = quotas(missing, total, shift, shares.as_deref());
             for colour in 0..8 {
                 let due = (0..total)
                     .into_par_iter()
-                    .filter(|&tile| (place(tile, layout) & 1).dot(IVec3::new(1, 2, 4)) == colour && quota(tile) > 0);
+                    .filter(|&tile| (place(tile, layout) & 1).dot(IVec3::new(1, 2, 4)) == colour && quotas[tile] > 0);
                 let thrown: Vec<_> = due
                     .map(|tile| {
                         let mut random = stream(self.seed, Purpose::Darts, (round * total + tile) as u64);
-                        let mut radii: Vec<f32> = (0..quota(tile)).map(|_| radius(random.random())).collect();
+                        let mut radii: Vec<f32> = (0..quotas[tile]).map(|_| radius(random.random())).collect();
                         // Largest first, while there is still room for them.
                         radii.sort_by(|a, b| b.total_cmp(a));
-                        (tile, self.fill(tile, layout, &tiles, &obstacles[tile], &radii, &mut random))
+                        let taken = self.taken(tile, layout, &tiles, &obstacles[tile], radii[0]);
+                        let peak = shares.as_ref().map_or(1.0, |shares| shares[tile].peak);
+                        let landed = self.fill(self.bounds(tile, layout), taken, &radii, peak, &mut random);
+                        (tile, [&tiles[tile], &landed[..]].concat())
                     })
                     .collect();
                 for (tile, discs) in thrown {
+                    if let Some(shares) = &mut shares
+                        && discs.len() < tiles[tile].len() + quotas[tile] as usize
+                    {
+                        shares[tile].mean *= FILLING_UP;
+                    }
                     tiles[tile] = discs;
                 }
             }
         }
-        None
+        Err(Crowded::Jammed)
+    }
+
+    /// Tiles along each axis.
+    fn layout(&self, count: usize) -> IVec3 {
+        // A density may put all rocks in a small part of the board.
+        let darts = if self.density.is_some() { count.max(UNEVEN_DARTS) } else { count };
+        let dimensions = if self.extent.y > 0.0 { 3.0 } else { 2.0 };
+        let by_count = (darts as f32 / DARTS_PER_TILE).powf(1.0 / dimensions);
+        let side = by_count.min(self.extent.x / (4.0 * (self.largest_radius + SPACING))).max(1.0) as i32;
+        IVec3::new(side, if self.extent.y > 0.0 { side } else { 1 }, side)
+    }
+
+    /// A tile's low corner and its size.
+    fn bounds(&self, tile: usize, layout: IVec3) -> [Vec3; 2] {
+        let size = self.extent / layout.as_vec3();
+        [place(tile, layout).as_vec3() * size - self.extent * 0.5, size]
+    }
+
+    /// Samples the density in each tile, for rocks of this `radius`.
+    fn survey(&self, layout: IVec3, density: Density, radius: f32) -> Vec<Share> {
+        // The steps of a sequence that covers a square or a cube evenly at any length.
+        let step = if self.extent.y > 0.0 {
+            Vec3::new(0.819_172, 0.671_044, 0.549_7)
+        } else {
+            Vec3::new(0.754_878, 0.0, 0.569_84)
+        };
+        let tiles = layout.element_product() as usize;
+        let samples = (SURVEY_SAMPLES / tiles).max(12);
+        let share = |tile: usize| {
+            let ([low, size], mut share) = (self.bounds(tile, layout), Share { mean: 0.0, peak: 0.0, open: 0.0 });
+            for sample in 0..samples {
+                let found = density(Disc { centre: low + size * (step * sample as f32 + 0.5).fract(), radius });
+                share.mean += found / samples as f32;
+                share.open += f32::from(found > 0.0) / samples as f32;
+                share.peak = share.peak.max(found);
+            }
+            share
+        };
+        (0..tiles).into_par_iter().map(share).collect()
     }
 
     /// For each tile, the discs to keep clear of that one of its own could touch.
@@ -92,38 +179,75 @@ impl Board<'_> {
         obstacles
     }
 
-    /// The discs that a tile had, and as many of `radii` as fit.
-    fn fill(
-        &self,
-        tile: usize,
-        layout: IVec3,
-        tiles: &[Vec<Disc>],
-        obstacles: &[u32],
-        radii: &[f32],
-        random: &mut impl RngExt,
-    ) -> Vec<Disc> {
-        let size = self.extent / layout.as_vec3();
-        let place = place(tile, layout);
-        let low = place.as_vec3() * size - self.extent * 0.5;
+    /// What a disc of at most this `radius` could hit in a tile.
+    fn taken(&self, tile: usize, layout: IVec3, tiles: &[Vec<Disc>], obstacles: &[u32], radius: f32) -> Vec<Disc> {
+        let ([low, size], place) = (self.bounds(tile, layout), place(tile, layout));
         let neighbours = (0..27).map(|index| place + IVec3::new(index % 3, index / 3 % 3, index / 9) - 1);
-        let mut taken: Vec<Disc> = neighbours
+        neighbours
             .filter(|place| place.cmpge(IVec3::ZERO).all() && place.cmplt(layout).all())
             .flat_map(|place| &tiles[tile_at(place, layout)])
             .chain(obstacles.iter().map(|&index| &self.keep_clear[index as usize]))
-            .filter(|disc| disc.overlaps(&Disc { centre: disc.centre.clamp(low, low + size), radius: radii[0] }))
+            .filter(|disc| disc.overlaps(&Disc { centre: disc.centre.clamp(low, low + size), radius }))
             .copied()
-            .collect();
+            .collect()
+    }
+
+    /// As many of `radii` as fit in a tile, in which the density reaches `peak`.
+    fn fill(
+        &self,
+        [low, size]: [Vec3; 2],
+        mut taken: Vec<Disc>,
+        radii: &[f32],
+        peak: f32,
+        random: &mut impl RngExt,
+    ) -> Vec<Disc> {
         let before = taken.len();
         for &radius in radii {
             let limit = (self.extent * 0.5 - radius).max(Vec3::ZERO);
-            let mut throws =
-                (0..THROWS).map(|_| Disc { centre: low + size * Vec3::from(random.random::<[f32; 3]>()), radius });
-            let landed = throws
-                .find(|disc| disc.centre.abs().cmple(limit).all() && !taken.iter().any(|other| other.overlaps(disc)));
-            taken.extend(landed);
+            for _ in 0..THROWS {
+                let anywhere = low + size * Vec3::from(random.random::<[f32; 3]>());
+                let huddled =
+                    self.huddle(&taken[before..], radius, random).filter(|&at| at == at.clamp(low, low + size));
+                let disc = Disc { centre: huddled.unwrap_or(anywhere), radius };
+                if disc.centre.abs().cmple(limit).all()
+                    && !taken.iter().any(|other| other.overlaps(&disc))
+                    && self.density.is_none_or(|density| density(disc) > peak * random.random::<f32>())
+                {
+                    taken.push(disc);
+                    break;
+                }
+            }
         }
-        [&tiles[tile], &taken[before..]].concat()
+        taken.split_off(before)
     }
+
+    /// Now and then, a place beside a much larger disc. `landed` has the largest first.
+    fn huddle(&self, landed: &[Disc], radius: f32, random: &mut impl RngExt) -> Option<Vec3> {
+        if self.huddling == 0.0 || random.random::<f32>() > self.huddling {
+            return None;
+        }
+        let hosts = landed.partition_point(|host| host.radius > HOST_SIZE * radius);
+        let host = landed[..hosts].get((random.random::<f32>().powi(3) * hosts as f32) as usize)?;
+        let distance = host.radius * (1.0 + 1.5 * random.random::<f32>().powi(2)) + radius + 1.5 * SPACING;
+        let offset = Vec2::from_angle(random.random_range(0.0..std::f32::consts::TAU)) * distance;
+        Some(host.centre + Vec3::new(offset.x, 0.0, offset.y))
+    }
+}
+
+/// Deals `darts` out to the tiles by their shares, or evenly. `shift`, below `tiles`, decides the rounding.
+fn quotas(darts: usize, tiles: usize, shift: usize, shares: Option<&[Share]>) -> Vec<u32> {
+    let Some(shares) = shares else {
+        let due = |tiles_before: usize| (tiles_before * darts + shift) / tiles;
+        return (0..tiles).map(|tile| (due(tile + 1) - due(tile)) as u32).collect();
+    };
+    let whole: f64 = shares.iter().map(|share| f64::from(share.mean)).sum();
+    let (mut so_far, mut dealt) = (0.0, 0);
+    let deal = |share: &Share| {
+        so_far += f64::from(share.mean);
+        let due = (so_far / whole * darts as f64 + shift as f64 / tiles as f64) as u32;
+        due - std::mem::replace(&mut dealt, due)
+    };
+    shares.iter().map(deal).collect()
 }
 
 fn place(tile: usize, layout: IVec3) -> IVec3 {

@@ -3,14 +3,10 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
+use super::{GroundRegion, Lattice, Raster};
 use crate::error::{Error, check};
 
-/// Metres. Finer cells cost the rigid bodies more than they add.
-const CELL_SIZE: f32 = 2.0;
-/// Metres above or below zero.
-const MAX_HEIGHT: f32 = 10_000.0;
-
-/// A square heightfield centred on the origin, with cells of at most 2 m. Clones share the heights.
+/// A square heightfield centred on the origin. Clones share the heights.
 ///
 /// Each cell is two triangles, split from (x0, z1) to (x1, z0) as in rapier, so every tier and the
 /// renderer see one surface.
@@ -19,38 +15,88 @@ pub struct Ground {
     size: f32,
     cells: usize,
     cells_per_metre: f32,
-    heights: Arc<[f32]>,
+    pub(super) heights: Arc<[f32]>,
+    /// A bit for each height that an edit has changed.
+    pub(super) dug: Arc<Vec<u64>>,
+    /// Bounds, which edits only widen.
     steepest: f32,
+    lowest: f32,
     highest: f32,
 }
 
 impl Ground {
     /// Metres a side.
     pub(crate) const SIZES: std::ops::RangeInclusive<f32> = 8.0..=8192.0;
+    /// Metres above or below zero.
+    pub(crate) const MAX_HEIGHT: f32 = 10_000.0;
+    /// Metres. Finer cells cost the rigid bodies more.
+    pub(crate) const CELL_SIZE: f32 = 2.0;
+    const MOST_CELLS: usize = 4096;
 
-    /// Samples `height(x, z)` over a world `size` metres wide (8 to 8,192).
+    /// Samples `height(x, z)` over a world `size` metres wide (8 to 8,192), in cells of at most 2 m.
     pub fn from_fn(size: f32, height: impl Fn(f32, f32) -> f32 + Sync) -> Result<Self, Error> {
-        check("world.size", size, Self::SIZES)?;
-        let cells = (size / CELL_SIZE).ceil() as usize;
+        Self::from_fn_with_cells(size, Self::CELL_SIZE, height)
+    }
+
+    /// [`from_fn`](Self::from_fn), in cells of at most `cell_size` metres: from 0.25, and at most 4,096 to a side.
+    pub fn from_fn_with_cells(
+        size: f32,
+        cell_size: f32,
+        height: impl Fn(f32, f32) -> f32 + Sync,
+    ) -> Result<Self, Error> {
+        let cells = Self::cells_for(size, cell_size)?;
         let points = cells + 1;
-        let coordinate = |index: usize| (index as f32 / cells as f32 - 0.5) * size;
+        let coordinate = |index: usize| coordinate(index, cells, size);
         let heights: Vec<f32> = (0..points * points)
             .into_par_iter()
             .map(|index| height(coordinate(index % points), coordinate(index / points)))
             .collect();
-        heights.iter().try_for_each(|&height| check("ground height", height, -MAX_HEIGHT..=MAX_HEIGHT))?;
-
-        let rise = |step: usize| {
-            let pairs = heights.par_iter().zip(&heights[step..]).enumerate();
-            pairs
-                .filter(|(index, _)| step > 1 || index % points < cells)
-                .map(|(_, (a, b))| (a - b).abs())
-                .reduce(|| 0.0, f32::max)
+        heights.iter().try_for_each(|&height| check("ground height", height, -Self::MAX_HEIGHT..=Self::MAX_HEIGHT))?;
+        let mut ground = Self {
+            size,
+            cells,
+            cells_per_metre: cells as f32 / size,
+            dug: Arc::new(vec![0; heights.len().div_ceil(64)]),
+            heights: heights.into(),
+            steepest: 0.0,
+            lowest: f32::MAX,
+            highest: f32::MIN,
         };
-        let cells_per_metre = cells as f32 / size;
-        let steepest = rise(1).hypot(rise(points)) * cells_per_metre;
-        let highest = heights.iter().copied().fold(f32::MIN, f32::max);
-        Ok(Self { size, cells, cells_per_metre, heights: heights.into(), steepest, highest })
+        ground.widen_bounds(&GroundRegion { columns: 0..points, rows: 0..points });
+        Ok(ground)
+    }
+
+    /// Metres, in a world of this size.
+    pub(crate) fn cell_sizes(size: f32) -> std::ops::RangeInclusive<f32> {
+        (size / Self::MOST_CELLS as f32).max(0.25)..=*Self::SIZES.end()
+    }
+
+    /// Cells a side.
+    pub(crate) fn cells_for(size: f32, cell_size: f32) -> Result<usize, Error> {
+        check("world.size", size, Self::SIZES)?;
+        if !Self::cell_sizes(size).contains(&cell_size) {
+            let (least, most) = Self::cell_sizes(size).into_inner();
+            let problem = format!(
+                "({cell_size}) must be from {least} to {most} at this world.size: the limits are 0.25 m, and {} points a side",
+                Self::MOST_CELLS + 1
+            );
+            return Err(Error::invalid("terrain.cell_size", problem));
+        }
+        Ok((size / cell_size).ceil() as usize)
+    }
+
+    /// Makes the bounds hold for the cells between these points.
+    pub(super) fn widen_bounds(&mut self, region: &GroundRegion) {
+        let row = |row: usize| &self.heights[row * (self.cells + 1)..][region.columns.clone()];
+        let largest_step = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
+        let mut rise = Vec2::ZERO;
+        for index in region.rows.clone() {
+            let (heights, next) = (row(index), row((index + 1).min(region.rows.end - 1)));
+            rise = rise.max(Vec2::new(largest_step(heights, &heights[1..]), largest_step(heights, next)));
+            self.lowest = heights.iter().copied().fold(self.lowest, f32::min);
+            self.highest = heights.iter().copied().fold(self.highest, f32::max);
+        }
+        self.steepest = self.steepest.max(rise.x.hypot(rise.y) * self.cells_per_metre);
     }
 
     /// Level ground at y = 0.
@@ -60,25 +106,13 @@ impl Ground {
 
     /// Stretches rows of `columns` heights over the world: first column at -x, first row at -z.
     pub fn from_heights(size: f32, columns: usize, heights: &[f32]) -> Result<Self, Error> {
-        if columns == 0 || heights.is_empty() || !heights.len().is_multiple_of(columns) {
-            return Err(Error::invalid(
-                "heights",
-                format!("({} values) must be whole rows of {columns}", heights.len()),
-            ));
-        }
-        let rows = heights.len() / columns;
-        let between = |coordinate: f32, samples: usize| {
-            let exact = (coordinate / size + 0.5).clamp(0.0, 1.0) * (samples - 1) as f32;
-            (exact as usize, (exact as usize + 1).min(samples - 1), exact.fract())
-        };
-        Self::from_fn(size, |x, z| {
-            let ((left, right, across), (near, far, along)) = (between(x, columns), between(z, rows));
-            let [near, far] = [near, far].map(|row| {
-                let row = &heights[row * columns..];
-                row[left] + (row[right] - row[left]) * across
-            });
-            near + (far - near) * along
-        })
+        Self::from_heights_with_cells(size, Self::CELL_SIZE, columns, heights)
+    }
+
+    /// [`from_heights`](Self::from_heights), with the cells of [`from_fn_with_cells`](Self::from_fn_with_cells).
+    pub fn from_heights_with_cells(size: f32, cell_size: f32, columns: usize, heights: &[f32]) -> Result<Self, Error> {
+        let raster = Raster::new(columns, heights, Vec2::splat(size))?;
+        Self::from_fn_with_cells(size, cell_size, |x, z| raster.sample(x, z))
     }
 
     /// Metres a side.
@@ -96,10 +130,26 @@ impl Ground {
         &self.heights
     }
 
+    /// The x and z of a lattice point.
+    pub(crate) fn point(&self, column: usize, row: usize) -> Vec2 {
+        Vec2::from([column, row].map(|index| coordinate(index, self.cells, self.size)))
+    }
+
+    /// The x and z of a region's first point and of its last.
+    pub(crate) fn bounds_of(&self, GroundRegion { columns, rows }: &GroundRegion) -> [Vec2; 2] {
+        [self.point(columns.start, rows.start), self.point(columns.end - 1, rows.end - 1)]
+    }
+
+    #[inline]
+    pub(crate) fn lattice(&self) -> Lattice<'_> {
+        let Self { cells, cells_per_metre, size, .. } = *self;
+        Lattice { heights: &self.heights, cells, cells_per_metre, half_size: size * 0.5 }
+    }
+
     /// The surface's y at a point. Past the edge it continues level.
     #[inline]
     pub fn height(&self, x: f32, z: f32) -> f32 {
-        self.triangle(x, z).0
+        self.lattice().triangle(x, z).0
     }
 
     #[inline]
@@ -110,18 +160,17 @@ impl Ground {
     /// The height and the unit normal of the triangle under a point.
     #[inline]
     pub(crate) fn surface(&self, x: f32, z: f32) -> (f32, Vec3) {
-        let (height, slope) = self.triangle(x, z);
-        (height, Vec3::new(-slope.x, 1.0, -slope.y).normalize())
+        self.lattice().surface(x, z)
     }
 
     /// Rise over run.
     pub(crate) fn slope(&self, x: f32, z: f32) -> f32 {
-        self.triangle(x, z).1.length()
+        self.lattice().triangle(x, z).1.length()
     }
 
-    /// The lowest and the highest y. It visits every point.
+    /// No point is lower or higher than these.
     pub(crate) fn span(&self) -> (f32, f32) {
-        self.heights.iter().fold((f32::MAX, f32::MIN), |(low, high), &height| (low.min(height), high.max(height)))
+        (self.lowest, self.highest)
     }
 
     /// No triangle rises more than this many metres a metre.
@@ -129,63 +178,17 @@ impl Ground {
         self.steepest
     }
 
-    /// The most that the slopes of two triangles within `reach` of a point differ, as rise over run.
-    pub(crate) fn bend(&self, x: f32, z: f32, reach: f32) -> f32 {
-        let cells = |middle: f32| self.locate(middle - reach).0..self.locate(middle + reach).0 + 1;
-        let (mut least, mut most) = (Vec2::MAX, Vec2::MIN);
-        for row in cells(z) {
-            for near in cells(x).map(|column| row * self.points() + column) {
-                let far = near + self.points();
-                let [x0z0, x1z0, x0z1, x1z1] = [near, near + 1, far, far + 1].map(|point| self.heights[point]);
-                let (first, second) = (Vec2::new(x1z0 - x0z0, x0z1 - x0z0), Vec2::new(x1z1 - x0z1, x1z1 - x1z0));
-                (least, most) = (least.min(first).min(second), most.max(first).max(second));
-            }
-        }
-        (most - least).length() * self.cells_per_metre
-    }
-
-    /// No less than [`Self::bend`], at a cost that does not grow with `reach`.
+    /// No less than [`Lattice::bend`], at a cost that does not grow with `reach`.
     #[inline]
     pub(crate) fn bend_within(&self, x: f32, z: f32, reach: f32) -> f32 {
-        if self.steepest == 0.0 || self.is_wide(reach) { 2.0 * self.steepest } else { self.bend(x, z, reach) }
-    }
-
-    /// Whether a circle of this radius spans too many cells to visit them on every tick.
-    #[inline]
-    pub(crate) fn is_wide(&self, radius: f32) -> bool {
-        radius * self.cells_per_metre > 4.0
+        let lattice = self.lattice();
+        if self.steepest == 0.0 || lattice.is_wide(reach) { 2.0 * self.steepest } else { lattice.bend(x, z, reach) }
     }
 
     /// How far from the middle, along x or z, a rock's centre may be.
     #[inline]
     pub(crate) fn limit_for(&self, hull: &super::Hull, radius: f32) -> f32 {
         (self.size * 0.5 - radius * hull.inner_radius).max(0.0)
-    }
-
-    /// The cell of a coordinate, and how far across it that lies, from 0 to 1.
-    #[inline]
-    fn locate(&self, coordinate: f32) -> (usize, f32) {
-        let exact = ((coordinate + self.size * 0.5) * self.cells_per_metre).clamp(0.0, self.cells as f32);
-        let cell = (exact as i32).min(self.cells as i32 - 1);
-        (cell as usize, exact - cell as f32)
-    }
-
-    #[inline]
-    fn triangle(&self, x: f32, z: f32) -> (f32, Vec2) {
-        let ((column, across), (row, along)) = (self.locate(x), self.locate(z));
-        let near = row * self.points() + column;
-        let far = near + self.points();
-        let (x1z0, x0z1) = (self.heights[near + 1], self.heights[far]);
-        let (height, rise) = if across + along <= 1.0 {
-            let corner = self.heights[near];
-            let rise = Vec2::new(x1z0 - corner, x0z1 - corner);
-            (corner + rise.x * across + rise.y * along, rise)
-        } else {
-            let corner = self.heights[far + 1];
-            let rise = Vec2::new(corner - x0z1, corner - x1z0);
-            (corner - rise.x * (1.0 - across) - rise.y * (1.0 - along), rise)
-        };
-        (height, rise * self.cells_per_metre)
     }
 
     /// Metres along a unit ray to the surface, within the world's edge.
@@ -216,12 +219,17 @@ impl Ground {
     }
 
     fn span_over_world(&self, origin: Vec3, direction: Vec3, max_distance: f32) -> Option<(f32, f32)> {
-        let half = Vec3::new(self.size * 0.5, MAX_HEIGHT, self.size * 0.5);
+        let half = Vec3::new(self.size * 0.5, Self::MAX_HEIGHT, self.size * 0.5);
         let (first, second) = ((-half - origin) / direction, (half - origin) / direction);
         let enter = first.min(second).max_element().max(0.0);
         let exit = first.max(second).min_element().min(max_distance);
         (enter <= exit).then_some((enter, exit))
     }
+}
+
+/// The x of a column, or the z of a row.
+fn coordinate(index: usize, cells: usize, size: f32) -> f32 {
+    (index as f32 / cells as f32 - 0.5) * size
 }
 
 #[cfg(test)]

@@ -32,12 +32,17 @@ impl Ground {
     /// Rolling hills that span y = 0 to `height` metres, with a basin near the origin that holds a
     /// lake up to about an eighth of that height.
     pub fn hills(size: f32, height: f32, seed: u64) -> Result<Self, Error> {
+        Self::hills_with_cells(size, Self::CELL_SIZE, height, seed)
+    }
+
+    /// [`hills`](Self::hills), with the cells of [`from_fn_with_cells`](Self::from_fn_with_cells).
+    pub fn hills_with_cells(size: f32, cell_size: f32, height: f32, seed: u64) -> Result<Self, Error> {
         check("terrain.height", height, Self::HEIGHTS)?;
         if height == 0.0 {
-            return Self::flat(size);
+            return Self::from_fn_with_cells(size, cell_size, |_, _| 0.0);
         }
         let noise = noise(seed);
-        let shape = Self::from_fn(size, |x, z| {
+        let shape = Self::from_fn_with_cells(size, cell_size, |x, z| {
             let point = Vec2::new(x, z);
             let hills = noise.get_noise_2d(x, z) * 0.5 + 0.5;
             let outland = smoothstep(70.0, 270.0, point.length());
@@ -46,24 +51,24 @@ impl Ground {
             let from_basin = ((point - BASIN_CENTRE) / BASIN_RADII).length() + bays;
             land * smoothstep(0.1, 1.1, from_basin)
         })?;
-        shape.spanning(height)
+        shape.spanning(cell_size, height)
     }
 
     /// One long slope that steepens towards -z, scored by gullies.
     #[cfg(feature = "app")]
-    pub(crate) fn mountain(size: f32, height: f32, seed: u64) -> Result<Self, Error> {
+    pub(crate) fn mountain(size: f32, cell_size: f32, height: f32, seed: u64) -> Result<Self, Error> {
         let noise = noise(seed);
-        let shape = Self::from_fn(size, |x, z| {
+        let shape = Self::from_fn_with_cells(size, cell_size, |x, z| {
             let up = (0.8 - (z / size + 0.5)).max(0.0);
             up.powf(1.35) + noise.get_noise_2d(x * 2.5, z * 1.2) * (0.006 + 0.025 * up)
         })?;
-        shape.spanning(height)
+        shape.spanning(cell_size, height)
     }
 
     /// The same relief from y = 0 to `height`.
-    fn spanning(&self, height: f32) -> Result<Self, Error> {
+    fn spanning(&self, cell_size: f32, height: f32) -> Result<Self, Error> {
         let (low, high) = self.span();
         let scale = height / (high - low).max(f32::EPSILON);
-        Self::from_fn(self.size(), |x, z| ((self.height(x, z) - low) * scale).clamp(0.0, height))
+        Self::from_fn_with_cells(self.size(), cell_size, |x, z| ((self.height(x, z) - low) * scale).clamp(0.0, height))
     }
 }

@@ -200,15 +200,18 @@ impl Hull {
 
     /// Metres from the lowest point down to the ground; negative when it is buried.
     pub(crate) fn clearance(&self, pose: Pose, radius: f32, ground: &Ground) -> f32 {
-        if self.is_sphere() {
-            let (height, normal) = ground.surface(pose.position.x, pose.position.z);
-            return pose.position.y - height - radius / normal.y;
-        }
+        self.clearances(pose, radius, ground).fold(f32::MAX, f32::min)
+    }
+
+    /// The same of each corner, and of a round hull's lowest point.
+    pub(crate) fn clearances(&self, pose: Pose, radius: f32, ground: &Ground) -> impl Iterator<Item = f32> {
         let transform = Mat3::from_quat(pose.rotation) * radius;
-        let down = || pose.rotation.conjugate() * -ground.surface(pose.position.x, pose.position.z).1;
-        let corners = self.mesh.positions.iter().copied().chain(self.cylinder.map(|cylinder| cylinder.support(down())));
-        let corners = corners.map(|corner| pose.position + transform * corner);
-        corners.map(|corner| corner.y - ground.height(corner.x, corner.z)).fold(f32::MAX, f32::min)
+        let under = move || ground.surface(pose.position.x, pose.position.z);
+        let of_ball = self.is_sphere().then(under).map(|(height, normal)| pose.position.y - height - radius / normal.y);
+        let lowest = self.cylinder.map(|cylinder| cylinder.support(pose.rotation.conjugate() * -under().1));
+        let corners = self.mesh.positions.iter().copied().chain(lowest);
+        let corners = corners.map(move |corner| pose.position + transform * corner);
+        corners.map(|corner| corner.y - ground.height(corner.x, corner.z)).chain(of_ball)
     }
 
     /// The slope, as rise over run, that its steadiest face holds it on.

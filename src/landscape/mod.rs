@@ -2,27 +2,35 @@
 
 mod appearance;
 mod carving;
+mod clustering;
 mod darts;
+mod edits;
 mod ground;
 mod hills;
 mod hull;
+mod lattice;
 mod marching_cubes;
 mod material;
 mod mesh;
 mod polytope;
 mod pose;
+mod raster;
 mod ring;
 mod scatter;
 mod shape;
 
 pub use appearance::Appearance;
-pub(crate) use darts::Disc;
+pub(crate) use clustering::Clustering;
+pub(crate) use darts::{Density, Disc};
+pub use edits::{Crater, GroundEdits, GroundRegion};
 pub use ground::Ground;
 pub use hull::Hull;
 pub(crate) use hull::{Cylinder, MAX_CORNERS};
+pub(crate) use lattice::Lattice;
 pub use material::Material;
 pub use mesh::Mesh;
 pub use pose::Pose;
+pub(crate) use raster::Raster;
 pub use ring::Ring;
 pub use scatter::Scatter;
 pub(crate) use scatter::{MAX_RADIUS, MAX_ROCKS, MIN_RADIUS, Seed};
@@ -50,6 +58,7 @@ pub(crate) enum Purpose {
     Spawn,
     Stack,
     Pour,
+    Clustering,
 }
 
 /// A direction, uniform over the sphere.

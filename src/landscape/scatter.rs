@@ -1,10 +1,12 @@
 use std::f32::consts::{PI, TAU};
 
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec3, Vec3Swizzles};
 use rand::RngExt;
 
 use super::{
-    Appearance, Choice, Disc, Ground, Pose, Purpose, Ring, ShapeId, Shapes, darts::Board, random_direction, stream,
+    Appearance, Choice, Clustering, Density, Disc, Ground, Pose, Purpose, Ring, ShapeId, Shapes,
+    darts::{Board, Crowded},
+    random_direction, stream,
 };
 use crate::error::{Error, check, check_vector};
 
@@ -20,6 +22,8 @@ const MAX_VOLUME_COVER: f32 = 0.25;
 /// The share of rocks that are boulders, and where their sizes start on the range's log scale.
 const BOULDERS: f32 = 0.01;
 const BOULDERS_FROM: f32 = 0.585;
+/// At full clustering, the share of small rocks that lie about a larger one.
+const HUDDLING: f32 = 0.7;
 
 /// How to strew rocks: seated on the ground or, with no ground, floating in a cube.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +42,9 @@ pub struct Scatter {
     pub keep_clear: Vec<(Vec3, f32)>,
     /// The indices of the shapes to use. With none, all that may be scattered.
     pub shapes: Vec<u8>,
+    /// From 0, an even scatter, to 1. On a ground, rocks then gather in patches and hollows, small ones
+    /// lie about large ones, neighbours share a colour, and steep slopes are nearly bare.
+    pub clustering: f32,
 }
 
 /// A scattered rock before it has an entity.
@@ -58,6 +65,7 @@ impl Scatter {
             ring: None,
             keep_clear: Vec::new(),
             shapes: Vec::new(),
+            clustering: 0.0,
         }
     }
 
@@ -74,11 +82,11 @@ impl Scatter {
 
     /// `ground_size` is in metres, and `None` in open space.
     pub(crate) fn validate(&self, ground_size: Option<f32>) -> Result<(), Error> {
-        const SAMPLES: usize = 1000;
         check("rocks.count", self.count, 0..=MAX_ROCKS)?;
         let [least, greatest] = self.radius_range;
         check("rocks.radius_range", least, 0.01..=100.0)?;
         check("rocks.radius_range", greatest, least..=100.0)?;
+        check("rocks.clustering", self.clustering, 0.0..=1.0)?;
         check("world.size", self.cube_size, Ground::SIZES)?;
         for &(centre, radius) in &self.keep_clear {
             check_vector("keep_clear", centre, 1e9)?;
@@ -90,17 +98,8 @@ impl Scatter {
                 return Err(Error::invalid("rocks.ring", "needs open space: set terrain.enabled = false"));
             }
         }
-        let mean = |power| {
-            (0..SAMPLES)
-                .map(|index| (self.radius((index as f32 + 0.5) / SAMPLES as f32) + 0.015).powi(power))
-                .sum::<f32>()
-                / SAMPLES as f32
-        };
-        let (room, density, unit) = match ground_size.map(|size| size * size).or(self.ring.map(|ring| ring.area())) {
-            Some(area) => (area, MAX_AREA_COVER / (PI * mean(2)), "square"),
-            None => (self.cube_size.powi(3), MAX_VOLUME_COVER / (4.0 / 3.0 * PI * mean(3)), "cubic"),
-        };
-        let most = (room * density) as usize;
+        let (most, density) = self.capacity(ground_size);
+        let unit = if ground_size.is_some() || self.ring.is_some() { "square" } else { "cubic" };
         if self.count > most {
             let problem = format!(
                 "({}) is past the density limit of {density:.2} rocks per {unit} metre at these sizes: use at most {most}, smaller rocks or a larger world.size",
@@ -111,10 +110,24 @@ impl Scatter {
         Ok(())
     }
 
-    /// The bounding spheres of the rocks, in batches of near neighbours.
+    /// The most rocks that fit: in all, and in a square or cubic metre.
+    fn capacity(&self, ground_size: Option<f32>) -> (usize, f32) {
+        const SAMPLES: usize = 1000;
+        let radii = || (0..SAMPLES).map(|index| self.radius((index as f32 + 0.5) / SAMPLES as f32) + 0.015);
+        let mean = |power| radii().map(|radius| radius.powi(power)).sum::<f32>() / SAMPLES as f32;
+        let (room, density) = match ground_size.map(|size| size * size).or(self.ring.map(|ring| ring.area())) {
+            Some(area) => (area, MAX_AREA_COVER / (PI * mean(2))),
+            None => (self.cube_size.powi(3), MAX_VOLUME_COVER / (4.0 / 3.0 * PI * mean(3))),
+        };
+        ((room * density) as usize, density)
+    }
+
+    /// The bounding spheres of the rocks, in batches of near neighbours. `density` is the caller's.
     pub(crate) fn throw(
         &self,
         ground: Option<&Ground>,
+        density: Option<Density>,
+        clustering: Option<&Clustering>,
         rocks: impl Iterator<Item = Disc>,
         seed: u64,
     ) -> Result<Vec<Vec<Disc>>, Error> {
@@ -135,20 +148,42 @@ impl Scatter {
         };
         let keep_clear: Vec<Disc> = taken.filter_map(footprint).collect();
         let radius = |quantile| self.radius(quantile);
-        let thrown = match self.ring {
-            Some(ring) => ring.throw(self.count, radius, &keep_clear, seed).map(|discs| vec![discs]),
-            None => {
-                let extent =
-                    ground.map_or(Vec3::splat(self.cube_size), |ground| Vec3::new(ground.size(), 0.0, ground.size()));
-                Board { extent, largest_radius: self.radius_range[1], keep_clear: &keep_clear, seed }
-                    .throw(self.count, radius)
-            }
+        let jammed = || {
+            let problem = format!("({}) is past the limit of what fits apart in the room that is left", self.count);
+            Error::invalid("rocks.count", problem)
         };
-        thrown.ok_or_else(|| {
-            Error::invalid(
-                "rocks.count",
-                format!("({}) is past the limit of what fits apart in the room that is left", self.count),
-            )
+        if let Some(ring) = self.ring {
+            if density.is_some() {
+                return Err(Error::invalid("rocks.ring", "cannot have a mask or a density"));
+            }
+            return Ok(vec![ring.throw(self.count, radius, &keep_clear, seed).ok_or_else(jammed)?]);
+        }
+
+        let combined = |Disc { centre, radius }: Disc| {
+            let centre =
+                ground.map_or(centre, |ground| centre.with_y(ground.height(centre.x, centre.z) + radius * 0.5));
+            // NaN counts as 0.
+            let callers = density.map_or(1.0, |density| density(Disc { centre, radius }).max(0.0)).min(1.0);
+            callers * clustering.filter(|_| callers > 0.0).map_or(1.0, |clustering| clustering.density(centre.xz()))
+        };
+        let board = Board {
+            extent: ground.map_or(Vec3::splat(self.cube_size), |ground| Vec3::new(ground.size(), 0.0, ground.size())),
+            largest_radius: self.radius_range[1],
+            keep_clear: &keep_clear,
+            seed,
+            density: (density.is_some() || clustering.is_some()).then_some(&combined),
+            huddling: clustering.map_or(0.0, |clustering| clustering.strength * HUDDLING),
+        };
+        let capacity = self.capacity(ground.map(Ground::size)).0;
+        board.throw(self.count, capacity, radius).map_err(|crowded| match crowded {
+            Crowded::Jammed => jammed(),
+            Crowded::Masked(open) => {
+                let (count, share, most) = (self.count, open * 100.0, (capacity as f32 * open) as usize);
+                let problem = format!(
+                    "({count}) is past the limit of {most} that fit in the {share:.1}% of the world that the mask or density leaves open"
+                );
+                Error::invalid("rocks.count", problem)
+            }
         })
     }
 }
@@ -190,7 +225,7 @@ mod tests {
     use super::*;
 
     fn throw(scatter: &Scatter, ground: Option<&Ground>) -> Vec<Disc> {
-        let discs = scatter.throw(ground, std::iter::empty(), 7).unwrap().concat();
+        let discs = scatter.throw(ground, None, None, std::iter::empty(), 7).unwrap().concat();
         assert_eq!(discs.len(), scatter.count);
         for (index, disc) in discs.iter().enumerate() {
             assert!(discs[..index].iter().all(|other| other.centre.distance(disc.centre) > other.radius + disc.radius));

@@ -2,7 +2,7 @@ use glam::Vec3;
 use hecs::Entity;
 
 use super::{Gap, Mover, Probe, Solid, Touch};
-use crate::landscape::{Pose, ShapeId};
+use crate::landscape::{Ground, GroundRegion, Pose, ShapeId};
 
 /// How a rock moves. Only moving rocks have this component: a rock without it is at rest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -137,6 +137,10 @@ pub trait FullTierBackend {
     /// A dynamic body after the step. `None` says that it is lost: the rock returns to its last
     /// good pose, in the Simplified tier.
     fn state(&mut self, body: BodyId) -> Option<BodyState>;
+
+    /// The heights in `region` have been edited. Do not keep a clone of `ground`, which would make
+    /// each edit copy it.
+    fn reshape_ground(&mut self, _ground: &Ground, _region: &GroundRegion) {}
 
     /// Never called: the simulation itself stops two fast rocks from passing each other.
     fn brace(&mut self, _body: BodyId) {}

@@ -3,7 +3,7 @@ use glam::{Quat, Vec3};
 use super::Velocity;
 use crate::landscape::{Ground, Material, Pose, ShapeId, Shapes};
 
-/// The facts that a backend and the Simplified tier must agree on, fixed for a simulation's life.
+/// The facts that a backend and the Simplified tier must agree on. Only the ground's heights change.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Environment {

@@ -17,7 +17,7 @@ pub(crate) use engine::{Engine, StepTimes};
 pub use environment::Environment;
 pub use level::{Mover, Probe, Touch};
 pub use proximity::{Gap, Solid};
-pub use rapier::{RapierBackend, RapierBodies, RapierSets};
+pub use rapier::{Obstacles, RapierBackend, RapierBodies, RapierSets};
 #[cfg(feature = "app")]
 pub use sphere::Sphere;
 pub use stub::{StubBackend, StubCall};

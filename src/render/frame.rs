@@ -11,6 +11,7 @@ use super::{
     FrameCounts, Gpu, GraphicsSettings, Measured, Pass, View, Wall, WindSettings,
     cull::{CAMERA_VIEW, Cull, Views},
     grass::Grass,
+    ground_maps::GroundMaps,
     instances::Instances,
     lighting::Lighting,
     measure::Measure,
@@ -50,6 +51,7 @@ pub struct Moment<'a> {
 
 pub struct Renderer {
     budget: Budget,
+    ground_maps: GroundMaps,
     uniforms: Uniforms,
     lighting: Lighting,
     shadows: Shadows,
@@ -72,7 +74,8 @@ impl Renderer {
         let budget @ Budget { samples, shadow_size, grass_density } = look.graphics.quality.budget();
         let environment = moment.simulation.environment();
         let ground = environment.ground.as_ref();
-        let uniforms = Uniforms::new(gpu, ground);
+        let ground_maps = GroundMaps::new(gpu, ground);
+        let uniforms = Uniforms::new(gpu, &ground_maps);
         let lighting = Lighting::new(gpu, shadow_size);
         let shadows = Shadows::new(gpu, shadow_size, ground.is_some());
         let groups @ [frame, light, _] = [&uniforms.bindings, &lighting.bindings, &shadows.cascades[0]];
@@ -93,6 +96,7 @@ impl Renderer {
             measure: Measure::new(gpu),
             counts: FrameCounts::default(),
             budget,
+            ground_maps,
             uniforms,
             lighting,
             shadows,
@@ -114,6 +118,10 @@ impl Renderer {
 
     /// Call it after every tick.
     pub fn follow(&mut self, world: &World, simulation: &Simulation) {
+        for region in &simulation.report().dug {
+            self.ground_maps.stale.push(region.clone());
+            self.shadows.invalidate();
+        }
         for &entity in &simulation.report().started {
             if self.instances.start(entity)
                 && let Ok((rock, pose, motion)) = world.query_one::<(&Rock, &Pose, Option<&Motion>)>(entity).get()
@@ -188,7 +196,8 @@ impl Renderer {
         if !look.graphics.shadows {
             self.shadows.invalidate();
         }
-        let uploaded_bytes = self.instances.gather(gpu, moment.world, moment.blend, look.tiers);
+        let uploaded_bytes = self.instances.gather(gpu, moment.world, moment.blend, look.tiers)
+            + self.ground_maps.send(gpu, moment.simulation.environment().ground.as_ref());
         self.counts =
             FrameCounts { uploaded_bytes, shadows_redrawn: redraw && look.graphics.shadows, ..FrameCounts::default() };
         self.rocks.prepare(gpu, moment.player);
@@ -224,7 +233,8 @@ impl Renderer {
         pass.set_bind_group(0, &self.uniforms.bindings.group, &[]);
         self.cull.encode(&mut pass);
         let views = [redraw.then_some(&near), redraw.then_some(&far), Some(&camera)];
-        self.terrain.as_mut().map(|terrain| terrain.prepare(gpu, &frame, views)).unwrap_or_default()
+        let terrain = self.terrain.as_mut().zip(moment.simulation.environment().ground.as_ref());
+        terrain.map(|(terrain, ground)| terrain.prepare(gpu, ground, &frame, views)).unwrap_or_default()
     }
 
     #[instrument(skip_all)]

@@ -14,7 +14,8 @@ use super::{
 pub(super) const SUN: Vec3 = Vec3::new(-0.786_607, 0.5, 0.362_284);
 /// Metres from the contact map's centre to its edge.
 pub(super) const CONTACT_REACH: f32 = 48.0;
-pub(super) const CONTACT_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R8Unorm;
+/// How dark the ground is, and whether something stands on it.
+pub(super) const CONTACT_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rg8Unorm;
 
 pub(super) struct Lighting {
     /// One per shadow view.

@@ -5,6 +5,7 @@ mod cull;
 mod frame;
 mod gpu;
 mod grass;
+mod ground_maps;
 mod instances;
 mod lighting;
 mod measure;

@@ -13,6 +13,7 @@ pub(super) struct Shader<'a> {
 }
 
 /// What a render pipeline draws into.
+#[derive(Clone, Copy)]
 pub(super) enum Output {
     /// The lit scene, with depth.
     Scene,

@@ -13,7 +13,7 @@ use super::{
     lighting::CONTACT_FORMAT,
     measure::FrameCounts,
     pipelines::{Draw, Output, Shader},
-    wall::{self, Wall},
+    wall::{self, Wall, WallContacts},
 };
 use crate::{Mesh, Pose, Shape, Shapes};
 
@@ -60,6 +60,7 @@ pub(super) struct Rocks {
     squashes: Bindings,
     ball: Draw,
     walls: Draw,
+    wall_contacts: Option<WallContacts>,
     /// The player, then the walls.
     singles: wgpu::Buffer,
     has_player: bool,
@@ -83,7 +84,7 @@ impl Rocks {
         let groups = SHADOW_LEVELS.into_iter().chain(0..Shapes::LEVELS);
         let draws = groups.flat_map(|level| levels.iter().map(move |shape| shape[level])).chain([disc]).collect();
         let ball = meshes.add(&Shape::sphere().meshes()[0]);
-        let walls = meshes.add(&wall::mesh(walls));
+        let wall_mesh = meshes.add(&wall::mesh(walls));
 
         let mut squashes: Vec<Vec4> = shapes.hulls().map(|hull| hull.squash().extend(0.0)).collect();
         squashes.resize(Shapes::MAX * Shapes::VARIANTS, Vec4::ONE);
@@ -105,7 +106,8 @@ impl Rocks {
             corners: gpu.buffer_of("rock corners", &meshes.corners, BufferUsages::VERTEX),
             indices: gpu.buffer_of("rock indices", &meshes.indices, BufferUsages::INDEX),
             ball,
-            walls,
+            walls: wall_mesh,
+            wall_contacts: WallContacts::new(gpu, walls, frame, contact),
             singles: gpu.buffer_of("player and walls", &[Instance::walls(); 2], BufferUsages::VERTEX),
             has_player: false,
             lit: shader.render(
@@ -146,6 +148,7 @@ impl Rocks {
 
     pub fn draw_contacts(&self, pass: &mut wgpu::RenderPass, cull: &Cull, counts: &mut FrameCounts) {
         self.draw(pass, &self.contact, cull, self.draws.len() - 1..self.draws.len(), counts);
+        self.wall_contacts.iter().for_each(|walls| walls.draw(pass, counts));
     }
 
     /// With the pipeline of the rocks drawn last.

@@ -27,6 +27,7 @@ pub const SHADERS: &[(&str, &str)] = shaders![
     "stone",
     "terrain",
     "upload",
+    "wall_contact",
     "water",
     "wind"
 ];

@@ -56,8 +56,15 @@ impl Terrain {
     }
 
     /// Chooses the patches for each view that is given, and returns them for the draws.
-    pub fn prepare(&mut self, gpu: &Gpu, frame: &Frame, views: [Option<&Sides>; 3]) -> [Range<u32>; 3] {
+    pub fn prepare(
+        &mut self,
+        gpu: &Gpu,
+        ground: &Ground,
+        frame: &Frame,
+        views: [Option<&Sides>; 3],
+    ) -> [Range<u32>; 3] {
         self.patches.clear();
+        self.span = ground.span();
         let stride = (self.cells as u32).div_ceil(PATCH_CELLS as u32).next_power_of_two() as i32;
         let ranges = views.map(|sides| {
             let start = self.patches.len() as u32;

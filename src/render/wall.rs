@@ -3,6 +3,11 @@
 use glam::{EulerRot, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
+use super::{
+    FrameCounts, Gpu,
+    bindings::Bindings,
+    pipelines::{Output, Shader, per_instance},
+};
 use crate::{
     Mesh, Pose,
     error::{Error, check, check_vector},
@@ -50,4 +55,41 @@ pub(super) fn mesh(walls: &[Wall]) -> Mesh {
         }
     }
     mesh
+}
+
+/// Draws the walls into the contact map.
+pub(super) struct WallContacts {
+    /// As `Wall` in `shaders/wall_contact.wgsl`.
+    boxes: wgpu::Buffer,
+    count: u32,
+    pipeline: wgpu::RenderPipeline,
+}
+
+impl WallContacts {
+    /// `None` with no walls.
+    pub fn new(gpu: &Gpu, walls: &[Wall], frame: &Bindings, output: Output) -> Option<Self> {
+        let numbers = |wall: &Wall| {
+            [&wall.position.to_array()[..], &(wall.size / 2.0).to_array(), &wall.pose().rotation.to_array()].concat()
+        };
+        let boxes: Vec<f32> = walls.iter().flat_map(numbers).collect();
+        let attributes = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x4];
+        (!walls.is_empty()).then(|| Self {
+            boxes: gpu.buffer_of("walls", &boxes, wgpu::BufferUsages::VERTEX),
+            count: walls.len() as u32,
+            pipeline: Shader::new(gpu, "wall_contact", 1).render(
+                output,
+                &[frame],
+                &[per_instance(40, &attributes)],
+                None,
+            ),
+        })
+    }
+
+    /// The index buffer must start with a square.
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, counts: &mut FrameCounts) {
+        pass.set_pipeline(&self.pipeline);
+        pass.set_vertex_buffer(0, self.boxes.slice(..));
+        pass.draw_indexed(0..6, 0, 0..self.count);
+        counts.add_draw(2 * self.count);
+    }
 }

@@ -11,13 +11,15 @@ use super::{
 };
 use crate::{
     contact::{Body, Graph, Slot, Space},
-    landscape::Pose,
+    landscape::{Pose, Shapes},
     physics::{Environment, Velocity},
 };
 
 pub(super) struct Members {
     pub graph: Graph,
-    environment: Environment,
+    shapes: Shapes,
+    /// Metres a second squared.
+    gravity: f32,
     water_level: Option<f32>,
     slots: FxHashMap<Entity, Slot>,
     /// By slot.
@@ -31,12 +33,13 @@ pub(super) struct Members {
 
 impl Members {
     pub fn new(environment: &Environment, water_level: Option<f32>, hard_hit: f32) -> Self {
-        let Environment { ground, shapes, material, ground_material, timestep, .. } = environment.clone();
+        let Environment { ref shapes, material, ground_material, gravity, timestep, .. } = *environment;
         let surfaces = shapes.as_slice().iter().map(|shape| shape.material.unwrap_or(material).into()).collect();
         let ground_surface = ground_material.into();
         Self {
-            graph: Graph::new(Space { ground, shapes, surfaces, ground_surface, hard_hit, timestep }),
-            environment: environment.clone(),
+            graph: Graph::new(Space { shapes: shapes.clone(), surfaces, ground_surface, hard_hit, timestep }),
+            shapes: shapes.clone(),
+            gravity,
             water_level,
             slots: FxHashMap::default(),
             entities: Vec::new(),
@@ -47,11 +50,11 @@ impl Members {
     }
 
     pub fn immersion(&self, rock: &Rock, pose: &Pose) -> Immersion {
-        Immersion::of(rock, pose, self.water_level, &self.environment.shapes)
+        Immersion::of(rock, pose, self.water_level, &self.shapes)
     }
 
     pub fn resting_body(&self, rock: &Rock, pose: &Pose) -> Body {
-        rock.body(*pose, self.environment.gravity * self.immersion(rock, pose).weight())
+        rock.body(*pose, self.gravity * self.immersion(rock, pose).weight())
     }
 
     pub fn entity(&self, slot: Slot) -> Option<Entity> {

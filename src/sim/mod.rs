@@ -1,6 +1,7 @@
 //! The tiers: components, rules, the grid and the systems that run a tick.
 
 mod components;
+mod digging;
 mod forces;
 #[cfg(feature = "app")]
 pub(crate) mod grass;

@@ -2,6 +2,7 @@ use glam::Vec3;
 use hecs::Entity;
 
 use super::Tier;
+use crate::landscape::GroundRegion;
 
 /// What one tick did, together with the calls made since the tick before. Following it costs what
 /// moved, never what exists.
@@ -24,6 +25,8 @@ pub struct TickReport {
     pub despawned: Vec<Entity>,
     /// By rock id, and then by what was hit.
     pub impacts: Vec<Impact>,
+    /// Where the ground's heights were changed, one for each edit.
+    pub dug: Vec<GroundRegion>,
     /// The next change starts a new report.
     pub(super) finished: bool,
 }
@@ -106,6 +109,7 @@ impl TickReport {
             // A scatter may have listed millions.
             self.spawned.shrink_to(1 << 16);
             self.impacts.clear();
+            self.dug.clear();
             self.despawned.clear();
             self.moved.clear();
             self.started.clear();

@@ -1,6 +1,6 @@
 //! Filling a level with rocks.
 
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec3, Vec3Swizzles};
 use hecs::{Entity, World};
 use rayon::prelude::*;
 use tracing::instrument;
@@ -8,19 +8,34 @@ use tracing::instrument;
 use super::{Dormant, Full, Motion, Rock, Simplified, Simulation, schedule::count};
 use crate::{
     error::{Error, check},
-    landscape::{Appearance, Disc, MAX_ROCKS, Pose, Scatter, Seed},
+    landscape::{Appearance, Clustering, Density, Disc, MAX_ROCKS, Pose, Scatter, Seed},
     physics::{BodyId, MAX_SPEED, Velocity},
 };
 
 /// Tiles of scattered rocks that are seated at once. It bounds the memory held besides the world.
 const TILES_PER_BATCH: usize = 4096;
+/// At full clustering, the share of a rock's colour that it has in common with its neighbours.
+const KINSHIP: f32 = 0.8;
 
 impl Simulation {
     /// Strews rocks, in parallel, clear of each other and of those that exist. On the ground, or
     /// with nothing to pull on them, they start at rest. It visits every rock, so it is for loading a level.
     #[instrument(skip_all)]
     pub fn scatter(&mut self, world: &mut World, scatter: &Scatter) -> Result<(), Error> {
-        self.scatter_with_progress(world, scatter, |_| ())
+        self.scatter_with_progress(world, scatter, None, |_| ())
+    }
+
+    /// [`scatter`](Self::scatter), as densely as `density(centre, radius)` says of each rock's
+    /// bounding sphere: from 0, never there, to 1. The count still holds, or it is an error. A patch
+    /// of under a hundred-thousandth of the world may be missed.
+    #[instrument(name = "scatter", skip_all)]
+    pub fn scatter_where(
+        &mut self,
+        world: &mut World,
+        scatter: &Scatter,
+        density: impl Fn(Vec3, f32) -> f32 + Sync,
+    ) -> Result<(), Error> {
+        self.scatter_with_progress(world, scatter, Some(&|disc| density(disc.centre, disc.radius)), |_| ())
     }
 
     /// `progress` gets the share of the work that is done.
@@ -28,6 +43,7 @@ impl Simulation {
         &mut self,
         world: &mut World,
         scatter: &Scatter,
+        density: Option<Density>,
         progress: impl Fn(f32),
     ) -> Result<(), Error> {
         let (existing, first_id) = (count::<()>(world), self.ids.next());
@@ -48,7 +64,12 @@ impl Simulation {
             .query_mut::<(&Rock, &Pose)>()
             .into_iter()
             .map(|(rock, pose)| Disc { centre: pose.position, radius: rock.radius });
-        let mut tiles = scatter.throw(self.environment.ground.as_ref(), discs, seed)?.into_iter().peekable();
+        // A clone, since spawning borrows all of `self`.
+        let ground = self.environment.ground.clone();
+        let clustered = ground.as_ref().filter(|_| scatter.clustering > 0.0);
+        let clustering = clustered.map(|ground| Clustering::new(scatter.clustering, ground, self.settings.seed));
+        let mut tiles =
+            scatter.throw(ground.as_ref(), density, clustering.as_ref(), discs, seed)?.into_iter().peekable();
 
         let is_held = self.environment.ground.is_some() || self.environment.gravity == 0.0;
         let rests = is_held && self.mutual.is_none();
@@ -58,14 +79,11 @@ impl Simulation {
             progress(0.3 + 0.6 * (self.ids.next() - first_id) as f32 / scatter.count.max(1) as f32);
             let discs: Vec<Disc> = tiles.by_ref().take(TILES_PER_BATCH).flatten().collect();
             let grow = |(disc, id): (Disc, u32)| {
-                let Seed { pose, radius, shape, appearance } = Seed::grow(
-                    disc,
-                    self.environment.ground.as_ref(),
-                    &self.environment.shapes,
-                    choice,
-                    seed,
-                    id.into(),
-                );
+                let Seed { pose, radius, shape, mut appearance } =
+                    Seed::grow(disc, ground.as_ref(), &self.environment.shapes, choice, seed, id.into());
+                if let Some(clustering) = &clustering {
+                    appearance = appearance.of_bed(clustering.bed(disc.centre.xz()), clustering.strength * KINSHIP);
+                }
                 (self.new_rock(id, shape, radius), appearance, pose)
             };
             let ids = self.ids.next()..self.ids.next() + discs.len() as u32;

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     error::Error,
-    landscape::{Ground, Shapes},
+    landscape::{Ground, GroundRegion, Shapes},
     physics::Environment,
 };
 
@@ -40,6 +40,8 @@ pub struct Simulation {
     pub(super) rock_count: usize,
     /// The coming step's contacts are solved.
     pub(super) is_solved: bool,
+    /// Edits that the backend has yet to hear of.
+    pub(super) stale_ground: Vec<GroundRegion>,
     pub(super) stages: Stages,
 }
 
@@ -85,6 +87,7 @@ impl Simulation {
             has_new_rocks: true,
             rock_count: 0,
             is_solved: false,
+            stale_ground: Vec::new(),
             stages: Stages::default(),
         })
     }

@@ -211,17 +211,30 @@ impl Simulation {
             return Err(Error::invalid("an anchored rock", "cannot be moved"));
         }
         self.drop_what_lay_on(world, &rock, from);
-        self.push(world, entity, Velocity::default());
-        if let Ok((pose, its, motion)) = world.query_one_mut::<(&mut Pose, &mut Velocity, &mut Motion)>(entity) {
-            (*pose, *its) = (Pose { rotation: to.rotation.normalize(), ..to }, velocity);
-            rescue(&rock, pose, its, &self.environment);
-            (motion.previous, motion.is_placed) = (*pose, true);
-            let cell = self.grid.key(pose.position, rock.radius);
-            self.grid.remove(entity, std::mem::replace(&mut motion.cell, cell));
-            self.grid.insert(entity, cell, rock.radius, |other| world.contains(other));
+        self.relocate(world, entity, Pose { rotation: to.rotation.normalize(), ..to });
+        if let Ok(its) = world.query_one_mut::<&mut Velocity>(entity) {
+            *its = velocity;
         }
         self.count(world);
         Ok(())
+    }
+
+    /// Ends a rock's rest, and puts it at a pose within the world.
+    pub(super) fn relocate(&mut self, world: &mut World, entity: Entity, to: Pose) {
+        self.push(world, entity, Velocity::default());
+        if let Ok((&rock, pose, velocity, motion)) =
+            world.query_one_mut::<(&Rock, &mut Pose, &mut Velocity, &mut Motion)>(entity)
+            && *pose != to
+        {
+            *pose = to;
+            rescue(&rock, pose, velocity, &self.environment);
+            (motion.previous, motion.is_placed) = (*pose, true);
+            let cell = self.grid.key(pose.position, rock.radius);
+            if cell != motion.cell {
+                self.grid.remove(entity, std::mem::replace(&mut motion.cell, cell));
+                self.grid.insert(entity, cell, rock.radius, |other| world.contains(other));
+            }
+        }
     }
 
     /// Removes a rock, in any tier, and lets fall what it supported. Its body goes on the next tick.

@@ -7,6 +7,7 @@ mod profiling;
 mod replay;
 mod settings;
 mod shaders;
+mod terrain;
 
 use std::{
     path::PathBuf,

@@ -3,6 +3,7 @@
 
 mod frame;
 mod grass;
+mod ground;
 mod references;
 mod shadows;
 mod water;

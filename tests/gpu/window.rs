@@ -131,7 +131,7 @@ fn a_rough_session_is_survived_and_its_recording_replays_to_the_same_state() {
     desktop.save("tiers.pool_size = 50");
     desktop.until("the small pool", |title| title.full <= 50);
     let gestures = [
-        "key g key t key o key p key h keydown w sleep 0.5 keyup w",
+        "key g key t key o key x key c key p key h keydown w sleep 0.5 keyup w",
         "mousedown 3 mousemove_relative 60 10 mouseup 3 click 5 key f key f key r",
         "key space key n key n key space",
         "windowsize WINDOW 1 1 sleep 0.5 windowsize WINDOW 501 333",
@@ -146,7 +146,7 @@ fn a_rough_session_is_survived_and_its_recording_replays_to_the_same_state() {
     assert!(log.contains("Opening the graphics device again"), "{log}");
     let recording = fs::read_to_string(desktop.folder.path().join("session.jsonl")).unwrap();
     assert!(
-        ["blast", "throw", "pour", "steer", "set_tiers"]
+        ["blast", "throw", "pour", "dig", "steer", "set_tiers"]
             .iter()
             .all(|input| recording.contains(&format!("\"{input}\"")))
     );

@@ -3,6 +3,7 @@
 #[path = "../field/mod.rs"]
 mod field;
 
+mod digging;
 mod embedding;
 mod ground;
 mod heaps;
@@ -13,6 +14,7 @@ mod movers;
 mod orbits;
 mod reports;
 mod rest;
+mod scatter;
 mod scenarios;
 mod solid;
 

@@ -8,8 +8,8 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 use rockfield::{
-    Ground, Pose, RockState, Scatter, Settings, Shape, ShapeId, Shapes, TierSettings, Velocity,
-    glam::{Vec2, Vec3},
+    Crater, Ground, Pose, RockState, Scatter, Settings, Shape, ShapeId, Shapes, TierSettings, Velocity,
+    glam::{Vec2, Vec3, Vec3Swizzles},
     rapier3d::prelude::{ColliderBuilder, RigidBodyBuilder, RigidBodyHandle},
 };
 
@@ -62,7 +62,7 @@ fn random_ground(random: &mut Pcg64Mcg, size: f32) -> Option<Ground> {
         1 => Ground::flat(size),
         2 => Ground::from_fn(size, |x, _| x.abs() * slope),
         3 => Ground::from_fn(size, |x, z| (x + size) * slope + (z * 0.3).sin() * (x * 0.2).cos()),
-        _ => Ground::hills(size, size * slope * 0.2, seed),
+        _ => Ground::hills_with_cells(size, pick(random, &[0.5, 2.0, 2.0]), size * slope * 0.2, seed),
     };
     Some(ground.unwrap())
 }
@@ -141,7 +141,7 @@ impl Scenario {
         let (place, velocity, rocks) = (self.anywhere(), self.velocity(), self.field.rocks());
         let rock = (!rocks.is_empty()).then(|| pick(&mut self.random, &rocks));
         let Self { field, random, .. } = self;
-        match (random.random_range(0..9), rock) {
+        match (random.random_range(0..10), rock) {
             (0, _) => drop(field.blast(place.x, place.z, random.random_range(1.0..30.0), velocity.length())),
             (1, _) => field.observe(place),
             (2, _) => field.retune(|tiers| *tiers = random_tiers(random)),
@@ -151,6 +151,10 @@ impl Scenario {
             (6, Some(rock)) => {
                 let hand = Pose::at(place + Vec3::Y * 8.0);
                 field.simulation.move_rock(&mut field.world, rock, hand, Velocity::linear(velocity)).unwrap();
+            }
+            (7, _) if field.simulation.environment().ground.is_some() => {
+                let crater = Crater::new(place.xz(), random.random_range(1.0..15.0), random.random_range(-4.0..4.0));
+                field.simulation.dig(&mut field.world, crater).unwrap();
             }
             _ => self.spawn(),
         }

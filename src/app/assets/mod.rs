@@ -1,10 +1,15 @@
 //! The ground and the shapes that the settings ask for, generated or from the user's files.
 
 mod document;
+mod esri;
+mod geotiff;
 mod heightmap;
 mod levels;
 mod model;
+mod openexr;
+mod voids;
 
+use heightmap::{Heightmap, Scale};
 use rayon::prelude::*;
 
 use super::{
@@ -13,22 +18,30 @@ use super::{
 };
 use crate::{
     Ground, Shape, Shapes,
-    config::{Config, PlacedShape, TerrainShape},
+    config::{Config, Fit, PlacedShape, TerrainShape},
 };
 
 pub(super) fn ground(config: &Config) -> anyhow::Result<Option<Ground>> {
     let (terrain, size) = (&config.terrain, config.world.size);
     Ok(Some(match (&terrain.heightmap, &terrain.shape) {
         _ if !terrain.enabled => return Ok(None),
-        (Some(path), _) => {
-            let (columns, mut heights) =
-                heightmap::load(path, terrain.byte_order).map_err(|cause| BadInput::in_file(path, cause))?;
-            heights.iter_mut().for_each(|height| *height *= terrain.height);
-            Ground::from_heights(size, columns, &heights)?
-        }
-        (None, TerrainShape::Hills) => Ground::hills(size, terrain.height, config.seed)?,
-        (None, TerrainShape::Mountain) => Ground::mountain(size, terrain.height, config.seed)?,
+        (Some(path), _) => heightmap::load(path, terrain.byte_order, terrain.fit)
+            .and_then(|map| map.into_ground(terrain, size))
+            .map_err(|cause| BadInput::in_file(path, cause))?,
+        (None, TerrainShape::Hills) => Ground::hills_with_cells(size, terrain.cell_size, terrain.height, config.seed)?,
+        (None, TerrainShape::Mountain) => Ground::mountain(size, terrain.cell_size, terrain.height, config.seed)?,
     }))
+}
+
+/// The number of columns, and the rows of densities.
+pub(super) fn mask(config: &Config) -> anyhow::Result<Option<(usize, Vec<f32>)>> {
+    let Some(path) = &config.rocks.mask else { return Ok(None) };
+    let load = || {
+        let Heightmap { columns, samples, scale } = heightmap::load(path, config.terrain.byte_order, Fit::Stretch)?;
+        anyhow::ensure!(scale == Scale::Picture, "it holds metres, and a mask must run from black to white");
+        Ok((columns, samples))
+    };
+    Ok(Some(load().map_err(|cause| BadInput::in_file(path, cause))?))
 }
 
 /// If any rock is placed as a sphere, that is the last shape.
@@ -55,8 +68,12 @@ pub(super) fn files(config: &Config) -> Vec<Named> {
     // A model that does not open is refused later, with its cause.
     let documents = meshes.iter().filter_map(|path| document::Document::open(path).ok());
     let buffers: Vec<_> = documents.flat_map(|document| document.buffer_files()).collect();
-    [named("terrain.heightmap", &config.terrain.heightmap), named("rocks.meshes", meshes.iter().chain(&buffers))]
-        .concat()
+    [
+        named("terrain.heightmap", &config.terrain.heightmap),
+        named("rocks.mask", &config.rocks.mask),
+        named("rocks.meshes", meshes.iter().chain(&buffers)),
+    ]
+    .concat()
 }
 
 /// Reads the files that the settings name.
@@ -64,5 +81,6 @@ pub(super) fn check(config: &Config) -> anyhow::Result<()> {
     if config.terrain.heightmap.is_some() {
         ground(config)?;
     }
+    mask(config)?;
     shapes(config).map(drop)
 }

@@ -7,11 +7,12 @@ use winit::{
     keyboard::{KeyCode, PhysicalKey},
 };
 
-pub(super) const HELP: [(&str, &str); 13] = [
+pub(super) const HELP: [(&str, &str); 14] = [
     ("drag, wheel", "orbit, zoom"),
     ("click", "blast"),
     ("G", "throw a rock"),
     ("O", "pour rocks"),
+    ("X, C", "dig, fill"),
     ("WASD", "steer, or fly"),
     ("R", "autopilot"),
     ("F", "free camera"),
@@ -32,6 +33,8 @@ pub(super) enum Command {
     Blast(Vec2),
     Throw(Vec2),
     Pour(Vec2),
+    Dig(Vec2),
+    Fill(Vec2),
     /// Radians to the right and down.
     Turn(Vec2),
     Zoom(f32),
@@ -107,6 +110,8 @@ fn command(key: KeyCode, cursor: Vec2) -> Option<Command> {
     Some(match key {
         KeyCode::KeyG => Command::Throw(cursor),
         KeyCode::KeyO => Command::Pour(cursor),
+        KeyCode::KeyX => Command::Dig(cursor),
+        KeyCode::KeyC => Command::Fill(cursor),
         KeyCode::KeyR => Command::Autopilot,
         KeyCode::KeyF => Command::FreeCamera,
         KeyCode::Space => Command::Pause,

@@ -1,10 +1,10 @@
 //! One world as it is played: its camera, its ticks, and their recording or replay.
 
-use glam::{UVec2, Vec2, Vec3};
+use glam::{UVec2, Vec2, Vec3, Vec3Swizzles};
 
 use super::{clock::Clock, controls::Command};
 use crate::{
-    Blast, Pour, Tier,
+    Blast, Crater, Pour, Tier,
     app::{
         Action, Camera, Input, Scene,
         output::note,
@@ -19,6 +19,9 @@ const BLAST_RADIUS: f32 = 12.0;
 const BLAST_SPEED: f32 = 12.0;
 const THROWN_RADIUS: f32 = 0.45;
 const THROW_SPEED: f32 = 32.0;
+/// Metres of radius and of depth: of the hole that a blast leaves, and of what the keys dig and fill.
+const BLAST_CRATER: [f32; 2] = [5.0, 1.5];
+const SCOOP: [f32; 2] = [5.0, 1.0];
 
 /// What the key pours, and from how far above the place that the mouse points at.
 const POUR: Pour = Pour {
@@ -91,10 +94,22 @@ impl Play {
             let hit = self.scene.simulation.cast_ray(&self.scene.world, view.eye, view.ray(pixel, size), 2000.0);
             Some(hit.ok()??.point)
         };
+        // High on a heap, the ground is out of reach.
+        let dig = |point: Vec3, [radius, depth]: [f32; 2]| {
+            let ground = self.scene.simulation.environment().ground.as_ref()?;
+            let is_near = point.y - ground.height(point.x, point.z) < radius;
+            is_near.then_some(Action::Dig(Crater::new(point.xz(), radius, depth)))
+        };
         match command {
             Command::Blast(pixel) => {
-                self.actions
-                    .extend(pointed_at(pixel).map(|point| Action::Blast(Blast::new(point, BLAST_RADIUS, BLAST_SPEED))));
+                if let Some(point) = pointed_at(pixel) {
+                    self.actions.extend(dig(point, BLAST_CRATER));
+                    self.actions.push(Action::Blast(Blast::new(point, BLAST_RADIUS, BLAST_SPEED)));
+                }
+            }
+            Command::Dig(pixel) => self.actions.extend(pointed_at(pixel).and_then(|point| dig(point, SCOOP))),
+            Command::Fill(pixel) => {
+                self.actions.extend(pointed_at(pixel).and_then(|point| dig(point, [SCOOP[0], -SCOOP[1]])));
             }
             Command::Pour(pixel) => {
                 let pour = pointed_at(pixel).map(|point| Pour { position: point + POUR.position, ..POUR });

@@ -11,7 +11,7 @@ use super::{
     polyhedron::scale_mass,
 };
 use crate::{
-    landscape::Pose,
+    landscape::{Ground, GroundRegion, Pose},
     physics::{
         BALL_SPIN_DAMPING, BodyId, BodyState, FullTierBackend, Gap, HEAVIEST, Mover, NewBody, Probe, Solid, Touch,
         Velocity, Visitor,
@@ -158,6 +158,12 @@ impl FullTierBackend for RapierBackend<'_> {
         }
         let lies_on_level = velocity.linear.length() < SLOW && self.lies_on_level(collider);
         Some(BodyState { lies_on_level, ..BodyState::new(pose, velocity, false) })
+    }
+
+    fn reshape_ground(&mut self, ground: &Ground, region: &GroundRegion) {
+        if let Some(terrain) = &mut self.bodies.terrain {
+            terrain.reshape(self.sets.colliders, ground, region);
+        }
     }
 
     fn visitors(&self, visitors: &mut Vec<Visitor>) {

@@ -2,9 +2,12 @@
 
 mod backend;
 mod dispatcher;
+mod field;
 mod level;
+mod obstacles;
 mod parts;
 mod polyhedron;
+mod terrain;
 
 use std::collections::BTreeSet;
 
@@ -13,33 +16,33 @@ use dispatcher::Dispatcher;
 use glam::Vec3;
 use hecs::Entity;
 use level::Level;
+pub use obstacles::Obstacles;
 use polyhedron::Polyhedron;
 use rapier3d::{
-    parry::{
-        shape::{ConvexPolyhedron, HeightField, HeightFieldFlags},
-        utils::Array2,
-    },
+    parry::shape::ConvexPolyhedron,
     prelude::{
-        BroadPhaseBvh, Collider, ColliderBuilder, ColliderHandle, ColliderSet, ImpulseJointSet, InteractionGroups,
-        IslandManager, MassProperties, MultibodyJointSet, NarrowPhase, PhysicsWorld, Pose as Isometry, RigidBodyHandle,
-        RigidBodySet, SharedShape, SoftBodySet,
+        BroadPhaseBvh, Collider, ColliderHandle, ColliderSet, ImpulseJointSet, InteractionGroups, IslandManager,
+        MassProperties, MultibodyJointSet, NarrowPhase, PhysicsWorld, Pose as Isometry, RigidBodyHandle, RigidBodySet,
+        SharedShape, SoftBodySet,
     },
 };
 use rustc_hash::FxHashMap;
+use terrain::Terrain;
 
 use super::{BodyId, Environment};
 use crate::{
     error::Error,
-    landscape::{Cylinder, Ground, Hull, Material, Pose, ShapeId},
+    landscape::{Cylinder, Hull, Pose, ShapeId},
 };
 
 /// What rockfield keeps about its bodies in your rapier world. It never touches the user data or
 /// collision groups of yours.
 pub struct RapierBodies {
+    /// Without the ground, which the simulation owns.
     environment: Environment,
     /// Per hull, at radius 1 and mass 1. A sphere has no polyhedron.
     templates: Vec<(Option<ConvexPolyhedron>, MassProperties)>,
-    ground: Option<(ColliderHandle, SharedShape)>,
+    terrain: Option<Terrain>,
     groups: InteractionGroups,
     rocks: FxHashMap<ColliderHandle, Held>,
     /// The bodies that promote, as their handles' parts: in a fixed order, and quick to find.
@@ -98,14 +101,12 @@ impl RapierBodies {
             ));
         }
         let templates = environment.shapes.hulls().map(template).collect::<Result<_, _>>()?;
-        let ground = environment.ground.as_ref().map(heightfield).map(|shape| {
-            let Material { friction, restitution, .. } = environment.ground_material;
-            (colliders.insert(ColliderBuilder::new(shape.clone()).friction(friction).restitution(restitution)), shape)
-        });
+        let terrain =
+            environment.ground.as_ref().map(|ground| Terrain::new(colliders, ground, environment.ground_material));
         Ok(Self {
-            environment: environment.clone(),
+            environment: Environment { ground: None, ..environment.clone() },
             templates,
-            ground,
+            terrain,
             groups: InteractionGroups::all(),
             rocks: FxHashMap::default(),
             strikers: BTreeSet::new(),
@@ -113,7 +114,8 @@ impl RapierBodies {
         })
     }
 
-    /// Speeds up contacts between rocks and the ground, and leaves all other queries to parry. It
+    /// Speeds up contacts between rocks and the ground, and lets bodies slide over the edge of a dug
+    /// place. It leaves all other queries to parry. It
     /// replaces the world's query dispatcher, so do not call it if you have set one of your own.
     pub fn install_dispatcher(&self, physics: &mut PhysicsWorld) {
         self.install_dispatcher_in(&mut physics.narrow_phase);
@@ -121,8 +123,8 @@ impl RapierBodies {
 
     /// [`install_dispatcher`](Self::install_dispatcher), for sets of your own.
     pub fn install_dispatcher_in(&self, narrow_phase: &mut NarrowPhase) {
-        if let Some((ground, (_, heightfield))) = self.environment.ground.clone().zip(self.ground.clone()) {
-            narrow_phase.set_query_dispatcher(Dispatcher { ground, heightfield });
+        if self.terrain.is_some() {
+            narrow_phase.set_query_dispatcher(Dispatcher::default());
         }
     }
 
@@ -166,9 +168,14 @@ impl RapierBodies {
         self.rocks.get(&collider).map(|held| held.entity)
     }
 
-    /// The ground's collider.
+    /// The ground's collider. A part that is dug gets a collider of its own, with this one's settings.
     pub fn ground(&self) -> Option<ColliderHandle> {
-        self.ground.as_ref().map(|&(handle, _)| handle)
+        self.terrain.as_ref().map(|terrain| terrain.whole)
+    }
+
+    /// Whether a collider is the ground, or a dug part of it.
+    pub fn is_ground(&self, collider: ColliderHandle) -> bool {
+        self.terrain.as_ref().is_some_and(|terrain| terrain.has(collider))
     }
 
     /// Gives these collision groups to every rock's collider, now and later.
@@ -201,7 +208,7 @@ impl RapierBodies {
 
     /// The collider is yours, and rocks bump into it.
     fn is_obstacle(&self, handle: ColliderHandle, collider: &Collider) -> bool {
-        Some(handle) != self.ground()
+        !self.is_ground(handle)
             && !self.rocks.contains_key(&handle)
             && collider.is_enabled()
             && !collider.is_sensor()
@@ -211,7 +218,7 @@ impl RapierBodies {
 
     /// How many colliders are not ours.
     fn callers(&self, colliders: &ColliderSet) -> usize {
-        colliders.len().saturating_sub(self.rocks.len() + usize::from(self.ground.is_some()))
+        colliders.len().saturating_sub(self.rocks.len() + self.terrain.as_ref().map_or(0, Terrain::collider_count))
     }
 
     fn shape(&self, id: ShapeId, radius: f32) -> Option<SharedShape> {
@@ -235,16 +242,6 @@ fn template(hull: &Hull) -> Result<(Option<ConvexPolyhedron>, MassProperties), E
     ))
 }
 
-fn heightfield(ground: &Ground) -> SharedShape {
-    let points = ground.points();
-    let heights = Array2::from_fn(points, points, |row, column| ground.heights()[row * points + column]);
-    SharedShape::new(HeightField::with_flags(
-        heights,
-        Vec3::new(ground.size(), 1.0, ground.size()),
-        HeightFieldFlags::FIX_INTERNAL_EDGES,
-    ))
-}
-
 fn isometry(pose: Pose) -> Isometry {
     Isometry::from_parts(pose.position, pose.rotation)
 }
@@ -263,7 +260,7 @@ fn collider_handle(id: u64) -> ColliderHandle {
 
 #[cfg(test)]
 mod tests {
-    use rapier3d::prelude::RigidBodyBuilder;
+    use rapier3d::prelude::{ColliderBuilder, RigidBodyBuilder};
 
     use super::*;
     use crate::{Settings, Shape, Shapes, Simulation};

@@ -66,7 +66,7 @@ impl FindContacts {
             }
             self.start_woken(world, members, grid, report);
             members.admit_neighbours(world, grid);
-            members.graph.touch();
+            members.graph.touch(environment.ground.as_ref());
         }
     }
 

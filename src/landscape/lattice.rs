@@ -1,0 +1,79 @@
+//! The surface over a square of heights.
+
+use glam::{Vec2, Vec3};
+
+/// Heights on a square lattice about the origin, row by row from -z, each row from -x.
+///
+/// Each cell is two triangles, split from (x0, z1) to (x1, z0) as in rapier, so every tier and the
+/// renderer see one surface.
+#[derive(Clone, Copy)]
+pub(crate) struct Lattice<'a> {
+    pub heights: &'a [f32],
+    /// A side.
+    pub cells: usize,
+    pub cells_per_metre: f32,
+    /// Metres from the middle to an edge.
+    pub half_size: f32,
+}
+
+impl Lattice<'_> {
+    /// The cell of a coordinate, and how far across it that lies, from 0 to 1.
+    #[inline]
+    pub fn locate(&self, coordinate: f32) -> (usize, f32) {
+        let exact = ((coordinate + self.half_size) * self.cells_per_metre).clamp(0.0, self.cells as f32);
+        let cell = (exact as i32).min(self.cells as i32 - 1);
+        (cell as usize, exact - cell as f32)
+    }
+
+    /// The height at a point, and the rise over run along x and z. Past the edge it continues level.
+    #[inline]
+    pub fn triangle(&self, x: f32, z: f32) -> (f32, Vec2) {
+        let ((column, across), (row, along)) = (self.locate(x), self.locate(z));
+        let near = row * (self.cells + 1) + column;
+        let far = near + self.cells + 1;
+        let (x1z0, x0z1) = (self.heights[near + 1], self.heights[far]);
+        let (height, rise) = if across + along <= 1.0 {
+            let corner = self.heights[near];
+            let rise = Vec2::new(x1z0 - corner, x0z1 - corner);
+            (corner + rise.x * across + rise.y * along, rise)
+        } else {
+            let corner = self.heights[far + 1];
+            let rise = Vec2::new(corner - x0z1, corner - x1z0);
+            (corner - rise.x * (1.0 - across) - rise.y * (1.0 - along), rise)
+        };
+        (height, rise * self.cells_per_metre)
+    }
+
+    /// The height and the unit normal of the triangle under a point.
+    #[inline]
+    pub fn surface(&self, x: f32, z: f32) -> (f32, Vec3) {
+        let (height, slope) = self.triangle(x, z);
+        (height, Vec3::new(-slope.x, 1.0, -slope.y).normalize())
+    }
+
+    /// The columns or rows of the cells within `reach` of a coordinate.
+    #[inline]
+    pub fn cells_near(&self, middle: f32, reach: f32) -> std::ops::Range<usize> {
+        self.locate(middle - reach).0..self.locate(middle + reach).0 + 1
+    }
+
+    /// The most that the slopes of two triangles within `reach` of a point differ, as rise over run.
+    pub fn bend(&self, x: f32, z: f32, reach: f32) -> f32 {
+        let (mut least, mut most) = (Vec2::MAX, Vec2::MIN);
+        for row in self.cells_near(z, reach) {
+            for near in self.cells_near(x, reach).map(|column| row * (self.cells + 1) + column) {
+                let far = near + self.cells + 1;
+                let [x0z0, x1z0, x0z1, x1z1] = [near, near + 1, far, far + 1].map(|point| self.heights[point]);
+                let (first, second) = (Vec2::new(x1z0 - x0z0, x0z1 - x0z0), Vec2::new(x1z1 - x0z1, x1z1 - x1z0));
+                (least, most) = (least.min(first).min(second), most.max(first).max(second));
+            }
+        }
+        (most - least).length() * self.cells_per_metre
+    }
+
+    /// Whether a circle of this radius spans too many cells to visit them on every tick.
+    #[inline]
+    pub fn is_wide(&self, radius: f32) -> bool {
+        radius * self.cells_per_metre > 4.0
+    }
+}

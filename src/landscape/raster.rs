@@ -1,0 +1,36 @@
+use glam::Vec2;
+
+use crate::error::Error;
+
+/// Rows of samples about the origin: first column at -x, first row at -z.
+pub(crate) struct Raster<'a> {
+    samples: &'a [f32],
+    columns: usize,
+    /// Metres from the first column to the last, and from the first row to the last.
+    extent: Vec2,
+}
+
+impl<'a> Raster<'a> {
+    pub fn new(columns: usize, samples: &'a [f32], extent: Vec2) -> Result<Self, Error> {
+        if columns == 0 || samples.is_empty() || !samples.len().is_multiple_of(columns) {
+            let problem = format!("({} values) must be whole rows of {columns}", samples.len());
+            return Err(Error::invalid("heights", problem));
+        }
+        Ok(Self { samples, columns, extent: extent.max(Vec2::splat(f32::MIN_POSITIVE)) })
+    }
+
+    /// Bilinear. Past the edge it continues level.
+    pub fn sample(&self, x: f32, z: f32) -> f32 {
+        let between = |share: f32, samples: usize| {
+            let exact = (share + 0.5).clamp(0.0, 1.0) * (samples - 1) as f32;
+            (exact as usize, (exact as usize + 1).min(samples - 1), exact.fract())
+        };
+        let (left, right, across) = between(x / self.extent.x, self.columns);
+        let (near, far, along) = between(z / self.extent.y, self.samples.len() / self.columns);
+        let [near, far] = [near, far].map(|row| {
+            let row = &self.samples[row * self.columns..];
+            row[left] + (row[right] - row[left]) * across
+        });
+        near + (far - near) * along
+    }
+}
