@@ -6,6 +6,8 @@ use super::{Ground, Mesh, Pose};
 pub(crate) const MAX_CORNERS: usize = 32;
 /// Rise over run to spare, for the bend between neighbouring triangles.
 const SLOPE_MARGIN: f32 = 0.15;
+/// In radii: more than rounding moves a corner.
+const ROUNDING: f32 = 0.01;
 
 /// The collider of one squash of a shape, for a rock of radius 1, about its centre of mass.
 #[derive(Clone, Debug)]
@@ -200,7 +202,20 @@ impl Hull {
 
     /// Metres from the lowest point down to the ground; negative when it is buried.
     pub(crate) fn clearance(&self, pose: Pose, radius: f32, ground: &Ground) -> f32 {
-        self.clearances(pose, radius, ground).fold(f32::MAX, f32::min)
+        let Vec3 { x, z, .. } = pose.position;
+        if self.is_sphere() || self.cylinder.is_some() || x.abs().max(z.abs()) + radius > ground.size() * 0.5 {
+            return self.clearances(pose, radius, ground).fold(f32::MAX, f32::min);
+        }
+        // The ground strays from the plane under the centre by at most its bend, so few corners can be lowest.
+        let up = pose.rotation.conjugate() * ground.surface(x, z).1;
+        let mut low = self.corners_below(up, self.span(up).0 + 2.0 * ground.bend_within(x, z, radius) + ROUNDING);
+        let (transform, mut least) = (Mat3::from_quat(pose.rotation) * radius, f32::MAX);
+        while low != 0 {
+            let corner = pose.position + transform * self.mesh.positions[low.trailing_zeros() as usize];
+            least = least.min(corner.y - ground.height(corner.x, corner.z));
+            low &= low - 1;
+        }
+        least
     }
 
     /// The same of each corner, and of a round hull's lowest point.

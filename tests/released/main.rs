@@ -5,3 +5,4 @@ mod api_0_1;
 #[cfg(feature = "app")]
 mod app_0_1;
 mod save_games;
+mod scatter_0_1;
