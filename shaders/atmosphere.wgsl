@@ -39,5 +39,6 @@ fn through_haze(colour: vec3f, offset: vec3f) -> vec3f {
     // The air thins with height, so the view from above is clear.
     let thickness = length(offset) / (HAZE_DISTANCE + frame.altitude * 14.0);
     let direction = normalize(offset);
-    return mix(clear_sky(vec3f(direction.x, 0.05, direction.z)), colour, exp(-thickness));
+    let before_horizon = 1.0 - smoothstep(0.5, 1.0, length(offset.xz) / frame.horizon);
+    return mix(clear_sky(vec3f(direction.x, 0.05 * before_horizon, direction.z)), colour, exp(-thickness) * before_horizon);
 }

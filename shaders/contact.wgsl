@@ -30,5 +30,5 @@ fn fragment(disc: Disc) -> @location(0) vec4f {
     let out = length(disc.corner);
     let shade = 1.0 - smoothstep(0.25, 1.0, out);
     let footprint = 1.0 - smoothstep(0.8, 1.0, out * SPREAD);
-    return vec4f(shade, footprint, 0.0, 0.0) * disc.strength;
+    return vec4f(shade * disc.strength, footprint * saturate(disc.strength * 1.5), 0.0, 0.0);
 }

@@ -1,7 +1,7 @@
 // Bind group 0: what every pass knows. A position called `offset` is relative to the eye, which
 // keeps far-off worlds free of jitter. The layout matches `render/uniforms.rs`.
 
-import package::constants::{MAX_OBSERVERS};
+import package::constants::{MAX_OBSERVERS, MAX_RIPPLES};
 
 struct Frame {
     view_projection: mat4x4f,
@@ -32,6 +32,19 @@ struct Frame {
     // 0 unless tiers are shown.
     observer_count: u32,
     in_space: u32,
+    // The bits of the effects that are on.
+    effects: u32,
+    // The ground's lowest and highest y.
+    ground_span: vec2f,
+    // The same before any digging, which must not move the horizon.
+    relief: vec2f,
+    // Metres at which the land ends in haze.
+    horizon: f32,
+    ripple_count: u32,
+    // A blast's light: its offset, and its radius, which shrinks to 0.
+    flash: vec4f,
+    // The x and z of an offset, the seconds since the splash, and the rock's radius.
+    ripples: array<vec4f, MAX_RIPPLES>,
     observers: array<vec4f, MAX_OBSERVERS>,
 }
 
@@ -39,6 +52,10 @@ struct Frame {
 @group(0) @binding(2) var linear_sampler: sampler;
 
 const PI: f32 = 3.14159265;
+
+fn is_on(effect: u32) -> bool {
+    return (frame.effects & effect) != 0u;
+}
 
 fn to_clip(offset: vec3f) -> vec4f {
     return frame.view_projection * vec4f(offset, 1.0);

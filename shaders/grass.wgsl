@@ -48,5 +48,5 @@ fn vertex(@builtin(vertex_index) index: u32, blade: Blade) -> Point {
 
 @fragment
 fn fragment(point: Point) -> @location(0) vec4f {
-    return vec4f(max(point.colour, vec3f(0.0)), 1.0);
+    return vec4f(max(point.colour, vec3f(0.0)), 0.0);
 }

@@ -42,7 +42,7 @@ fn ground_normal(position: vec2f) -> vec3f {
 // From 0 to 1, with a ragged edge that hides the lattice.
 fn dug(position: vec2f) -> f32 {
     let texel = ground_texel(position).w;
-    if texel == 0.0 {
+    if texel == 0.0 || !is_in_world(position) {
         return 0.0;
     }
     return smoothstep(0.4, 0.65, texel + noise2(position * 0.8).z * 0.2 + noise2(position * 2.7).z * 0.12);

@@ -11,10 +11,12 @@ struct Instance {
     traits: u32,
 }
 
-// A run of slots that is culled as one, and the whole metres that its rocks have ever reached.
+// A run of slots that is culled as one, and the box that holds its rocks.
 struct Cell {
-    low: array<atomic<i32>, 3>,
-    high: array<atomic<i32>, 3>,
+    low: vec3f,
+    // A rock of it has changed since the box was fitted.
+    is_stale: atomic<u32>,
+    high: vec3f,
 }
 
 // An instance as the vertex stage gets it.

@@ -8,6 +8,7 @@ import package::frame::{frame, linear_sampler};
 @group(1) @binding(0) var shadow_maps: texture_depth_2d_array;
 @group(1) @binding(1) var shadow_sampler: sampler_comparison;
 @group(1) @binding(2) var contact_map: texture_2d<f32>;
+@group(1) @binding(3) var far_shadow: texture_2d<f32>;
 
 // The lit share in x. In y, how far inside the cascade the point is, from 0 to 1.
 fn cascade_light(cascade: u32, offset: vec3f, normal: vec3f) -> vec2f {
@@ -27,6 +28,13 @@ fn cascade_light(cascade: u32, offset: vec3f, normal: vec3f) -> vec2f {
     return vec2f(lit * 0.25, inside);
 }
 
+// The share of the sun that the hills let through to the ground under a point.
+fn far_light(offset: vec3f) -> f32 {
+    let place = (offset.xz + frame.eye.xz) / max(frame.ground_size, 1.0);
+    let inside = saturate((0.55 - max(abs(place.x), abs(place.y))) * 20.0) * f32(frame.in_space == 0u);
+    return mix(1.0, textureSampleLevel(far_shadow, linear_sampler, place + 0.5, 0.0).x, inside);
+}
+
 // The share of the sun that reaches a point.
 fn sunlit(offset: vec3f, normal: vec3f) -> f32 {
     if frame.shadow_texels.x == 0.0 {
@@ -37,7 +45,7 @@ fn sunlit(offset: vec3f, normal: vec3f) -> f32 {
         return near.x;
     }
     let far = cascade_light(1u, offset, normal);
-    return mix(mix(1.0, far.x, far.y), near.x, near.y);
+    return mix(mix(far_light(offset), far.x, far.y), near.x, near.y);
 }
 
 // From 0 in the open to 1 under a rock or a wall: x for its shade, and y for its footprint.

@@ -3,14 +3,19 @@
 import package::atmosphere::{through_haze};
 import package::constants::{FLAG_PLAYER, FLAG_WALLS, MAX_HULLS, TIER_BITS};
 import package::frame::{frame, to_clip};
-import package::ground::{ground_height};
+import package::ground::{grass_cover, ground_height, ground_normal, meadow_colour};
 import package::instance::{Drawn, rotate};
 import package::lighting::{diffuse, specular, sunlit, tier_colour};
 import package::noise::{noise3};
+import package::planet::{PLANET_RADIUS, planet};
 import package::stone::{Surface, stone};
 
+// The w is 1 for a ball.
 @group(2) @binding(0) var<uniform> squashes: array<vec4f, MAX_HULLS>;
 @group(1) @binding(0) var<uniform> cascade: u32;
+
+// Pixels of radius below which a rock blends into the hillside.
+const SPECK: f32 = 4.0;
 
 struct Corner {
     @location(4) position: vec3f,
@@ -64,8 +69,18 @@ fn vertex(rock: Drawn, corner: Corner) -> Point {
     if frame.in_space == 0u {
         height = offset.y + frame.eye.y - ground_height(offset.xz + frame.eye.xz);
     }
-    let colour = vec4f(pow(rock.colour.rgb, vec3f(2.2)), rock.colour.a);
-    return Point(to_clip(offset), offset, local, corner.normal / squash, height, rotation, colour, rock.traits, vec2f(rock.sphere.w, pixels));
+    var colour = vec4f(pow(rock.colour.rgb, vec3f(2.2)), rock.colour.a);
+    var normal = normalize(corner.normal / squash);
+    if pixels < SPECK && frame.in_space == 0u && is_rock(rock.traits) {
+        // A speck would sparkle as its lit and shaded sides take turns in a pixel. So it takes the
+        // hillside's light and, if it lies on that, some of its colour before it fades out.
+        let up = ground_normal(rock.sphere.xz);
+        normal = mix(normal, rotate(vec4f(-rotation.xyz, rotation.w), up), 0.75 * (1.0 - smoothstep(0.8, SPECK, pixels)));
+        let lying = saturate(2.0 - (rock.sphere.y - ground_height(rock.sphere.xz)) / rock.sphere.w * 1.3);
+        let hillside = mix(vec3f(0.16, 0.135, 0.1), meadow_colour(rock.sphere.xyz) * 0.8, grass_cover(rock.sphere.xyz, up));
+        colour = mix(colour, vec4f(hillside, 0.0), 0.7 * lying * saturate(frame.min_rock_pixels * 3.0) * (1.0 - smoothstep(0.5, SPECK * 0.8, pixels)));
+    }
+    return Point(to_clip(offset), offset, local, normal, height, rotation, colour, rock.traits, vec2f(rock.sphere.w, pixels));
 }
 
 // Enamel with a band and a spot, so that it is seen to roll.
@@ -88,6 +103,10 @@ fn concrete(place: vec3f, normal: vec3f, distance: f32) -> Surface {
 @fragment
 fn fragment(point: Point) -> @location(0) vec4f {
     let smooth_normal = normalize(point.normal);
+    if frame.in_space != 0u && point.radius.x >= PLANET_RADIUS && squashes[point.traits.y].w == 1.0 && is_rock(point.traits) {
+        let outward = rotate(point.rotation, normalize(point.local));
+        return vec4f(planet(normalize(point.local), outward, normalize(-point.offset), point.colour.rgb, sunlit(point.offset, outward)), 0.0);
+    }
     var surface: Surface;
     if (point.traits.z & FLAG_PLAYER) != 0u {
         surface = ball(point.local);
@@ -110,6 +129,6 @@ fn fragment(point: Point) -> @location(0) vec4f {
     let normal = rotate(point.rotation, surface.normal);
     let sky = surface.openness * (1.0 - 0.75 * grounded);
     let sun = sunlit(point.offset, rotate(point.rotation, smooth_normal)) * mix(1.0, surface.openness, 0.7) * (1.0 - 0.45 * grounded);
-    let shine = specular(normal, normalize(-point.offset), roughness, sun, sky) * step(0.0, above_water);
+    let shine = specular(normal, normalize(-point.offset), roughness, sun, sky) * step(0.0, above_water) * select(1.0, smoothstep(1.0, SPECK, point.radius.y), is_rock(point.traits));
     return vec4f(through_haze(diffuse(albedo, normal, sun, sky) + shine, point.offset), 1.0);
 }

@@ -34,7 +34,7 @@ fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let direction = normalize(pixel_ray(pixel.xy));
     let sun = SUNLIGHT * 12.0 * smoothstep(0.99985, 0.99993, dot(direction, SUN));
     if frame.in_space != 0u {
-        return vec4f(starry_sky(direction) + sun, 1.0);
+        return vec4f(starry_sky(direction) + sun, 0.0);
     }
-    return vec4f(cloudy_sky(direction, 6u) + sun, 1.0);
+    return vec4f(cloudy_sky(direction, 6u) + sun, 0.0);
 }

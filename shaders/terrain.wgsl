@@ -2,24 +2,35 @@
 
 import package::atmosphere::{through_haze};
 import package::blade::{grass_light, thinning};
-import package::constants::{PATCH_CELLS, SPLIT_DISTANCE};
-import package::frame::{frame, to_clip};
-import package::ground::{dug, grass_cover, ground_normal, last_point, lattice_height, meadow_colour};
+import package::constants::{HORIZON_LAND, PATCH_CELLS, SPLIT_DISTANCE};
+import package::frame::{frame, is_on, to_clip};
+import package::ground::{dug, grass_cover, ground_normal, is_in_world, last_point, lattice_height, meadow_colour};
 import package::lighting::{diffuse, rock_cover, specular, sunlit, with_tier_rings};
-import package::noise::{TURN2, fractal2, noise2};
+import package::noise::{TURN2, fractal2, noise2, noise3};
+import package::outland::{beyond_edge, outland_height, outland_normal};
 
 @group(1) @binding(0) var<uniform> cascade: u32;
+
+fn height_at(point: vec2i) -> f32 {
+    if !is_on(HORIZON_LAND) || all(point == clamp(point, vec2i(0), vec2i(last_point()))) {
+        return lattice_height(point);
+    }
+    return outland_height(vec2f(point) * frame.ground_cell - frame.ground_size * 0.5);
+}
 
 // `square` is the first lattice point and the stride. Towards the distance at which it would be
 // merged, a patch flattens into its parent's triangles, so neighbours meet without a crack.
 fn corner_offset(index: u32, square: vec3i) -> vec3f {
     let step = vec2i(vec2u(index % (PATCH_CELLS + 1u), index / (PATCH_CELLS + 1u)));
     let point = square.xy + step * square.z;
-    let flat = vec2f(min(point, vec2i(last_point()))) * frame.ground_cell - frame.ground_size * 0.5 - frame.eye.xz;
+    let flat = vec2f(select(min(point, vec2i(last_point())), point, is_on(HORIZON_LAND))) * frame.ground_cell - frame.ground_size * 0.5 - frame.eye.xz;
     let merged_at = SPLIT_DISTANCE * 2.0 * f32(square.z) * f32(PATCH_CELLS) * frame.ground_cell;
     let blend = smoothstep(0.8, 0.99, length(vec3f(flat, frame.altitude)) / merged_at);
     let edge = (step & vec2i(1)) * vec2i(1, -1) * square.z;
-    let height = mix(lattice_height(point), (lattice_height(point + edge) + lattice_height(point - edge)) * 0.5, blend);
+    var height = height_at(point);
+    if blend > 0.0 {
+        height = mix(height, (height_at(point + edge) + height_at(point - edge)) * 0.5, blend);
+    }
     return vec3f(flat.x, height - frame.eye.y, flat.y);
 }
 
@@ -50,27 +61,57 @@ fn detail(position: vec2f, frequency: f32, footprint: f32) -> vec3f {
     return noise2(position * frequency) * visible;
 }
 
+// Bare rock, as a solid that the slope cuts through, so that nothing is stretched. It gives the
+// slope of its relief in xyz, and its brightness in w.
+fn crag(position: vec3f, footprint: f32) -> vec4f {
+    const TURN: mat3x3f = mat3x3f(0.8, 0.1, -0.59, 0.0, 0.985, 0.17, 0.6, -0.14, 0.79);
+    var sum = vec4f(0.0);
+    var axes = TURN;
+    var frequency = 0.045;
+    for (var octave = 0u; octave < 6u; octave++) {
+        let visible = 1.0 - smoothstep(0.15, 0.5, frequency * footprint);
+        if visible == 0.0 {
+            break;
+        }
+        // Beds are thinner than they are wide. Folding the noise leaves sharp joints between blocks.
+        let grain = noise3(axes * position * vec3f(1.0, 1.7, 1.0) * frequency);
+        let joint = 1.0 - smoothstep(0.0, 0.1 + frequency * footprint, abs(grain.w));
+        sum += vec4f((grain.xyz * axes) * clamp(grain.w * 14.0, -1.0, 1.0) * 0.17, grain.w * 0.15 - joint * 0.13 + 0.03) * visible;
+        axes = TURN * axes;
+        frequency *= 2.9;
+    }
+    return sum;
+}
+
 @fragment
 fn fragment(point: Point) -> @location(0) vec4f {
     let position = point.offset + frame.eye;
     let footprint = sqrt(length(dpdx(point.offset)) * length(dpdy(point.offset)));
-    let normal = ground_normal(position.xz);
+    var normal = ground_normal(position.xz);
+    if !is_in_world(position.xz) {
+        normal = outland_normal(position.xz, max(footprint * 2.0, 2.0));
+    }
     let view = normalize(-point.offset);
-    let patchy = fractal2(position.xz * 0.11, 3u);
+    let patchy = fractal2(position.xz * 0.11, 3u) * (1.0 - smoothstep(1.5, 5.0, footprint));
     let clumps = detail(TURN2 * position.xz, 0.9, footprint);
     let pebbles = detail(position.xz, 4.3, footprint);
     let gravel = detail(TURN2 * position.xz, 15.0, footprint);
     let grit = detail(position.xz, 47.0, footprint);
 
     let above_water = position.y - frame.water_level;
-    let steep = (1.0 - smoothstep(0.72, 0.86, normal.y + patchy * 0.08)) * (1.0 - dug(position.xz));
+    let steep = (1.0 - smoothstep(0.76, 0.87, normal.y + patchy * 0.08)) * (1.0 - dug(position.xz));
     let shore = 1.0 - smoothstep(0.5, 1.1, above_water);
     let wet = 1.0 - smoothstep(0.02, 0.2, above_water + clumps.z * 0.04);
     var bare = mix(vec3f(0.15, 0.11, 0.065), vec3f(0.235, 0.2, 0.14), shore);
-    bare = mix(bare, vec3f(0.17, 0.155, 0.13) * (1.0 + 0.2 * sin(position.y * 1.3 + patchy * 9.0)), steep);
     bare *= (1.0 + patchy * 0.4 + clumps.z * 0.1 + pebbles.z * 0.12 + gravel.z * 0.24 + grit.z * 0.26) * (1.0 - wet * 0.42);
-    let slope = clumps.xy * TURN2 * (0.04 + steep * 0.2) + pebbles.xy * 0.08 + gravel.xy * TURN2 * 0.14 + grit.xy * 0.12;
-    let rough_normal = normalize(normal - vec3f(slope.x, 0.0, slope.y));
+    let slope = clumps.xy * TURN2 * 0.05 + pebbles.xy * 0.08 + gravel.xy * TURN2 * 0.14 + grit.xy * 0.12;
+    var rough_normal = normalize(normal - vec3f(slope.x, 0.0, slope.y));
+    if steep > 0.0 {
+        let rock = crag(position, footprint);
+        let stone = mix(vec3f(0.115, 0.113, 0.11), vec3f(0.15, 0.13, 0.105), saturate(0.5 + rock.w * 2.0)) * max(1.0 + rock.w * 1.4, 0.2);
+        bare = mix(bare, stone * (1.0 - wet * 0.42), steep);
+        rough_normal = normalize(mix(rough_normal, normal - rock.xyz + normal * dot(rock.xyz, normal), steep));
+    }
 
     let covered = rock_cover(point.offset).x;
     let sky = 1.0 - 0.8 * covered;
@@ -81,12 +122,14 @@ fn fragment(point: Point) -> @location(0) vec4f {
     }
 
     let cover = grass_cover(position, normal);
+    let blades = thinning(length(point.offset)) * f32(frame.grass_density > 0.0) * saturate(1.0 - beyond_edge(position.xz) * 0.2);
     if cover > 0.0 {
         // Under the blades the turf lies in their shade. As they thin out it takes on their colour.
-        let blades = thinning(length(point.offset)) * f32(frame.grass_density > 0.0);
         let tufts = 1.0 + patchy * 0.25 + clumps.z * 0.15 + pebbles.z * 0.15 + gravel.z * 0.2 + grit.z * 0.3;
-        let turf = meadow_colour(position) * tufts * mix(0.8, 0.36, sqrt(blades));
+        // From far off the drifts would be noise.
+        let green = mix(meadow_colour(position), vec3f(0.125, 0.16, 0.046), smoothstep(1.0, 9.0, footprint) * 0.8);
+        let turf = green * tufts * mix(0.8, 0.36, sqrt(blades));
         colour = mix(colour, grass_light(turf, normal, view, sun, sky), cover);
     }
-    return vec4f(through_haze(with_tier_rings(colour, point.offset), point.offset), 1.0);
+    return vec4f(through_haze(with_tier_rings(colour, point.offset), point.offset), 1.0 - 0.45 * cover * sqrt(blades));
 }

@@ -1,4 +1,4 @@
-// Scatters the frame's one batch of changed rocks into a page, and grows their cells' bounds.
+// Scatters the frame's one batch of changed rocks into a page, and marks their cells.
 
 import package::constants::{CELL_SLOTS, PAGE_SLOTS};
 import package::instance::{Cell, Instance};
@@ -23,12 +23,5 @@ fn scatter(@builtin(global_invocation_id) thread: vec3u) {
     let words = changes[thread.x + 1u].words;
     let sphere = bitcast<vec4f>(vec4u(words[0], words[1], words[2], words[3]));
     instances[slot] = Instance(sphere.xyz, sphere.w, vec2u(words[4], words[5]), words[6], words[7]);
-    // A radius of zero blanks the slot.
-    if sphere.w == 0.0 {
-        return;
-    }
-    for (var axis = 0u; axis < 3u; axis++) {
-        atomicMin(&cells[slot / CELL_SLOTS].low[axis], i32(floor(sphere[axis] - sphere.w)));
-        atomicMax(&cells[slot / CELL_SLOTS].high[axis], i32(ceil(sphere[axis] + sphere.w)));
-    }
+    atomicStore(&cells[slot / CELL_SLOTS].is_stale, 1u);
 }

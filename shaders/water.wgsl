@@ -1,19 +1,16 @@
-// The last pass: lays the water over the lit scene, then maps light to the screen's range.
+// Lays ambient occlusion, a blast's light and the water over the lit scene.
 // The surface is a plane met by each pixel's ray, so it needs no mesh.
 
 import package::atmosphere::{SUNLIGHT, ambient_light, cloudy_sky, through_haze};
-import package::constants::{NEAR_PLANE, SUN};
-import package::frame::{frame, pixel_ray, screen_corner};
+import package::constants::{AMBIENT_OCCLUSION, HORIZON_LAND, REFLECTIONS, RIPPLE_LIFE, SUN};
+import package::frame::{frame, is_on, pixel_ray, screen_corner, to_clip};
 import package::ground::{ground_height, is_in_world};
 import package::lighting::{fresnel, highlight, sunlit};
-import package::noise::{TURN2, cell_seed, noise2, randoms};
+import package::noise::{TURN2, noise2};
+import package::targets::{SAMPLES, on_screen, scene, solid_depth};
 import package::wind::{wind};
 
-@group(2) @binding(0) var scene: texture_2d<f32>;
-@if(multisampled) @group(2) @binding(1) var scene_depth: texture_depth_multisampled_2d;
-@if(!multisampled) @group(2) @binding(1) var scene_depth: texture_depth_2d;
-@if(multisampled) const SAMPLES: i32 = 4;
-@if(!multisampled) const SAMPLES: i32 = 1;
+@group(3) @binding(0) var ambient: texture_2d<f32>;
 
 // The share of each colour that a metre of water takes, and the colour of its depths.
 const ABSORPTION: vec3f = vec3f(0.72, 0.25, 0.22);
@@ -24,9 +21,75 @@ fn vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
     return screen_corner(index);
 }
 
-// Metres along the view axis to what was drawn.
-fn solid_depth(pixel: vec2f, sample: i32) -> f32 {
-    return NEAR_PLANE / max(textureLoad(scene_depth, vec2i(pixel), sample), 1e-9);
+// The share of the sky that is hidden, from the texels about a pixel that lie on its surface.
+fn hidden_sky(pixel: vec2f, depth: f32) -> f32 {
+    var sum = vec2f(0.0, 1e-3);
+    for (var tap = 0; tap < 9; tap++) {
+        let at = clamp(vec2i(pixel * 0.5) + vec2i(tap % 3, tap / 3) - 1, vec2i(0), vec2i(textureDimensions(ambient)) - 1);
+        let found = textureLoad(ambient, at, 0).xy;
+        sum += vec2f(found.x, 1.0) * saturate(1.0 - abs(found.y / depth - 1.0) / (0.008 + 14.0 / frame.focal_length));
+    }
+    return sum.x / sum.y;
+}
+
+fn lit_scene(pixel: vec2f) -> vec3f {
+    let drawn = textureLoad(scene, vec2i(pixel), 0);
+    var colour = drawn.rgb;
+    if is_on(AMBIENT_OCCLUSION) && drawn.a > 0.5 {
+        colour *= exp(-4.6 * hidden_sky(pixel, solid_depth(pixel, 0)) * (drawn.a * 2.0 - 1.0));
+    }
+    if frame.flash.w > 0.0 {
+        let away = (pixel_ray(pixel) * solid_depth(pixel, 0) - frame.flash.xyz) / frame.flash.w;
+        colour *= 1.0 + vec3f(7.0, 3.2, 1.0) / pow(1.0 + 3.0 * dot(away, away), 2.0);
+    }
+    return colour;
+}
+
+// The slope of the rings about splashes in xy, and their foam in z.
+fn ripples(offset: vec2f, footprint: f32) -> vec3f {
+    var sum = vec3f(0.0);
+    for (var index = 0u; index < frame.ripple_count; index++) {
+        let ripple = frame.ripples[index];
+        let away = offset - ripple.xy;
+        let distance = max(length(away), 1e-3);
+        let wavelength = sqrt(ripple.w) * (0.6 + 0.25 * ripple.z);
+        let behind = (ripple.w * 0.7 + sqrt(ripple.w) * 2.2 * pow(ripple.z, 0.8) - distance) / wavelength;
+        let left = 1.0 - ripple.z / RIPPLE_LIFE;
+        if behind > -0.5 {
+            let train = smoothstep(-0.5, 0.2, behind) * exp(-behind * 0.7) * left * left;
+            let seen = 1.0 - smoothstep(0.4, 1.2, footprint / wavelength);
+            sum += vec3f(away / distance * sin(behind * 6.283) * train * seen * 0.3, 0.0);
+            sum.z += exp(-behind * behind * 14.0) * pow(left, 4.0) * 0.8 + exp(-distance / ripple.w - ripple.z * 1.5) * 1.5;
+        }
+    }
+    return sum;
+}
+
+// What the picture shows where a reflected ray meets it, and how sure that is.
+fn reflected_scene(start: vec3f, direction: vec3f) -> vec4f {
+    var reach = 0.03 + length(start) * 0.002;
+    for (var step = 0u; step < 28u; step++) {
+        let clip = to_clip(start + direction * reach);
+        let place = clip.xy / clip.w;
+        if clip.w <= 0.0 || any(abs(place) > vec2f(1.0)) {
+            break;
+        }
+        let pixel = (place * vec2f(0.5, -0.5) + 0.5) * frame.viewport;
+        let depth = solid_depth(pixel, 0);
+        let is_dry = frame.eye.y + pixel_ray(pixel).y * depth > frame.water_level;
+        if is_dry && depth < clip.w && clip.w - depth < reach * 0.35 + 0.15 {
+            return vec4f(textureLoad(scene, on_screen(pixel), 0).rgb, saturate((1.0 - max(abs(place.x), abs(place.y))) * 10.0));
+        }
+        reach = reach * 1.28 + 0.02;
+    }
+    return vec4f(0.0);
+}
+
+// Far under any ground.
+const NO_WATER: f32 = -1e6;
+
+fn has_water(position: vec2f) -> bool {
+    return frame.water_level > NO_WATER && (is_on(HORIZON_LAND) || is_in_world(position));
 }
 
 // The slope of the waves in xy, and their height in z. Those finer than `footprint` metres are left out.
@@ -68,7 +131,9 @@ fn water(pixel: vec2f, ray: vec3f, surface: f32, bed: f32) -> vec3f {
     let offset = ray * surface;
     let position = offset + frame.eye;
     let view = normalize(-ray);
-    let wave = waves(position.xz, length(offset) / frame.focal_length * inverseSqrt(max(view.y, 0.01)) * 1.5);
+    let footprint = length(offset) / frame.focal_length * inverseSqrt(max(view.y, 0.01)) * 1.5;
+    let rings = ripples(offset.xz, footprint);
+    let wave = waves(position.xz, footprint) + vec3f(rings.xy, 0.0);
     let normal = normalize(vec3f(-wave.x, 1.0, -wave.y));
     let depth = (bed - surface) * -ray.y;
 
@@ -93,23 +158,30 @@ fn water(pixel: vec2f, ray: vec3f, surface: f32, bed: f32) -> vec3f {
 
     // At a grazing angle the backs of the waves are hidden, so the mirror is calmer than the surface.
     let mirrored = reflect(-view, normalize(mix(vec3f(0.0, 1.0, 0.0), normal, saturate(0.3 + view.y * 3.0))));
-    let above = reflection(position, vec3f(mirrored.x, abs(mirrored.y), mirrored.z));
-    var colour = mix(below, through_haze(above, offset), fresnel(dot(normal, view), 0.025) * 0.9);
+    let upward = vec3f(mirrored.x, abs(mirrored.y), mirrored.z);
+    var above = through_haze(reflection(position, upward), offset);
+    if is_on(REFLECTIONS) {
+        let found = reflected_scene(offset, upward);
+        above = mix(above, found.rgb, found.a);
+    }
+    var colour = mix(below, above, fresnel(dot(normal, view), 0.025) * 0.9);
     colour += min(highlight(normal, view, 0.13) * sun, vec3f(8.0));
 
     let lapping = depth + wave.z * 0.035 + sin(frame.time * 1.3 + position.x * 0.4 + position.z * 0.3) * 0.012;
     let bubbles = noise2(position.xz * 7.0 + wave.xy * 9.0).z * 0.3 + noise2(TURN2 * position.xz * 23.0).z * 0.2 + 0.5;
-    let foam = smoothstep(0.05, 0.75, bubbles - lapping * 9.0) * 0.45;
-    return mix(colour, (ambient_light(normal) + SUNLIGHT * SUN.y * sun) * 0.62, foam);
+    let foam = smoothstep(0.05, 0.75, bubbles - lapping * 9.0) * 0.45 + rings.z * bubbles;
+    colour = mix(colour, (ambient_light(normal) + SUNLIGHT * SUN.y * sun) * 0.62, min(foam, 0.8));
+    // Its parts have their own haze, which is enough until it nears the horizon.
+    return mix(colour, through_haze(colour, offset), smoothstep(300.0, 1500.0, surface));
 }
 
 fn with_water(colour: vec3f, pixel: vec2f) -> vec3f {
     let ray = pixel_ray(pixel);
     let surface = (frame.water_level - frame.eye.y) / ray.y;
-    if frame.eye.y < frame.water_level && is_in_world(frame.eye.xz) {
+    if frame.eye.y < frame.water_level && has_water(frame.eye.xz) {
         return through_water(colour, min(solid_depth(pixel, 0), select(1e9, surface, ray.y > 0.0)) * length(ray), 1.0);
     }
-    if ray.y >= 0.0 || surface <= 0.0 || !is_in_world(frame.eye.xz + ray.xz * surface) {
+    if ray.y >= 0.0 || surface <= 0.0 || !has_water(frame.eye.xz + ray.xz * surface) {
         return colour;
     }
     var covered = 0.0;
@@ -126,17 +198,7 @@ fn with_water(colour: vec3f, pixel: vec2f) -> vec3f {
     return mix(colour, water(pixel, ray, surface, bed), covered);
 }
 
-// A filmic curve: a gentle toe, and a long shoulder that reaches white.
-fn to_screen(light: vec3f) -> vec3f {
-    let lifted = pow(max(light, vec3f(0.0)) * 1.55, vec3f(1.12));
-    let mapped = lifted * inverseSqrt(1.0 + lifted * lifted + lifted * 0.55);
-    return select(1.055 * pow(mapped, vec3f(1.0 / 2.4)) - 0.055, mapped * 12.92, mapped < vec3f(0.0031308));
-}
-
 @fragment
 fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    let light = with_water(textureLoad(scene, vec2i(pixel.xy), 0).rgb, pixel.xy);
-    // Dither hides the steps in the sky.
-    let dither = (randoms(cell_seed(vec3i(vec2i(pixel.xy), 0))).x - 0.5) / 255.0;
-    return vec4f(to_screen(light) + dither, 1.0);
+    return vec4f(with_water(lit_scene(pixel.xy), pixel.xy), 1.0);
 }

@@ -52,7 +52,7 @@ struct With<T: Args> {
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
 struct Common {
-    /// An embedded scene: flat, overview, avalanche, column, pour, landslide, spike, million, ten-million, space, cube-98, cube-218 or ring
+    /// An embedded scene: flat, overview, avalanche, column, pour, landslide, quarry, spike, million, ten-million, space, cube-98, cube-218 or ring
     #[arg(long, value_name = "NAME")]
     scene: Option<String>,
     /// Your settings [default: ./rockfield.toml, if there is one]
@@ -157,7 +157,7 @@ impl Cli {
                 simulate::run(&options, started.config, started.replay)
             }
             Command::Screenshot(With { options, common }) => {
-                let started = early.then(common).start(None, &named("--out", [&options.out]), false)?;
+                let started = early.then(common).start(None, &named("--out", &options.paths()), false)?;
                 screenshot::run(&options, started.config)
             }
             Command::Bench(With { options, common }) => {

@@ -34,7 +34,7 @@ pub(super) fn check_outputs(outputs: &[Named], inputs: &[Named]) -> Result<(), B
             File::create_new(path).map_err(|error| cannot_write(path, error))?;
             made.push(path);
         }
-        let mut others = inputs.iter().chain(&outputs[..index]);
+        let mut others = inputs.iter().chain(outputs[..index].iter().filter(|(other, _)| other != name));
         match others.find(|(_, other)| other.is_file() && is_same_file(path, other).unwrap_or(false)) {
             Some((other, _)) => {
                 Err(BadInput(format!("{name} {} would overwrite the file of {other}: name another", path.display())))

@@ -7,6 +7,7 @@ mod commands;
 mod files;
 mod impact_rows;
 mod output;
+mod physics;
 mod player;
 mod recording;
 mod rock_rows;

@@ -8,18 +8,17 @@ use serde::{Deserialize, Serialize};
 use tracing::{info_span, instrument};
 
 use super::{
-    Pilot, Sphere, assets,
+    Pilot, assets,
+    physics::Physics,
     player::Player,
     script::{self, Route},
     tracy,
 };
 use crate::{
-    Blast, Crater, Environment, Observer, Pour, Pouring, RockState, Scatter, ShapeId, Simulation, StubBackend, Tier,
-    TierSettings,
+    Blast, Crater, Observer, Pour, Pouring, RockState, Scatter, ShapeId, Simulation, Tier, TierSettings,
     config::{Config, PlacedShape},
-    landscape::{Density, Disc, Raster},
-    physics::{Engine, StepTimes},
-    render::{Look, Moment},
+    physics::StepTimes,
+    render::{Look, Moment, Puffs},
     sim::grass::Meadow,
 };
 
@@ -32,65 +31,6 @@ pub enum Backend {
     Rapier,
     /// The test double: nothing collides
     Stub,
-}
-
-enum Physics {
-    Rapier(Box<Engine>, Option<Sphere>),
-    Stub(StubBackend),
-}
-
-impl Physics {
-    fn new(
-        backend: Backend,
-        config: &Config,
-        environment: &Environment,
-        player: Option<&Player>,
-    ) -> anyhow::Result<Self> {
-        if let Backend::Stub = backend {
-            return Ok(Self::Stub(StubBackend::default()));
-        }
-        let mut engine = Box::new(Engine::new(environment)?);
-        for wall in &config.walls {
-            engine.add_wall(wall.pose(), wall.size, environment.ground_material);
-        }
-        let ball = player.map(|player| {
-            Sphere::insert(&mut engine.physics, player.pose.position, player.pilot.radius, config.player.mass)
-        });
-        ball.inspect(|ball| engine.bodies.set_promotes(ball.handle, true));
-        Ok(Self::Rapier(engine, ball))
-    }
-
-    fn place_player(&mut self, player: &Player) {
-        if let Self::Rapier(engine, Some(ball)) = self {
-            ball.set_state(&mut engine.physics, player.pose.position, player.velocity);
-        }
-    }
-
-    /// Strews rocks by the mask, and outside the walls.
-    fn scatter(
-        &self,
-        simulation: &mut Simulation,
-        world: &mut World,
-        scatter: &Scatter,
-        config: &Config,
-        progress: &dyn Fn(f32),
-    ) -> anyhow::Result<()> {
-        let mask = assets::mask(config)?;
-        let extent = Vec2::splat(config.world.size);
-        let mask = mask.as_ref().map(|(columns, samples)| Raster::new(*columns, samples, extent)).transpose()?;
-        let walls = match self {
-            Self::Rapier(engine, _) if !config.walls.is_empty() && scatter.ring.is_none() => {
-                Some(engine.bodies.obstacles(&engine.physics.colliders))
-            }
-            _ => None,
-        };
-        let density = |Disc { centre, radius }: Disc| match &walls {
-            Some(walls) if walls.touch(centre, radius) => 0.0,
-            _ => mask.as_ref().map_or(1.0, |mask| mask.sample(centre.x, centre.z)),
-        };
-        let density = (mask.is_some() || walls.is_some()).then_some::<Density>(&density);
-        Ok(simulation.scatter_with_progress(world, scatter, density, progress)?)
-    }
 }
 
 /// All that reaches a tick from outside. Recordings store it.
@@ -115,6 +55,7 @@ pub enum Action {
     SetTiers(TierSettings),
     Pour(Pour),
     Dig(Crater),
+    SetSurface { friction: f32, restitution: f32 },
 }
 
 pub struct Scene {
@@ -131,6 +72,7 @@ pub struct Scene {
     scripted: Vec<(u64, Action)>,
     pours: Vec<Pouring>,
     thrown: VecDeque<Entity>,
+    puffs: Puffs,
 }
 
 impl Scene {
@@ -178,6 +120,7 @@ impl Scene {
                 .collect(),
             step_times: StepTimes::default(),
             thrown: VecDeque::new(),
+            puffs: Puffs::default(),
             config,
             world,
             simulation,
@@ -232,6 +175,7 @@ impl Scene {
                 time as f32,
             );
         }
+        self.puffs.follow(&self.world, &self.simulation);
         tracy::plot_tick(self);
         Ok(())
     }
@@ -272,7 +216,18 @@ impl Scene {
 
     fn act(&mut self, action: Action) -> Result<(), crate::Error> {
         match action {
-            Action::Blast(blast) => self.simulation.blast(&mut self.world, blast).map(drop),
+            Action::Blast(blast) => {
+                self.simulation.blast(&mut self.world, blast)?;
+                self.puffs.blast(&self.simulation, blast);
+                Ok(())
+            }
+            Action::SetSurface { friction, restitution } => {
+                self.simulation.set_surface(friction, restitution)?;
+                if let Physics::Rapier(engine, _) = &mut self.physics {
+                    engine.set_wall_material(self.simulation.environment().ground_material);
+                }
+                Ok(())
+            }
             Action::Dig(crater) => {
                 self.simulation.dig(&mut self.world, crater)?;
                 if let Some(player) = self.player.as_mut().filter(|_| crater.depth < 0.0) {
@@ -314,7 +269,14 @@ impl Scene {
     /// What to draw, `blend` of the way through the last tick.
     pub fn moment(&self, blend: f32) -> Moment<'_> {
         let player = self.player.as_ref().map(|player| (player.previous.lerp(player.pose, blend), player.pilot.radius));
-        Moment { world: &self.world, simulation: &self.simulation, blend, player, walls: &self.config.walls }
+        Moment {
+            world: &self.world,
+            simulation: &self.simulation,
+            blend,
+            player,
+            walls: &self.config.walls,
+            puffs: &self.puffs,
+        }
     }
 
     pub fn look(&self) -> Look<'_> {

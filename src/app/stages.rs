@@ -6,7 +6,7 @@ use tracing::{Subscriber, span};
 use tracing_subscriber::{Layer, layer::Context, registry::LookupSpan};
 
 /// The spans that are timed, in the order of a frame. A stage's time leaves out the stages inside it.
-pub const STAGES: [&str; 30] = [
+pub const STAGES: [&str; 35] = [
     "input",
     "move_observers",
     "dig",
@@ -28,11 +28,16 @@ pub const STAGES: [&str; 30] = [
     "wake_nearby",
     "update_tiers",
     "update_grass",
+    "raise_dust",
     "upload_instances",
     "cull",
     "shadows",
     "opaque",
+    "occlusion",
+    "ambient_occlusion",
     "water",
+    "dust",
+    "tone_map",
     "overlay",
     "submit",
     "present",
@@ -42,8 +47,14 @@ pub const STAGES: [&str; 30] = [
 pub(super) const WORKING_STAGES: usize = STAGES.len() - 2;
 
 /// Milliseconds, in the order of [`STAGES`].
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct StageTimes(pub [f32; STAGES.len()]);
+
+impl Default for StageTimes {
+    fn default() -> Self {
+        Self([0.0; STAGES.len()])
+    }
+}
 
 impl StageTimes {
     /// The times of this thread since the last call.

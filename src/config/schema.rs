@@ -28,6 +28,7 @@ pub struct Config {
     pub gravity: GravitySettings,
     pub rocks: Rocks,
     pub impacts: ImpactSettings,
+    pub click: Click,
     #[serde(default)]
     pub observers: Vec<Walk>,
     #[serde(default)]
@@ -107,6 +108,13 @@ sections! {
         pub observes: bool,
         pub eye: Option<Vec3>,
         pub look_at: Option<Vec3>,
+    }
+
+    #[derive(Copy)]
+    pub struct Click {
+        pub radius: f32,
+        pub speed: f32,
+        pub crater_depth: f32,
     }
 
     pub struct Rocks {
@@ -209,8 +217,10 @@ impl Config {
     /// Whether a world built from `self` can run on under `other`.
     pub(crate) fn has_world_of(&self, other: &Self) -> bool {
         let camera = Camera { observes: self.camera.observes, ..other.camera.clone() };
-        *other
-            == Self { tiers: other.tiers, wind: other.wind, graphics: other.graphics.clone(), camera, ..self.clone() }
+        let rocks =
+            Rocks { friction: other.rocks.friction, restitution: other.rocks.restitution, ..self.rocks.clone() };
+        let Self { tiers, wind, click, .. } = *other;
+        *other == Self { tiers, wind, click, graphics: other.graphics.clone(), camera, rocks, ..self.clone() }
     }
 
     /// Every setting, in a form that reads back the same.

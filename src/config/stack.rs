@@ -10,6 +10,7 @@ use crate::Error;
 /// Where settings come from. The user's file is read anew on every load, so a pipe serves for one.
 #[derive(Clone, Debug)]
 pub struct Stack {
+    /// The defaults, the scene, and perhaps a recording's settings.
     below: Vec<Layer>,
     /// The user's file, and whether it must exist.
     file: Option<(PathBuf, bool)>,
@@ -35,6 +36,15 @@ impl Stack {
     /// Adds the named file, or else `./rockfield.toml` whenever there is one.
     pub fn with_file(self, path: Option<&Path>) -> Self {
         Self { file: Some((path.unwrap_or(Path::new("rockfield.toml")).to_owned(), path.is_some())), ..self }
+    }
+
+    /// The same file and pins, over another scene.
+    pub(crate) fn with_scene(&self, scene: &str) -> Result<Self, ConfigError> {
+        Ok(Self { below: Self::new(Some(scene), &[""; 0])?.below, ..self.clone() })
+    }
+
+    pub(crate) fn scene(&self) -> Option<&str> {
+        self.below.last()?.name().strip_suffix(".toml")
     }
 
     /// Adds settings that lie under the user's file.

@@ -27,6 +27,9 @@ impl Config {
         check("terrain.height", self.terrain.height, Ground::HEIGHTS)?;
         check("player.radius", self.player.radius, 0.05..=100.0)?;
         check("player.mass", self.player.mass, 0.001..=1e12)?;
+        check("click.radius", self.click.radius, 0.1..=1000.0)?;
+        check("click.speed", self.click.speed, 0.0..=400.0)?;
+        check("click.crater_depth", self.click.crater_depth, 0.0..=1000.0)?;
         self.wind.validate()?;
         self.graphics.validate()?;
         self.validate_camera()?;

@@ -16,8 +16,6 @@ const SUNK: f32 = 1.5;
 #[derive(Clone)]
 pub(crate) struct Space {
     pub shapes: Shapes,
-    /// By shape.
-    pub surfaces: Vec<Surface>,
     pub ground_surface: Surface,
     /// Metres a second from which a contact is reported.
     pub hard_hit: f32,

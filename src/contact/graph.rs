@@ -6,7 +6,7 @@ use tracing::info_span;
 use super::{
     backstop::backstop,
     bodies::{Bodies, Driven, Space, State},
-    body::{Body, Contact, Form, Slot, Twist, touching_distance},
+    body::{Body, Contact, Form, Slot, Surface, Twist, touching_distance},
     index::{Index, Sphere},
     lanes::Width,
     loads::{Hit, Loads, Outcome, take_notes},
@@ -52,10 +52,10 @@ impl Graph {
     /// Metres by which a resting body's sphere may reach past its radius.
     pub const THICKEST_SKIN: f32 = THICKEST_SKIN;
 
+    /// Call [`set_surfaces`](Self::set_surfaces) next.
     pub fn new(space: Space) -> Self {
-        let hulls = space.shapes.hulls().enumerate();
         let all = Bodies {
-            forms: hulls.map(|(index, hull)| Form::new(hull, space.surfaces[index / Shapes::VARIANTS])).collect(),
+            forms: space.shapes.hulls().map(|hull| Form::new(hull, Surface::default())).collect(),
             space,
             bodies: Vec::new(),
             states: Vec::new(),
@@ -301,6 +301,14 @@ impl Graph {
         slots.map(|slot| {
             (slot, self.body(slot), self.all.free_twist(slot), self.all.driven[slot.index()].velocity.length())
         })
+    }
+
+    /// `of_shape` is asked with each shape's index.
+    pub fn set_surfaces(&mut self, of_shape: impl Fn(usize) -> Surface, ground: Surface) {
+        self.all.space.ground_surface = ground;
+        for (index, form) in self.all.forms.iter_mut().enumerate() {
+            form.surface = of_shape(index / Shapes::VARIANTS);
+        }
     }
 
     pub fn set_hard_hit(&mut self, speed: f32) {

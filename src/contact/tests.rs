@@ -61,13 +61,8 @@ fn gaps_and_shallow_overlaps_are_parrys_at_any_ratio_of_sizes() {
 fn heap(width: Width) -> Vec<(Vec3A, Quat)> {
     let (shapes, mut random, timestep) = (Shapes::generate(1), stream(1, Purpose::Spawn, 0), 1.0 / 60.0);
     let surface = Surface { friction: 0.7, restitution: 0.15 };
-    let mut graph = Graph::new(Space {
-        shapes: shapes.clone(),
-        surfaces: vec![surface; shapes.as_slice().len()],
-        ground_surface: surface,
-        hard_hit: f32::MAX,
-        timestep,
-    });
+    let mut graph = Graph::new(Space { shapes: shapes.clone(), ground_surface: surface, hard_hit: f32::MAX, timestep });
+    graph.set_surfaces(|_| surface, surface);
     graph.width = width;
     let ground = Ground::hills(40.0, 2.0, 1).unwrap();
     let place = |index: u32| {

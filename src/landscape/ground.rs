@@ -22,6 +22,8 @@ pub struct Ground {
     steepest: f32,
     lowest: f32,
     highest: f32,
+    /// The lowest and the highest y, as it was made.
+    pub(crate) first_span: (f32, f32),
 }
 
 impl Ground {
@@ -61,8 +63,10 @@ impl Ground {
             steepest: 0.0,
             lowest: f32::MAX,
             highest: f32::MIN,
+            first_span: (0.0, 0.0),
         };
         ground.widen_bounds(&GroundRegion { columns: 0..points, rows: 0..points });
+        ground.first_span = ground.span();
         Ok(ground)
     }
 

@@ -67,7 +67,7 @@ impl Ground {
 
     /// The same relief from y = 0 to `height`.
     fn spanning(&self, cell_size: f32, height: f32) -> Result<Self, Error> {
-        let (low, high) = self.span();
+        let (low, high) = self.first_span;
         let scale = height / (high - low).max(f32::EPSILON);
         Self::from_fn_with_cells(self.size(), cell_size, |x, z| ((self.height(x, z) - low) * scale).clamp(0.0, height))
     }

@@ -1,7 +1,7 @@
 use glam::Vec3;
 use hecs::Entity;
 
-use super::{Gap, Mover, Probe, Solid, Touch};
+use super::{Environment, Gap, Mover, Probe, Solid, Touch};
 use crate::landscape::{Ground, GroundRegion, Pose, ShapeId};
 
 /// How a rock moves. Only moving rocks have this component: a rock without it is at rest.
@@ -141,6 +141,9 @@ pub trait FullTierBackend {
     /// The heights in `region` have been edited. Do not keep a clone of `ground`, which would make
     /// each edit copy it.
     fn reshape_ground(&mut self, _ground: &Ground, _region: &GroundRegion) {}
+
+    /// The environment's frictions and restitutions have changed.
+    fn set_materials(&mut self, _environment: &Environment) {}
 
     /// Never called: the simulation itself stops two fast rocks from passing each other.
     fn brace(&mut self, _body: BodyId) {}

@@ -1,7 +1,7 @@
 //! The rapier world that the app owns, as any embedding game would.
 
 use glam::Vec3;
-use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, Pose as Isometry};
+use rapier3d::prelude::{ColliderBuilder, ColliderHandle, PhysicsWorld, Pose as Isometry};
 
 use super::{Environment, RapierBackend, RapierBodies};
 use crate::{Material, Pose, error::Error};
@@ -9,6 +9,7 @@ use crate::{Material, Pose, error::Error};
 pub(crate) struct Engine {
     pub physics: PhysicsWorld,
     pub bodies: RapierBodies,
+    walls: Vec<ColliderHandle>,
 }
 
 /// Milliseconds, by rapier's own counters.
@@ -26,7 +27,7 @@ impl Engine {
         physics.physics_pipeline.counters.enable();
         let bodies = RapierBodies::new(&mut physics, environment)?;
         bodies.install_dispatcher(&mut physics);
-        Ok(Self { physics, bodies })
+        Ok(Self { physics, bodies, walls: Vec::new() })
     }
 
     pub fn add_wall(&mut self, pose: Pose, size: Vec3, material: Material) {
@@ -34,7 +35,14 @@ impl Engine {
             .position(Isometry::from_parts(pose.position, pose.rotation))
             .friction(material.friction)
             .restitution(material.restitution);
-        self.physics.insert_collider(wall, None);
+        self.walls.push(self.physics.insert_collider(wall, None));
+    }
+
+    pub fn set_wall_material(&mut self, material: Material) {
+        for &wall in &self.walls {
+            self.physics.colliders[wall].set_friction(material.friction);
+            self.physics.colliders[wall].set_restitution(material.restitution);
+        }
     }
 
     pub fn backend(&mut self) -> RapierBackend<'_> {

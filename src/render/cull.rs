@@ -1,14 +1,15 @@
 //! Culling and the choice of level, on the GPU. `shaders/cull.wgsl` explains views and draws.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec3, Vec4};
+use glam::{UVec2, Vec3, Vec4};
 use wgpu::BufferUsages;
 
 use super::{
     Gpu,
     bindings::{Binding, Bindings},
-    instances::{Instance, Instances},
+    instances::{CELL_SLOTS, Instance, Instances},
     pipelines::{Draw, Shader},
+    targets::{Targets, blocks},
     view::Sides,
 };
 
@@ -16,7 +17,7 @@ pub(super) const CAMERA_VIEW: usize = 4;
 pub(super) const VIEWS: usize = CAMERA_VIEW + 1;
 /// The most rocks that all views of a frame draw together: 64 MiB.
 const MAX_SURVIVORS: usize = 1 << 21;
-/// The words of `Counters` before its cursors.
+/// The words of `Counters` that are read back. One more comes before its cursors.
 pub(super) const TALLIES: usize = 4;
 
 /// As in `shaders/cull.wgsl`.
@@ -25,6 +26,7 @@ pub(super) const TALLIES: usize = 4;
 pub(super) struct Views {
     pub sides: [Sides; VIEWS],
     pub live_zone: Vec4,
+    pub mesh_reach: Vec4,
     pub lod_pixels: Vec3,
     pub wanted: u32,
     pub shapes: u32,
@@ -34,6 +36,7 @@ pub(super) struct Views {
 struct PageWork {
     cell_count: u32,
     list: wgpu::Buffer,
+    hidden: wgpu::Buffer,
     cells: Bindings,
     rocks: Bindings,
 }
@@ -46,19 +49,26 @@ pub(super) struct Cull {
     bindings: Bindings,
     pages: Vec<PageWork>,
     cull_cells: wgpu::ComputePipeline,
-    count_rocks: wgpu::ComputePipeline,
-    plan_draws: wgpu::ComputePipeline,
-    copy_rocks: wgpu::ComputePipeline,
+    early: Phase,
+    build_pyramid: wgpu::ComputePipeline,
+    late: Phase,
+}
+
+/// A counting sort of rocks into draws.
+struct Phase {
+    count: wgpu::ComputePipeline,
+    plan: wgpu::ComputePipeline,
+    copy: wgpu::ComputePipeline,
 }
 
 impl Cull {
-    pub fn new(gpu: &Gpu, frame: &Bindings, instances: &Instances, draws: &[Draw]) -> Self {
+    pub fn new(gpu: &Gpu, frame: &Bindings, instances: &Instances, draws: &[Draw], samples: u32) -> Self {
         let storage = BufferUsages::STORAGE;
         let views = gpu.buffer("cull views", size_of::<Views>(), BufferUsages::UNIFORM);
-        let counters = gpu.buffer("cull counters", (TALLIES + draws.len()) * 4, storage | BufferUsages::COPY_SRC);
+        let counters = gpu.buffer("cull counters", (TALLIES + 1 + draws.len()) * 4, storage | BufferUsages::COPY_SRC);
         let draws = gpu.buffer_of("rock draws", draws, storage | BufferUsages::INDIRECT);
-        // A rock is in the camera's view and in each cascade once at most.
-        let capacity = (instances.slot_count() * 3).min(MAX_SURVIVORS);
+        // A rock is in the camera's view, in each cascade and in the contact map once at most.
+        let capacity = (instances.slot_count() * 4).min(MAX_SURVIVORS);
         let survivors = gpu.buffer("rocks to draw", capacity * size_of::<Instance>(), storage | BufferUsages::VERTEX);
         let bindings = Bindings::new(
             gpu,
@@ -69,18 +79,29 @@ impl Cull {
             .map(|page| {
                 let list =
                     gpu.buffer_of("cells in view", &vec![1u32; 3 + page.cell_count], storage | BufferUsages::INDIRECT);
-                let cells = Bindings::new(gpu, "cull cells", &[Binding::Write(&page.cells), Binding::Write(&list)]);
-                let rocks = Bindings::new(gpu, "cull rocks", &[Binding::Read(&page.instances), Binding::Read(&list)]);
-                PageWork { cell_count: page.cell_count as u32, list, cells, rocks }
+                let hidden = gpu.buffer("hidden rocks", page.cell_count * CELL_SLOTS / 4, storage);
+                let rocks = || Binding::Read(&page.instances);
+                let cells =
+                    Bindings::new(gpu, "cull cells", &[rocks(), Binding::Write(&page.cells), Binding::Write(&list)]);
+                let rocks = Bindings::new(gpu, "cull rocks", &[rocks(), Binding::Read(&list), Binding::Write(&hidden)]);
+                PageWork { cell_count: page.cell_count as u32, list, hidden, cells, rocks }
             })
             .collect();
         let shader = Shader::new(gpu, "cull", 1);
-        let over_rocks = |entry_point| shader.compute(entry_point, &[frame, &bindings, &pages[0].rocks]);
+        // Only their layouts matter.
+        let Targets { solid, pyramid, .. } = Targets::new(gpu, UVec2::ONE, samples);
+        let pyramid = pyramid.expect("the smallest picture has a pyramid");
+        let phase = |names: [&str; 3], groups: &[&Bindings]| {
+            let [count, plan, copy] = names.map(|entry_point| shader.compute(entry_point, groups));
+            Phase { count, plan, copy }
+        };
+        let groups = [frame, &bindings, &pages[0].rocks, &pyramid];
         Self {
             cull_cells: shader.compute("cull_cells", &[frame, &bindings, &pages[0].cells]),
-            count_rocks: over_rocks("count_rocks"),
-            plan_draws: over_rocks("plan_draws"),
-            copy_rocks: over_rocks("copy_rocks"),
+            early: phase(["count_rocks", "plan_draws", "copy_rocks"], &groups[..3]),
+            build_pyramid: Shader::new(gpu, "build_pyramid", samples)
+                .compute("build", &[frame, &bindings, &solid, &pyramid]),
+            late: phase(["count_late_rocks", "plan_late_draws", "copy_late_rocks"], &groups),
             views,
             counters,
             draws,
@@ -91,7 +112,7 @@ impl Cull {
     }
 
     pub fn gpu_bytes(&self) -> u64 {
-        self.survivors.size() + self.pages.iter().map(|page| page.list.size()).sum::<u64>()
+        self.survivors.size() + self.pages.iter().map(|page| page.list.size() + page.hidden.size()).sum::<u64>()
     }
 
     pub fn prepare(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, views: &Views) {
@@ -102,6 +123,27 @@ impl Cull {
 
     /// The frame's bindings must be set.
     pub fn encode(&self, pass: &mut wgpu::ComputePass) {
+        pass.set_bind_group(1, &self.bindings.group, &[]);
+        pass.set_pipeline(&self.cull_cells);
+        for page in &self.pages {
+            pass.set_bind_group(2, &page.cells.group, &[]);
+            pass.dispatch_workgroups(page.cell_count.div_ceil(64), 1, 1);
+        }
+        self.sort(pass, &self.early);
+    }
+
+    /// Finds the rocks that the early phase left out and did not hide. The frame's bindings must be set.
+    pub fn encode_late(&self, pass: &mut wgpu::ComputePass, targets: &Targets, pyramid: &Bindings) {
+        for (index, bindings) in (1..).zip([&self.bindings, &targets.solid, pyramid]) {
+            pass.set_bind_group(index, &bindings.group, &[]);
+        }
+        let blocks = blocks(targets.size);
+        pass.set_pipeline(&self.build_pyramid);
+        pass.dispatch_workgroups(blocks.x, blocks.y, 1);
+        self.sort(pass, &self.late);
+    }
+
+    fn sort(&self, pass: &mut wgpu::ComputePass, phase: &Phase) {
         let over_rocks = |pass: &mut wgpu::ComputePass, pipeline| {
             pass.set_pipeline(pipeline);
             for page in &self.pages {
@@ -109,15 +151,9 @@ impl Cull {
                 pass.dispatch_workgroups_indirect(&page.list, 0);
             }
         };
-        pass.set_bind_group(1, &self.bindings.group, &[]);
-        pass.set_pipeline(&self.cull_cells);
-        for page in &self.pages {
-            pass.set_bind_group(2, &page.cells.group, &[]);
-            pass.dispatch_workgroups(page.cell_count.div_ceil(64), 1, 1);
-        }
-        over_rocks(pass, &self.count_rocks);
-        pass.set_pipeline(&self.plan_draws);
+        over_rocks(pass, &phase.count);
+        pass.set_pipeline(&phase.plan);
         pass.dispatch_workgroups(1, 1, 1);
-        over_rocks(pass, &self.copy_rocks);
+        over_rocks(pass, &phase.copy);
     }
 }

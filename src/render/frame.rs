@@ -3,13 +3,15 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
-use glam::{UVec2, Vec2, Vec3};
+use glam::{UVec2, Vec2};
 use hecs::World;
 use tracing::instrument;
 
 use super::{
-    FrameCounts, Gpu, GraphicsSettings, Measured, Pass, View, Wall, WindSettings,
+    FrameCounts, Gpu, GraphicsSettings, Measured, Pass, Puffs, View, Wall, WindSettings,
     cull::{CAMERA_VIEW, Cull, Views},
+    far_shadow::FarShadow,
+    finish::{Canvas, Finish},
     grass::Grass,
     ground_maps::GroundMaps,
     instances::Instances,
@@ -19,12 +21,12 @@ use super::{
     rocks::Rocks,
     settings::Budget,
     shadows::Shadows,
-    targets::{Targets, cleared, cleared_depth},
+    targets::{Targets, cleared, cleared_depth, kept},
     terrain::Terrain,
-    uniforms::{Frame, Uniforms},
+    uniforms::{Effect, Frame, Uniforms},
     view::Sides,
 };
-use crate::{Observer, Pose, Rock, Simulation, sim::Motion};
+use crate::{Pose, Rock, Simulation, sim::Motion};
 
 /// The settings that a frame is drawn with.
 #[derive(Clone, Copy)]
@@ -47,6 +49,7 @@ pub struct Moment<'a> {
     pub player: Option<(Pose, f32)>,
     /// A renderer keeps those that it was made with.
     pub walls: &'a [Wall],
+    pub puffs: &'a Puffs,
 }
 
 pub struct Renderer {
@@ -55,13 +58,14 @@ pub struct Renderer {
     uniforms: Uniforms,
     lighting: Lighting,
     shadows: Shadows,
+    far_shadow: Option<FarShadow>,
     instances: Instances,
     cull: Cull,
     rocks: Rocks,
     terrain: Option<Terrain>,
     grass: Option<Grass>,
     sky: wgpu::RenderPipeline,
-    water: wgpu::RenderPipeline,
+    finish: Finish,
     targets: Targets,
     measure: Measure,
     counts: FrameCounts,
@@ -83,16 +87,12 @@ impl Renderer {
         let rocks = Rocks::new(gpu, &environment.shapes, moment.walls, groups, samples);
         let targets = Targets::new(gpu, UVec2::ONE, samples);
         Self {
-            cull: Cull::new(gpu, frame, &instances, &rocks.draws),
+            cull: Cull::new(gpu, frame, &instances, &rocks.draws, samples),
             terrain: ground.map(|ground| Terrain::new(gpu, ground, groups, samples)),
             grass: (look.grass && ground.is_some()).then(|| Grass::new(gpu, [frame, light], grass_density, samples)),
             sky: Shader::new(gpu, "sky", samples).render(Output::Scene, &[frame], &[], None),
-            water: Shader::new(gpu, "water", samples).render(
-                Output::Flat(format, None),
-                &[frame, light, &targets.bindings],
-                &[],
-                None,
-            ),
+            far_shadow: ground.map(|_| FarShadow::new(gpu, frame)),
+            finish: Finish::new(gpu, [frame, light], &targets, format),
             measure: Measure::new(gpu),
             counts: FrameCounts::default(),
             budget,
@@ -120,6 +120,9 @@ impl Renderer {
     pub fn follow(&mut self, world: &World, simulation: &Simulation) {
         for region in &simulation.report().dug {
             self.ground_maps.stale.push(region.clone());
+            if let Some((far_shadow, ground)) = self.far_shadow.as_mut().zip(simulation.environment().ground.as_ref()) {
+                far_shadow.disturb(ground, region);
+            }
             self.shadows.invalidate();
         }
         for &entity in &simulation.report().started {
@@ -136,6 +139,11 @@ impl Renderer {
         }
         // After the despawns, since a new rock may have a gone one's index.
         self.instances.follow(simulation.report());
+    }
+
+    /// Has the next frame draw the cached shadows, as a renderer's first does.
+    pub fn forget_shadows(&mut self) {
+        self.shadows.invalidate();
     }
 
     /// The oldest frame that the GPU has finished. Call it until it gives `None` after every frame.
@@ -158,17 +166,33 @@ impl Renderer {
         }
         if !self.instances.has_room_for(moment.world) {
             self.instances = Instances::new(gpu, moment.world, &|_| ());
-            self.cull = Cull::new(gpu, &self.uniforms.bindings, &self.instances, &self.rocks.draws);
+            self.cull =
+                Cull::new(gpu, &self.uniforms.bindings, &self.instances, &self.rocks.draws, self.budget.samples);
             self.shadows.invalidate();
         }
         let mut encoder = gpu.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("frame") });
         self.upload_instances(gpu, moment, look, view);
-        let [cached @ .., lit] = self.cull(gpu, &mut encoder, moment, look, view);
+        let frame = self.describe(moment, look, view);
+        let [cached @ .., lit] = self.cull(gpu, &mut encoder, moment, look, &frame);
         if look.graphics.shadows {
             self.shadows(&mut encoder, &cached);
         }
-        self.opaque(&mut encoder, &lit);
-        self.water(&mut encoder, target);
+        self.opaque(&mut encoder, &lit, !frame.has(Effect::Occlusion));
+        if frame.has(Effect::Occlusion) {
+            self.occlusion(&mut encoder);
+        }
+
+        let Self { finish, measure, counts, targets, uniforms, lighting, .. } = self;
+        let groups = [&uniforms.bindings, &lighting.bindings];
+        let canvas = &mut Canvas { encoder: &mut encoder, measure, counts, targets, groups };
+        if frame.has(Effect::AmbientOcclusion) {
+            finish.ambient_occlusion(canvas);
+        }
+        finish.water(canvas);
+        if look.graphics.dust && frame.time < moment.puffs.clear_at {
+            finish.dust(gpu, canvas, moment.puffs);
+        }
+        finish.tone_map(canvas, target);
         encoder
     }
 
@@ -211,34 +235,39 @@ impl Renderer {
         encoder: &mut wgpu::CommandEncoder,
         moment: Moment,
         look: Look,
-        view: View,
+        frame: &Frame,
     ) -> [Range<u32>; 3] {
-        let frame = self.describe(moment, look, view);
-        self.uniforms.write(gpu, &frame, look.wind);
+        self.uniforms.write(gpu, frame, look.wind);
         let ([near, far], camera) = (frame.shadow_projections.map(Sides::of), Sides::of(frame.view_projection));
         let redraw = self.counts.shadows_redrawn;
         let views = Views {
             sides: [near, far, near, far, camera],
-            live_zone: self.shadows.live_zone(view.eye),
+            live_zone: self.shadows.live_zone(frame.eye),
+            mesh_reach: self.rocks.mesh_reach,
             lod_pixels: look.graphics.lod_pixels.into(),
             wanted: u32::from(redraw) * 0b11 + u32::from(look.graphics.shadows) * 0b1100 + (1 << CAMERA_VIEW),
             shapes: self.rocks.shapes as u32,
             padding: [0; 3],
         };
         self.cull.prepare(gpu, encoder, &views);
-        self.grass.iter_mut().for_each(|grass| grass.prepare(gpu, moment.world, view.eye, camera));
+        self.grass.iter_mut().for_each(|grass| grass.prepare(gpu, moment.world, frame.eye, camera));
 
         let mut pass = self.measure.compute_pass(encoder, Pass::Cull);
         self.instances.encode(gpu, &mut pass);
         pass.set_bind_group(0, &self.uniforms.bindings.group, &[]);
         self.cull.encode(&mut pass);
         let views = [redraw.then_some(&near), redraw.then_some(&far), Some(&camera)];
-        let terrain = self.terrain.as_mut().zip(moment.simulation.environment().ground.as_ref());
-        terrain.map(|(terrain, ground)| terrain.prepare(gpu, ground, &frame, views)).unwrap_or_default()
+        self.terrain.as_mut().map(|terrain| terrain.prepare(gpu, frame, views)).unwrap_or_default()
     }
 
     #[instrument(skip_all)]
     fn shadows(&mut self, encoder: &mut wgpu::CommandEncoder, patches: &[Range<u32>; 2]) {
+        if let Some(far_shadow) = self.far_shadow.as_mut().filter(|far_shadow| far_shadow.is_stale()) {
+            let map = &self.lighting.far_shadow;
+            let mut pass = self.measure.render_pass(encoder, (Pass::CachedShadows, false), Some(kept(map)), None);
+            pass.set_bind_group(0, &self.uniforms.bindings.group, &[]);
+            far_shadow.draw(&mut pass, map.texture().width(), &mut self.counts);
+        }
         for view in if self.counts.shadows_redrawn { 0 } else { 2 }..CAMERA_VIEW {
             let (cascade, live) = (view % 2, view >= 2);
             let timed = (if live { Pass::LiveShadows } else { Pass::CachedShadows }, cascade == 1);
@@ -259,7 +288,7 @@ impl Renderer {
     }
 
     #[instrument(skip_all)]
-    fn opaque(&mut self, encoder: &mut wgpu::CommandEncoder, patches: &Range<u32>) {
+    fn opaque(&mut self, encoder: &mut wgpu::CommandEncoder, patches: &Range<u32>, is_last: bool) {
         let (frame, lighting) = (&self.uniforms.bindings.group, &self.lighting.bindings.group);
         if self.terrain.is_some() {
             let mut pass =
@@ -274,12 +303,8 @@ impl Renderer {
             grass.grow(&mut pass);
         }
         // Cheapest pixels first: grass hides much of the rocks, and both hide most of the ground.
-        let mut pass = self.measure.render_pass(
-            encoder,
-            (Pass::Opaque, true),
-            Some(self.targets.scene()),
-            Some(cleared_depth(&self.targets.depth, 0.0)),
-        );
+        let (colour, depth) = self.targets.scene(true, is_last);
+        let mut pass = self.measure.render_pass(encoder, (Pass::Opaque, true), Some(colour), Some(depth));
         pass.set_bind_group(0, frame, &[]);
         pass.set_bind_group(1, lighting, &[]);
         self.grass.iter().for_each(|grass| grass.draw(&mut pass, &mut self.counts));
@@ -290,24 +315,37 @@ impl Renderer {
         self.counts.add_draw(1);
     }
 
+    /// Draws the rocks that have come out of hiding.
     #[instrument(skip_all)]
-    fn water(&mut self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::TextureView) {
-        let mut pass = self.measure.render_pass(encoder, (Pass::Water, true), Some(cleared(target)), None);
-        pass.set_pipeline(&self.water);
-        for (index, bindings) in (0..).zip([&self.uniforms.bindings, &self.lighting.bindings, &self.targets.bindings]) {
-            pass.set_bind_group(index, &bindings.group, &[]);
+    fn occlusion(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        let (frame, lighting) = (&self.uniforms.bindings.group, &self.lighting.bindings.group);
+        if let Some(pyramid) = &self.targets.pyramid {
+            let mut pass = self.measure.compute_pass(encoder, Pass::Occlusion);
+            pass.set_bind_group(0, frame, &[]);
+            self.cull.encode_late(&mut pass, &self.targets, pyramid);
         }
-        pass.draw(0..3, 0..1);
-        self.counts.add_draw(1);
+        let (colour, depth) = self.targets.scene(false, true);
+        let mut pass = self.measure.render_pass(encoder, (Pass::LateRocks, true), Some(colour), Some(depth));
+        pass.set_bind_group(0, frame, &[]);
+        pass.set_bind_group(1, lighting, &[]);
+        self.rocks.draw_late(&mut pass, &self.cull, &mut self.counts);
     }
 
     fn describe(&self, moment: Moment, look: Look, view: View) -> Frame {
         // Metres: far under any ground.
         const NO_WATER: f32 = -1e7;
-        let Moment { world, simulation, blend, .. } = moment;
+        // Metres.
+        const HORIZON: f32 = 14_000.0;
+        let (Moment { world, simulation, blend, .. }, graphics) = (moment, look.graphics);
         let (settings, ground, size) =
             (simulation.settings(), simulation.environment().ground.as_ref(), self.targets.size);
         let (right, up) = view.axes(size);
+        let effects = [
+            (Effect::Occlusion, graphics.occlusion && self.targets.pyramid.is_some()),
+            (Effect::AmbientOcclusion, graphics.ambient_occlusion),
+            (Effect::Reflections, graphics.reflections),
+            (Effect::Horizon, graphics.horizon),
+        ];
         let mut frame = Frame {
             view_projection: view.projection(size),
             shadow_projections: self.shadows.projections(view.eye),
@@ -329,18 +367,17 @@ impl Renderer {
             tier_radii: Vec2::new(settings.tiers.full_radius, settings.tiers.simplified_radius),
             grass_density: if self.grass.is_some() { self.budget.grass_density } else { 0.0 },
             in_space: ground.is_none().into(),
+            effects: effects.into_iter().filter(|&(_, is_on)| is_on).map(|(effect, _)| effect as u32).sum(),
+            ground_span: ground.map_or(Vec2::ZERO, |ground| ground.span().into()),
+            relief: ground.map_or(Vec2::ZERO, |ground| ground.first_span.into()),
+            horizon: HORIZON + ground.map_or(0.0, |ground| ground.size()) * 3.0,
             ..Frame::zeroed()
         };
         if look.tiers {
-            // With no observer, one out of sight still turns the tint on.
-            frame.observers[0] = Vec3::splat(1e8).extend(0.0);
-            let mut observers = world.query::<&Observer>();
-            let placed = frame
-                .observers
-                .iter_mut()
-                .zip(&mut observers)
-                .map(|(slot, observer)| *slot = (observer.position - view.eye).extend(0.0));
-            frame.observer_count = placed.count().max(1) as u32;
+            frame.show_tiers(world);
+        }
+        if graphics.dust {
+            frame.show_events(moment.puffs);
         }
         frame
     }

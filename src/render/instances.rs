@@ -23,6 +23,9 @@ const SPARE_SLOTS: usize = 1 << 14;
 /// The most changes in one write.
 const BATCH: usize = 1 << 16;
 
+/// As `Cell` in `shaders/instance.wgsl`.
+const EMPTY_CELL: [[f32; 4]; 2] = [[1e30, 1e30, 1e30, 0.0], [-1e30; 4]];
+
 pub(super) const TIER_BITS: u8 = 3;
 /// The rock is not in the cached shadow map.
 pub(super) const FLAG_LIVE: u8 = 4;
@@ -108,11 +111,7 @@ impl Instances {
         let page = |index: usize| {
             let len = (total - index * PAGE_SLOTS).min(PAGE_SLOTS);
             let instances = gpu.buffer("rock instances", len * size_of::<Instance>(), BufferUsages::STORAGE);
-            let cells = gpu.buffer_of(
-                "rock cells",
-                &vec![[[i32::MAX; 3], [i32::MIN; 3]]; len / CELL_SLOTS],
-                BufferUsages::STORAGE,
-            );
+            let cells = gpu.buffer_of("rock cells", &vec![EMPTY_CELL; len / CELL_SLOTS], BufferUsages::STORAGE);
             let number = gpu.buffer_of("page number", &[index as u32], BufferUsages::UNIFORM);
             let bindings = Bindings::new(
                 gpu,

@@ -16,11 +16,13 @@ pub(super) const SUN: Vec3 = Vec3::new(-0.786_607, 0.5, 0.362_284);
 pub(super) const CONTACT_REACH: f32 = 48.0;
 /// How dark the ground is, and whether something stands on it.
 pub(super) const CONTACT_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rg8Unorm;
+pub(super) const FAR_SHADOW_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R8Unorm;
 
 pub(super) struct Lighting {
     /// One per shadow view.
     pub layers: [wgpu::TextureView; CAMERA_VIEW],
     pub contact: wgpu::TextureView,
+    pub far_shadow: wgpu::TextureView,
     pub bindings: Bindings,
 }
 
@@ -29,9 +31,11 @@ impl Lighting {
     pub fn new(gpu: &Gpu, size: u32) -> Self {
         let usage = TextureUsages::RENDER_ATTACHMENT;
         let maps = gpu.texture("shadow maps", UVec2::splat(size).extend(CAMERA_VIEW as u32), targets::DEPTH, 1, usage);
-        let contact = gpu
-            .texture("contact map", UVec2::splat(size / 2).extend(1), CONTACT_FORMAT, 1, usage)
-            .create_view(&Default::default());
+        let map = |label, side: u32, format| {
+            gpu.texture(label, UVec2::splat(side).extend(1), format, 1, usage).create_view(&Default::default())
+        };
+        let contact = map("contact map", size / 2, CONTACT_FORMAT);
+        let far_shadow = map("far shadow", size / 4, FAR_SHADOW_FORMAT);
         let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
             label: Some("shadow"),
             mag_filter: wgpu::FilterMode::Linear,
@@ -56,9 +60,10 @@ impl Lighting {
                 Binding::Texture(&all),
                 Binding::Sampler(&sampler, SamplerBindingType::Comparison),
                 Binding::Texture(&contact),
+                Binding::Texture(&far_shadow),
             ],
         );
-        Self { layers: std::array::from_fn(layer), contact, bindings }
+        Self { layers: std::array::from_fn(layer), contact, far_shadow, bindings }
     }
 
     /// As an offset from the eye: ahead of it, on a whole texel so that nothing shimmers.

@@ -22,12 +22,30 @@ pub enum Pass {
     Contact,
     GrowGrass,
     Opaque,
+    Occlusion,
+    LateRocks,
+    AmbientOcclusion,
     Water,
+    Dust,
+    ToneMap,
 }
 
 impl Pass {
     /// In the order of the variants, which is the order in a frame.
-    pub const NAMES: [&str; 7] = ["cull", "cached_shadows", "live_shadows", "contact", "grow_grass", "opaque", "water"];
+    pub const NAMES: [&str; 12] = [
+        "cull",
+        "cached_shadows",
+        "live_shadows",
+        "contact",
+        "grow_grass",
+        "opaque",
+        "occlusion",
+        "late_rocks",
+        "ambient_occlusion",
+        "water",
+        "dust",
+        "tone_map",
+    ];
 }
 
 const PASSES: usize = Pass::NAMES.len();
@@ -137,11 +155,12 @@ impl Measure {
         depth: Option<wgpu::RenderPassDepthStencilAttachment>,
     ) -> wgpu::RenderPass<'a> {
         let first = !std::mem::replace(&mut self.timed[pass as usize], true);
-        let timestamp_writes = self.stamps.as_ref().map(|(query_set, _)| wgpu::RenderPassTimestampWrites {
-            query_set,
-            beginning_of_pass_write_index: first.then_some(pass as u32 * 2),
-            end_of_pass_write_index: last.then_some(pass as u32 * 2 + 1),
-        });
+        let timestamp_writes =
+            self.stamps.as_ref().filter(|_| first || last).map(|(query_set, _)| wgpu::RenderPassTimestampWrites {
+                query_set,
+                beginning_of_pass_write_index: first.then_some(pass as u32 * 2),
+                end_of_pass_write_index: last.then_some(pass as u32 * 2 + 1),
+            });
         let colours = [colour];
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             label: Some(Pass::NAMES[pass as usize]),

@@ -2,6 +2,9 @@
 
 mod bindings;
 mod cull;
+mod dust;
+mod far_shadow;
+mod finish;
 mod frame;
 mod gpu;
 mod grass;
@@ -11,6 +14,7 @@ mod lighting;
 mod measure;
 mod picture;
 mod pipelines;
+mod puffs;
 mod rocks;
 mod settings;
 mod shaders;
@@ -26,6 +30,7 @@ pub use frame::{Look, Moment, Renderer};
 pub use gpu::Gpu;
 pub use measure::{FrameCounts, Measured, Pass};
 pub use picture::Picture;
+pub use puffs::Puffs;
 pub use settings::{GraphicsSettings, PresentMode, Quality, WindSettings};
 pub use shaders::{SHADERS, compose};
 pub use view::View;

@@ -55,6 +55,8 @@ pub(super) struct Rocks {
     pub shapes: usize,
     /// In the order that `shaders/cull.wgsl` fills them.
     pub draws: Vec<Draw>,
+    /// In radii, by level. A coarse mesh sticks out of its rock.
+    pub mesh_reach: Vec4,
     corners: wgpu::Buffer,
     indices: wgpu::Buffer,
     squashes: Bindings,
@@ -81,12 +83,22 @@ impl Rocks {
         let disc = meshes.add_indices(&[0, 1, 2, 2, 1, 3]);
         let levels: Vec<_> =
             shapes.as_slice().iter().map(|shape| shape.meshes().each_ref().map(|mesh| meshes.add(mesh))).collect();
-        let groups = SHADOW_LEVELS.into_iter().chain(0..Shapes::LEVELS);
-        let draws = groups.flat_map(|level| levels.iter().map(move |shape| shape[level])).chain([disc]).collect();
+        let of_level = |level: usize| levels.iter().map(move |shape| shape[level]);
+        let camera = || (0..Shapes::LEVELS).flat_map(of_level);
+        let draws =
+            SHADOW_LEVELS.into_iter().flat_map(of_level).chain(camera()).chain([disc]).chain(camera()).collect();
+        let reach = |level: usize| {
+            let squashed = (0..).zip(shapes.hulls()).flat_map(|(index, hull)| {
+                let corners = &shapes.as_slice()[index / Shapes::VARIANTS].meshes()[level].positions;
+                corners.iter().map(|&corner| (corner * hull.squash()).length())
+            });
+            squashed.fold(1.0, f32::max)
+        };
         let ball = meshes.add(&Shape::sphere().meshes()[0]);
         let wall_mesh = meshes.add(&wall::mesh(walls));
 
-        let mut squashes: Vec<Vec4> = shapes.hulls().map(|hull| hull.squash().extend(0.0)).collect();
+        let mut squashes: Vec<Vec4> =
+            shapes.hulls().map(|hull| hull.squash().extend(hull.is_sphere().into())).collect();
         squashes.resize(Shapes::MAX * Shapes::VARIANTS, Vec4::ONE);
         let squashes = Bindings::new(
             gpu,
@@ -103,6 +115,7 @@ impl Rocks {
         Self {
             shapes: levels.len(),
             draws,
+            mesh_reach: Vec4::from_array(std::array::from_fn(reach)),
             corners: gpu.buffer_of("rock corners", &meshes.corners, BufferUsages::VERTEX),
             indices: gpu.buffer_of("rock indices", &meshes.indices, BufferUsages::INDEX),
             ball,
@@ -135,11 +148,23 @@ impl Rocks {
     }
 
     pub fn draw_lit(&self, pass: &mut wgpu::RenderPass, cull: &Cull, counts: &mut FrameCounts) {
-        let draws = CAMERA_VIEW * self.shapes..self.draws.len() - 1;
-        counts.rock_draw_calls = draws.len() as u32;
-        self.draw(pass, &self.lit, cull, draws, counts);
+        self.draw_levels(pass, cull, CAMERA_VIEW * self.shapes, counts);
         self.draw_player(pass, counts);
         self.draw_walls(pass, counts);
+    }
+
+    pub fn draw_late(&self, pass: &mut wgpu::RenderPass, cull: &Cull, counts: &mut FrameCounts) {
+        self.draw_levels(pass, cull, self.contact_draw() + 1, counts);
+    }
+
+    fn draw_levels(&self, pass: &mut wgpu::RenderPass, cull: &Cull, first: usize, counts: &mut FrameCounts) {
+        let draws = first..first + Shapes::LEVELS * self.shapes;
+        counts.rock_draw_calls += draws.len() as u32;
+        self.draw(pass, &self.lit, cull, draws, counts);
+    }
+
+    fn contact_draw(&self) -> usize {
+        (CAMERA_VIEW + Shapes::LEVELS) * self.shapes
     }
 
     pub fn draw_shadows(&self, pass: &mut wgpu::RenderPass, cull: &Cull, view: usize, counts: &mut FrameCounts) {
@@ -147,7 +172,7 @@ impl Rocks {
     }
 
     pub fn draw_contacts(&self, pass: &mut wgpu::RenderPass, cull: &Cull, counts: &mut FrameCounts) {
-        self.draw(pass, &self.contact, cull, self.draws.len() - 1..self.draws.len(), counts);
+        self.draw(pass, &self.contact, cull, self.contact_draw()..self.contact_draw() + 1, counts);
         self.wall_contacts.iter().for_each(|walls| walls.draw(pass, counts));
     }
 

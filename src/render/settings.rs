@@ -12,6 +12,15 @@ pub struct GraphicsSettings {
     pub lod_pixels: [f32; 3],
     pub min_rock_pixels: f32,
     pub shadows: bool,
+    /// Leaves out the rocks that others or the ground hide.
+    pub occlusion: bool,
+    pub ambient_occlusion: bool,
+    /// With spray, ripples and the flash of a blast.
+    pub dust: bool,
+    /// Of rocks and the shore in the water.
+    pub reflections: bool,
+    /// Land and water past the world's edge.
+    pub horizon: bool,
     /// Part of a name, or empty.
     pub adapter: String,
     pub present_mode: PresentMode,

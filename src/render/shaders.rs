@@ -2,7 +2,7 @@
 
 use wesl::{ModulePath, VirtualResolver, Wesl, syntax::PathOrigin};
 
-use super::{cull, grass, instances, lighting, terrain, view};
+use super::{cull, grass, instances, lighting, puffs, targets, terrain, uniforms::Effect, view};
 use crate::{Observer, Shapes, sim::grass as meadow};
 
 macro_rules! shaders {
@@ -11,10 +11,14 @@ macro_rules! shaders {
 
 /// Each file's stem and text.
 pub const SHADERS: &[(&str, &str)] = shaders![
+    "ambient",
     "atmosphere",
     "blade",
+    "build_pyramid",
     "contact",
     "cull",
+    "dust",
+    "far_shadow",
     "frame",
     "grass",
     "ground",
@@ -22,10 +26,15 @@ pub const SHADERS: &[(&str, &str)] = shaders![
     "instance",
     "lighting",
     "noise",
+    "outland",
+    "planet",
+    "pyramid",
     "rocks",
     "sky",
     "stone",
+    "targets",
     "terrain",
+    "tone_map",
     "upload",
     "wall_contact",
     "water",
@@ -35,6 +44,12 @@ pub const SHADERS: &[(&str, &str)] = shaders![
 /// The module `package::constants`.
 fn constants() -> String {
     let counts = [
+        ("AMBIENT_OCCLUSION", Effect::AmbientOcclusion as usize),
+        ("HORIZON_LAND", Effect::Horizon as usize),
+        ("OCCLUSION", Effect::Occlusion as usize),
+        ("REFLECTIONS", Effect::Reflections as usize),
+        ("FIRE", puffs::Kind::Fire as usize),
+        ("SPRAY", puffs::Kind::Spray as usize),
         ("BLADE_ROWS", grass::BLADE_ROWS),
         ("CAMERA_VIEW", cull::CAMERA_VIEW),
         ("CELL_SLOTS", instances::CELL_SLOTS),
@@ -46,9 +61,12 @@ fn constants() -> String {
         ("LEVELS", Shapes::LEVELS),
         ("MAX_HULLS", Shapes::MAX * Shapes::VARIANTS),
         ("MAX_OBSERVERS", Observer::MAX),
+        ("MAX_RIPPLES", puffs::MAX_RIPPLES),
         ("PAGE_SLOTS", instances::PAGE_SLOTS),
         ("PATCHES", meadow::PATCHES as usize),
         ("PATCH_CELLS", terrain::PATCH_CELLS as usize),
+        ("PYRAMID_BLOCK", targets::PYRAMID_BLOCK),
+        ("PYRAMID_LEVELS", targets::PYRAMID_LEVELS),
         ("TIER_BITS", instances::TIER_BITS.into()),
         ("TRAIL_CHUNKS", grass::TRAIL_CHUNKS as usize),
         ("VARIANTS", Shapes::VARIANTS),
@@ -61,6 +79,8 @@ fn constants() -> String {
         ("GRASS_REACH", grass::REACH),
         ("NEAR_PLANE", view::NEAR_PLANE),
         ("RECOVERY_TIME", meadow::RECOVERY_TIME),
+        ("OUTLAND_HEIGHT", terrain::OUTLAND_HEIGHT),
+        ("RIPPLE_LIFE", puffs::RIPPLE_LIFE),
         ("SPLIT_DISTANCE", terrain::SPLIT_DISTANCE),
     ];
     let [x, y, z] = lighting::SUN.to_array();

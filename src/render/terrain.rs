@@ -10,7 +10,7 @@ use super::{
     bindings::Bindings,
     measure::FrameCounts,
     pipelines::{Output, Shader, per_instance},
-    uniforms::Frame,
+    uniforms::{Effect, Frame},
     view::Sides,
 };
 use crate::Ground;
@@ -20,14 +20,14 @@ pub(super) const PATCH_CELLS: i32 = 16;
 /// A patch nearer than this many of its own widths is split. With less, a patch could begin to
 /// flatten while a finer one still borders it.
 pub(super) const SPLIT_DISTANCE: f32 = 2.5;
+/// The most metres that the ranges past the edge add to the ground's height.
+pub(super) const OUTLAND_HEIGHT: f32 = 420.0;
 const INDICES: u32 = (PATCH_CELLS * PATCH_CELLS * 6) as u32;
 /// More than three views of the largest world select.
 const MAX_PATCHES: usize = 4096;
 
 pub(super) struct Terrain {
     cells: i32,
-    /// The lowest and the highest y.
-    span: (f32, f32),
     /// Each patch's first lattice point and stride.
     patches: Vec<IVec3>,
     patch_buffer: wgpu::Buffer,
@@ -46,7 +46,6 @@ impl Terrain {
         let layout = [per_instance(size_of::<IVec3>(), &const { wgpu::vertex_attr_array![0 => Sint32x3] })];
         Self {
             cells: ground.points() as i32 - 1,
-            span: ground.span(),
             patches: Vec::with_capacity(MAX_PATCHES),
             patch_buffer: gpu.buffer("terrain patches", MAX_PATCHES * size_of::<IVec3>(), BufferUsages::VERTEX),
             indices: gpu.buffer_of("terrain indices", &indices, BufferUsages::INDEX),
@@ -56,19 +55,17 @@ impl Terrain {
     }
 
     /// Chooses the patches for each view that is given, and returns them for the draws.
-    pub fn prepare(
-        &mut self,
-        gpu: &Gpu,
-        ground: &Ground,
-        frame: &Frame,
-        views: [Option<&Sides>; 3],
-    ) -> [Range<u32>; 3] {
+    pub fn prepare(&mut self, gpu: &Gpu, frame: &Frame, views: [Option<&Sides>; 3]) -> [Range<u32>; 3] {
         self.patches.clear();
-        self.span = ground.span();
-        let stride = (self.cells as u32).div_ceil(PATCH_CELLS as u32).next_power_of_two() as i32;
+        // Four patches about the lattice's first point reach the horizon on every side.
+        let reach = if frame.has(Effect::Horizon) { (frame.horizon / frame.ground_cell) as i32 } else { 0 };
+        let stride = ((self.cells + reach) as u32).div_ceil(PATCH_CELLS as u32).next_power_of_two() as i32;
+        let roots = [IVec2::ZERO, IVec2::NEG_X, IVec2::NEG_Y, IVec2::NEG_ONE].map(|root| root * stride * PATCH_CELLS);
         let ranges = views.map(|sides| {
             let start = self.patches.len() as u32;
-            sides.inspect(|sides| self.select(frame, sides, IVec2::ZERO, stride));
+            if let Some(sides) = sides {
+                roots.into_iter().for_each(|root| self.select(frame, sides, root, stride));
+            }
             start..self.patches.len() as u32
         });
         gpu.write(&self.patch_buffer, &self.patches);
@@ -78,9 +75,15 @@ impl Terrain {
     fn select(&mut self, frame: &Frame, sides: &Sides, first: IVec2, stride: i32) {
         let width = (stride * PATCH_CELLS) as f32 * frame.ground_cell;
         let middle = first.as_vec2() * frame.ground_cell + (width - frame.ground_size) / 2.0 - frame.eye.xz();
-        let (low, high) = self.span;
+        let [low, mut high] = frame.ground_span.to_array();
+        let is_outside = first.min_element() < 0 || first.max_element() >= self.cells;
+        if first.min_element() < 0 || first.max_element() + stride * PATCH_CELLS > self.cells {
+            high += OUTLAND_HEIGHT;
+        }
         let offset = Vec3::new(middle.x, (low + high) / 2.0 - frame.eye.y, middle.y);
-        if first.max_element() >= self.cells || !sides.touch(offset, Vec3::new(width, high - low, width) / 2.0) {
+        if (is_outside && !frame.has(Effect::Horizon))
+            || !sides.touch(offset, Vec3::new(width, high - low, width) / 2.0)
+        {
             return;
         }
         let distance = (middle.abs() - width / 2.0).max(glam::Vec2::ZERO).extend(frame.altitude).length();

@@ -2,12 +2,14 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec2, Vec3, Vec4};
+use hecs::World;
 use wgpu::BufferUsages;
 
 use super::{
-    Gpu, WindSettings,
+    Gpu, Puffs, WindSettings,
     bindings::{Binding, Bindings},
     ground_maps::GroundMaps,
+    puffs::{Event, MAX_RIPPLES, RIPPLE_LIFE},
 };
 use crate::Observer;
 
@@ -36,8 +38,56 @@ pub(super) struct Frame {
     pub grass_density: f32,
     pub observer_count: u32,
     pub in_space: u32,
-    pub padding: u32,
+    pub effects: u32,
+    pub ground_span: Vec2,
+    pub relief: Vec2,
+    pub horizon: f32,
+    pub ripple_count: u32,
+    pub padding: [u32; 2],
+    pub flash: Vec4,
+    pub ripples: [Vec4; MAX_RIPPLES],
     pub observers: [Vec4; Observer::MAX],
+}
+
+/// The bits of [`Frame::effects`].
+#[derive(Clone, Copy)]
+pub(super) enum Effect {
+    Occlusion = 1,
+    AmbientOcclusion = 2,
+    Reflections = 4,
+    Horizon = 8,
+}
+
+impl Frame {
+    pub fn has(&self, effect: Effect) -> bool {
+        self.effects & effect as u32 != 0
+    }
+
+    /// Tints rocks by tier, and draws the radii.
+    pub fn show_tiers(&mut self, world: &World) {
+        // With no observer, one out of sight still turns the tint on.
+        self.observers[0] = Vec3::splat(1e8).extend(0.0);
+        self.observer_count = 1;
+        for (count, observer) in (1..=Observer::MAX).zip(&mut world.query::<&Observer>()) {
+            self.observers[count - 1] = (observer.position - self.eye).extend(0.0);
+            self.observer_count = count as u32;
+        }
+    }
+
+    /// Adds the rings on the water, and a blast's light.
+    pub fn show_events(&mut self, puffs: &Puffs) {
+        // Seconds.
+        const FLASH_LIFE: f32 = 0.4;
+        for Event { position, radius, birth } in &puffs.ripples {
+            let (offset, age) = (position - self.eye, (self.time - birth).clamp(0.0, RIPPLE_LIFE));
+            self.ripples[self.ripple_count as usize] = Vec4::new(offset.x, offset.z, age, *radius);
+            self.ripple_count += 1;
+        }
+        if let Some(Event { position, radius, birth }) = puffs.flash {
+            self.flash =
+                (position - self.eye).extend(radius * (1.0 - (self.time - birth) / FLASH_LIFE).clamp(0.0, 1.0));
+        }
+    }
 }
 
 pub(super) struct Uniforms {

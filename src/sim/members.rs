@@ -33,11 +33,10 @@ pub(super) struct Members {
 
 impl Members {
     pub fn new(environment: &Environment, water_level: Option<f32>, hard_hit: f32) -> Self {
-        let Environment { ref shapes, material, ground_material, gravity, timestep, .. } = *environment;
-        let surfaces = shapes.as_slice().iter().map(|shape| shape.material.unwrap_or(material).into()).collect();
-        let ground_surface = ground_material.into();
-        Self {
-            graph: Graph::new(Space { shapes: shapes.clone(), surfaces, ground_surface, hard_hit, timestep }),
+        let Environment { ref shapes, ground_material, gravity, timestep, .. } = *environment;
+        let space = Space { shapes: shapes.clone(), ground_surface: ground_material.into(), hard_hit, timestep };
+        let mut members = Self {
+            graph: Graph::new(space),
             shapes: shapes.clone(),
             gravity,
             water_level,
@@ -46,7 +45,15 @@ impl Members {
             cells: FxHashSet::default(),
             reached: FxHashSet::default(),
             arrivals: Vec::new(),
-        }
+        };
+        members.set_materials(environment);
+        members
+    }
+
+    pub fn set_materials(&mut self, environment: &Environment) {
+        let of_shape =
+            |index: usize| environment.shapes.as_slice()[index].material.unwrap_or(environment.material).into();
+        self.graph.set_surfaces(of_shape, environment.ground_material.into());
     }
 
     pub fn immersion(&self, rock: &Rock, pose: &Pose) -> Immersion {

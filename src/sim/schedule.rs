@@ -35,6 +35,9 @@ impl Simulation {
         if let Some(ground) = &self.environment.ground {
             self.stale_ground.drain(..).for_each(|region| backend.reshape_ground(ground, &region));
         }
+        if std::mem::take(&mut self.has_new_materials) {
+            backend.set_materials(&self.environment);
+        }
         if std::mem::take(&mut self.has_new_rocks) {
             wake_nearby(world, &self.observers, &self.grid, &mut self.stages.nearby);
             self.mutual.iter_mut().for_each(|gravity| mutual_gravity(world, gravity));

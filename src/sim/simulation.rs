@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     error::Error,
-    landscape::{Ground, GroundRegion, Shapes},
+    landscape::{Ground, GroundRegion, Material, Shapes},
     physics::Environment,
 };
 
@@ -42,6 +42,8 @@ pub struct Simulation {
     pub(super) is_solved: bool,
     /// Edits that the backend has yet to hear of.
     pub(super) stale_ground: Vec<GroundRegion>,
+    /// Likewise.
+    pub(super) has_new_materials: bool,
     pub(super) stages: Stages,
 }
 
@@ -88,6 +90,7 @@ impl Simulation {
             rock_count: 0,
             is_solved: false,
             stale_ground: Vec::new(),
+            has_new_materials: false,
             stages: Stages::default(),
         })
     }
@@ -114,6 +117,18 @@ impl Simulation {
         impacts.validate()?;
         self.settings.impacts = impacts;
         self.members.graph.set_hard_hit(impacts.speed);
+        Ok(())
+    }
+
+    /// Changes the friction and the restitution of [`Settings::material`], from the next tick on.
+    /// Resting rocks stay until something disturbs them.
+    pub fn set_surface(&mut self, friction: f32, restitution: f32) -> Result<(), Error> {
+        let material = Material { friction, restitution, ..self.settings.material };
+        material.validate("rocks")?;
+        (self.settings.material, self.environment.material) = (material, material);
+        self.environment.ground_material = self.settings.ground_material.unwrap_or(material);
+        self.members.set_materials(&self.environment);
+        self.has_new_materials = true;
         Ok(())
     }
 

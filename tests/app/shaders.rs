@@ -17,7 +17,7 @@ fn validate(name: &str, source: &str) -> (naga::Module, ModuleInfo) {
 fn every_pass_validates_and_translates_to_hlsl_and_msl() {
     let passes: Vec<_> =
         SHADERS.iter().filter(|(_, text)| text.contains("@vertex") || text.contains("@compute")).collect();
-    assert_eq!(passes.len(), 9);
+    assert_eq!(passes.len(), 15);
     for (&(name, text), multisampled) in passes.into_iter().flat_map(|pass| [(pass, false), (pass, true)]) {
         let (module, info) = validate(name, &compose(text, multisampled).unwrap());
         let (mut text, options, pipeline) = (String::new(), hlsl::Options::default(), hlsl::PipelineOptions::default());

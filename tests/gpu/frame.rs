@@ -30,7 +30,13 @@ fn in_view(studio: &Studio, slack: f32) -> u32 {
 #[test]
 #[ignore = "needs a GPU"]
 fn culling_agrees_with_a_plain_frustum_test_on_every_frame_of_a_fast_turn_and_after_a_blast() {
-    let settings = ["world.size=300", "rocks.count=20000", "graphics.view_distance=120", "grass.enabled=false"];
+    let settings = [
+        "world.size=300",
+        "rocks.count=20000",
+        "graphics.view_distance=120",
+        "grass.enabled=false",
+        "graphics.occlusion=false",
+    ];
     let mut studio = Studio::new(None, &[&settings], SIZE);
     for turn in 0..10 {
         if turn == 5 {
@@ -89,9 +95,13 @@ fn an_adapter_is_found_by_the_name_that_is_printed() {
 #[test]
 #[ignore = "needs a GPU"]
 fn the_default_frame_is_within_its_budgets() {
-    let counts = Studio::new(None, &[], UVec2::new(1920, 1080)).draw();
-    assert!(counts.rocks_drawn >= 15_000 && counts.blades_drawn >= 170_000, "{counts:?}");
-    assert!(counts.draw_calls <= 100 && counts.rock_draw_calls <= 32 && counts.triangles < 3_000_000, "{counts:?}");
+    let mut studio = Studio::new(None, &[], UVec2::new(1920, 1080));
+    for counts in [studio.draw(), studio.draw()] {
+        assert!(counts.rocks_drawn >= 15_000 && counts.blades_drawn >= 170_000, "{counts:?}");
+        assert!(counts.draw_calls <= 130 && counts.triangles < 3_000_000, "{counts:?}");
+    }
+    studio.scene.config.graphics.occlusion = false;
+    assert_eq!(studio.draw().rock_draw_calls, 32);
     assert_eq!(Studio::new(Some("overview"), &[], SIZE).draw().rocks_drawn, 100_000);
 }
 
@@ -101,7 +111,17 @@ fn every_stage_of_a_frame_has_its_span_in_order() {
     let mut studio = Studio::new(None, &[&crate::EMPTY], SIZE);
     assert_eq!(
         spans::opened_by(|| _ = studio.draw()),
-        ["upload_instances", "cull", "shadows", "opaque", "water", "submit"]
+        [
+            "upload_instances",
+            "cull",
+            "shadows",
+            "opaque",
+            "occlusion",
+            "ambient_occlusion",
+            "water",
+            "tone_map",
+            "submit"
+        ]
     );
 }
 
@@ -137,6 +157,13 @@ fn screenshot_and_bench_report_what_they_drew() {
     let shot = parse(run("screenshot --out a.png --tick 6 --eye -9,30,-9 --look-at 0,9,0 --json"));
     assert!(shot["rocks_drawn"].as_u64() > Some(0) && shot["adapter"].is_string(), "{shot}");
     assert_eq!(image::image_dimensions(folder.path().join("a.png")).unwrap(), (160, 90));
+
+    let blast = "--set blasts=[{time=0,position=[0,5,0],radius=20,speed=9}]";
+    run(&format!("screenshot --out film.png --tick 2 --frames 3 --every 20 {blast}"));
+    run(&format!("screenshot --out still.png --tick 42 {blast}"));
+    let open = |name: &str| image::open(folder.path().join(name)).unwrap().into_rgb8();
+    assert!(crate::difference(&open("film-0001.png"), &open("still.png")) > 0.01);
+    assert!(crate::difference(&open("film-0002.png"), &open("still.png")) < 0.001);
 
     run("bench --offscreen --warm-up 0.05 --seconds 0.1 --set graphics.quality=low");
     let bench = parse(std::fs::read(folder.path().join("benchmark.json")).unwrap());

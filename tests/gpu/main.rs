@@ -1,9 +1,11 @@
 //! Tests that need an adapter, which may be a software one: `cargo test --test gpu -- --ignored`.
 //! Those in `window` also need the programs `Xvfb` and `xdotool`.
 
+mod effects;
 mod frame;
 mod grass;
 mod ground;
+mod occlusion;
 mod references;
 mod shadows;
 mod water;

@@ -128,7 +128,7 @@ fn a_rough_session_is_survived_and_its_recording_replays_to_the_same_state() {
     let calm = desktop.goes_on().moving;
     desktop.xdotool("key h mousemove --window WINDOW 320 400 click 1");
     desktop.until("the blast", |title| title.moving > calm + 40);
-    desktop.save("tiers.pool_size = 50");
+    desktop.save("tiers.pool_size = 50\nrocks.friction = 0.3\nclick.speed = 5");
     desktop.until("the small pool", |title| title.full <= 50);
     let gestures = [
         "key g key t key o key x key c key p key h keydown w sleep 0.5 keyup w",
@@ -146,7 +146,7 @@ fn a_rough_session_is_survived_and_its_recording_replays_to_the_same_state() {
     assert!(log.contains("Opening the graphics device again"), "{log}");
     let recording = fs::read_to_string(desktop.folder.path().join("session.jsonl")).unwrap();
     assert!(
-        ["blast", "throw", "pour", "dig", "steer", "set_tiers"]
+        ["blast", "throw", "pour", "dig", "steer", "set_tiers", "set_surface"]
             .iter()
             .all(|input| recording.contains(&format!("\"{input}\"")))
     );

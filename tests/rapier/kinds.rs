@@ -159,3 +159,16 @@ fn an_anchored_post_stops_a_boulder_and_a_marked_car_with_any_pool() {
         assert!(field.engine.physics.bodies[car].translation().x < second.x - 1.0, "with a pool of {pool}");
     }
 }
+
+#[test]
+fn a_new_friction_and_restitution_reach_rocks_and_ground_in_every_tier() {
+    for mut field in crate::level::fields(Vec3::ZERO) {
+        let rock = field.seat(0.0, 0.0, 0.4);
+        field.run(5);
+        field.simulation.set_surface(0.0, 0.8).unwrap();
+        field.kick(rock, Vec3::X * 3.0);
+        field.run(60);
+        assert!((field.position(rock).x - 3.0).abs() < 0.05, "{}", field.position(rock));
+        assert!(field.simulation.set_surface(0.5, 2.0).is_err());
+    }
+}

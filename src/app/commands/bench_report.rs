@@ -32,7 +32,8 @@ pub(super) struct Tally {
     loads: Loads,
     frames: Samples,
     cpu: Samples,
-    stages: [Samples; STAGES.len()],
+    /// In the order of [`STAGES`].
+    stages: Vec<Samples>,
     passes: [Samples; Pass::NAMES.len()],
     shadow_redraws: u32,
     worst: Vec<Spike>,
@@ -81,6 +82,7 @@ impl Tally {
         self.loads.awake.add(counts.awake() as u64);
         self.frames.0.push(frame_ms);
         self.cpu.0.push(cpu_ms);
+        self.stages.resize_with(STAGES.len(), Samples::default);
         self.stages.iter_mut().zip(stages.0).for_each(|(samples, ms)| samples.0.push(ms.into()));
         Spike::new(scene, cpu_ms as f32, &stages).enter(&mut self.worst, WORST_FRAMES);
     }

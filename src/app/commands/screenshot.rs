@@ -1,4 +1,7 @@
-use std::{io::Cursor, path::PathBuf};
+use std::{
+    io::Cursor,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, ensure};
 use glam::{UVec2, Vec3};
@@ -18,10 +21,16 @@ use crate::{
 #[group(id = "screenshot")]
 pub(in crate::app) struct Options {
     #[arg(long, value_name = "FILE.png")]
-    pub out: PathBuf,
+    out: PathBuf,
     /// Ticks to run first
     #[arg(long, value_name = "N", default_value_t = 0)]
     tick: u64,
+    /// Write this many pictures, as FILE-0000.png and on
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
+    frames: Option<u16>,
+    /// Ticks from one picture to the next [default: 1]
+    #[arg(long, value_name = "TICKS", requires = "frames", value_parser = clap::value_parser!(u32).range(1..))]
+    every: Option<u32>,
     #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = cli::size)]
     size: UVec2,
     /// Where the camera is [default: the scene's camera]
@@ -36,6 +45,17 @@ pub(in crate::app) struct Options {
     /// Print the frame's counts as JSON
     #[arg(long)]
     json: bool,
+}
+
+impl Options {
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let numbered = |frame: u16| {
+            let mut name = self.out.file_stem().unwrap_or_default().to_owned();
+            name.push(format!("-{frame:04}.png"));
+            self.out.with_file_name(name)
+        };
+        self.frames.map_or(vec![self.out.clone()], |frames| (0..frames).map(numbered).collect())
+    }
 }
 
 #[derive(Serialize)]
@@ -57,29 +77,55 @@ pub(in crate::app) fn run(options: &Options, config: Config) -> anyhow::Result<(
     let mut camera =
         options.eye.zip(options.look_at).map_or(Camera::new(&scene), |(eye, target)| Camera::free(eye, target));
     for _ in progress_bar("simulating", options.tick).wrap_iter(0..options.tick) {
-        scene.tick(&Input::default())?;
-        camera.follow(&scene);
-        tracy::mark_frame();
+        advance(&mut scene, &mut camera)?;
     }
-    let (moment, look) = (scene.moment(1.0), Look { tiers: options.tiers, ..scene.look() });
-    let mut renderer =
-        with_progress("uploading", |progress| Renderer::new(&gpu, moment, look, Picture::FORMAT, progress));
-    let encoder = renderer.draw(&gpu, moment, look, camera.view(&scene, 1.0), &picture.view);
-    renderer.submit(&gpu, encoder);
+    let draw = |renderer: &mut Renderer, scene: &Scene, camera: &Camera| {
+        let look = Look { tiers: options.tiers, ..scene.look() };
+        let encoder = renderer.draw(&gpu, scene.moment(1.0), look, camera.view(scene, 1.0), &picture.view);
+        renderer.submit(&gpu, encoder);
+        renderer.collect(&gpu, true).map(|measured| measured.counts)
+    };
+    let mut renderer = with_progress("uploading", |progress| {
+        Renderer::new(&gpu, scene.moment(1.0), scene.look(), Picture::FORMAT, progress)
+    });
+    if scene.config.graphics.occlusion {
+        // A renderer's first frame finds out which rocks are hidden.
+        draw(&mut renderer, &scene, &camera);
+    }
 
-    let mut png = Cursor::new(Vec::new());
-    picture.read(&gpu)?.write_to(&mut png, image::ImageFormat::Png)?;
-    files::replace(&options.out, |file| file.write_all(png.get_ref()))?;
-    let counts = renderer.collect(&gpu, true).context("the GPU gave no counts")?.counts;
-    if options.json {
-        return print(serde_json::to_string(&Report { adapter: gpu.name(), counts })?);
+    for (frame, path) in options.paths().iter().enumerate() {
+        for _ in 0..if frame > 0 { options.every.unwrap_or(1) } else { 0 } {
+            advance(&mut scene, &mut camera)?;
+            renderer.follow(&scene.world, &scene.simulation);
+        }
+        // So that a picture does not depend on those before it.
+        renderer.forget_shadows();
+        let counts = draw(&mut renderer, &scene, &camera);
+        let mut png = Cursor::new(Vec::new());
+        picture.read(&gpu)?.write_to(&mut png, image::ImageFormat::Png)?;
+        files::replace(path, |file| file.write_all(png.get_ref()))?;
+        let report = Report { adapter: gpu.name(), counts: counts.context("the GPU gave no counts")? };
+        report.print(path, options.json)?;
     }
-    print(format_args!(
-        "{}: {} rocks and {} blades in {} draw calls, on {}",
-        options.out.display(),
-        counts.rocks_drawn,
-        counts.blades_drawn,
-        counts.draw_calls,
-        gpu.name()
-    ))
+    Ok(())
+}
+
+fn advance(scene: &mut Scene, camera: &mut Camera) -> Result<(), crate::Error> {
+    scene.tick(&Input::default())?;
+    camera.follow(scene);
+    tracy::mark_frame();
+    Ok(())
+}
+
+impl Report {
+    fn print(&self, path: &Path, as_json: bool) -> anyhow::Result<()> {
+        if as_json {
+            return print(serde_json::to_string(self)?);
+        }
+        let (FrameCounts { rocks_drawn, blades_drawn, draw_calls, .. }, adapter) = (self.counts, &self.adapter);
+        print(format_args!(
+            "{}: {rocks_drawn} rocks and {blades_drawn} blades in {draw_calls} draw calls, on {adapter}",
+            path.display()
+        ))
+    }
 }

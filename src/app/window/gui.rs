@@ -96,6 +96,6 @@ impl Gui {
 
 pub(super) fn progress(context: &egui::Context, task: &str, share: f32) {
     super::overlay::card(context, "progress", egui::Align2::CENTER_CENTER, |ui| {
-        ui.add(egui::ProgressBar::new(share).desired_width(320.0).text(format!("{task}: {:.0}%", share * 100.0)));
+        ui.add(egui::ProgressBar::new(share).desired_width(170.0).text(format!("{task}: {:.0}%", share * 100.0)));
     });
 }

@@ -7,8 +7,12 @@ use super::{
     controls::HELP,
     history::{Bound, History, RECENT_FRAMES},
     play::Play,
+    tuning::Tuning,
 };
-use crate::app::{STAGES, stages::WORKING_STAGES};
+use crate::{
+    app::{STAGES, stages::WORKING_STAGES},
+    config::SCENES,
+};
 
 /// Points.
 const WIDTH: f32 = 300.0;
@@ -24,7 +28,6 @@ pub(super) struct Facts<'a> {
     pub play: &'a Play,
     pub history: &'a History,
     pub adapter: &'a str,
-    pub file: Option<&'a std::path::Path>,
     /// The display's period, with vsync on.
     pub refresh_ms: Option<f32>,
 }
@@ -43,36 +46,70 @@ pub(super) fn card(context: &Context, name: &str, anchor: Align2, contents: impl
     );
 }
 
-pub(super) fn show(context: &Context, facts: &Facts) {
+/// It scrolls where it would run past the bottom of the window.
+pub(super) fn scrolling(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    let room = (ui.ctx().content_rect().bottom() - ui.cursor().top() - 2.0 * MARGIN).max(0.0);
+    egui::ScrollArea::vertical().max_height(room).min_scrolled_height(room).show(ui, contents);
+}
+
+/// All of it is in one column at the left, so it never meets the panel. With no `facts` it shows only an error.
+pub(super) fn show(context: &Context, facts: Option<&Facts>, tuning: &mut Tuning) {
+    if facts.is_none() && tuning.error.is_none() {
+        return;
+    }
     card(context, "figures", Align2::LEFT_TOP, |ui| {
         ui.set_width(WIDTH);
-        frame_rate(ui, facts);
-        ui.separator();
-        counts(ui, facts);
-        ui.separator();
-        stages(ui, facts.history);
-        ui.separator();
-        worst_frames(ui, facts.history);
-        ui.separator();
-        ui.add(egui::Label::new(facts.adapter).truncate());
-        ui.add(
-            egui::Label::new(
-                facts.file.map_or("settings from the replay".into(), |file| format!("watching {}", file.display())),
-            )
-            .truncate(),
-        );
-    });
-    card(context, "keys", Align2::RIGHT_BOTTOM, |ui| {
-        Grid::new("keys").show(ui, |ui| {
-            for pair in HELP.chunks(2) {
-                for &(keys, meaning) in pair {
-                    ui.strong(keys);
-                    ui.label(meaning);
-                }
-                ui.end_row();
+        scrolling(ui, |ui| {
+            if let Some(error) = &tuning.error {
+                ui.colored_label(Color32::from_rgb(255, 130, 115), error);
+                ui.label("The last good settings are still running.");
             }
+            let Some(facts) = facts else { return };
+            frame_rate(ui, facts);
+            pool(ui, facts.play);
+            scene_menu(ui, tuning);
+            ui.collapsing("Keys", keys);
+            ui.collapsing("Counts", |ui| counts(ui, facts));
+            ui.collapsing("Stages", |ui| stages(ui, facts.history));
+            ui.collapsing("Worst frames", |ui| worst_frames(ui, facts.history));
+            ui.collapsing("Adapter and settings", |ui| {
+                ui.label(facts.adapter);
+                let file = tuning.stack.editable_file();
+                ui.label(file.map_or("settings from the replay".into(), |file| format!("watching {}", file.display())));
+            });
         });
     });
+}
+
+fn scene_menu(ui: &mut Ui, tuning: &mut Tuning) {
+    let current = tuning.stack.scene().unwrap_or("replay").to_owned();
+    egui::ComboBox::from_label("scene").selected_text(&current).height(400.0).show_ui(ui, |ui| {
+        for &(name, _) in SCENES {
+            if ui.selectable_label(name == current, name).clicked() {
+                let outcome = tuning.choose_scene(name);
+                tuning.report(outcome);
+            }
+        }
+    });
+}
+
+fn keys(ui: &mut Ui) {
+    Grid::new("keys").min_row_height(0.0).show(ui, |ui| {
+        for (keys, meaning) in HELP {
+            ui.strong(keys);
+            ui.label(meaning);
+            ui.end_row();
+        }
+    });
+}
+
+fn pool(ui: &mut Ui, Play { scene, .. }: &Play) {
+    let (counts, pool_size) = (scene.simulation.report().counts, scene.simulation.settings().tiers.pool_size);
+    let pool = format!("pool {} of {pool_size}, {} denied, {} moving", counts.full, counts.denied, counts.moving);
+    let colour = if counts.denied > 0 { Color32::from_rgb(150, 60, 40) } else { Color32::from_rgb(40, 90, 120) };
+    ui.add(
+        egui::ProgressBar::new(counts.full as f32 / pool_size.max(1) as f32).text(pool).fill(colour).corner_radius(2),
+    );
 }
 
 fn frame_rate(ui: &mut Ui, Facts { play, history, refresh_ms, .. }: &Facts) {
@@ -94,14 +131,14 @@ fn frame_rate(ui: &mut Ui, Facts { play, history, refresh_ms, .. }: &Facts) {
         (diverged, "diverged"),
     ];
     let states: String = states.iter().filter(|(on, _)| *on).flat_map(|&(_, state)| [", ", state]).collect();
-    ui.label(format!("tick {}{states}", play.scene.simulation.ticks()));
+    ui.label(format!("tick {}{states}.   P tunes, H hides", play.scene.simulation.ticks()));
 }
 
 fn counts(ui: &mut Ui, Facts { play, history, .. }: &Facts) {
     let (scene, drawn) = (&play.scene, history.measured.counts);
     let counts = scene.simulation.report().counts;
     let chunks = scene.meadow.as_ref().map_or([0; 3], |meadow| meadow.counts(&scene.world));
-    Grid::new("tiers").min_col_width(68.0).show(ui, |ui| {
+    Grid::new("tiers").min_col_width(58.0).show(ui, |ui| {
         ui.label("");
         TIERS.into_iter().for_each(|(name, colour)| drop(ui.colored_label(colour, name)));
         ui.end_row();
@@ -111,12 +148,6 @@ fn counts(ui: &mut Ui, Facts { play, history, .. }: &Facts) {
             ui.end_row();
         }
     });
-    let pool_size = scene.simulation.settings().tiers.pool_size;
-    let pool = format!("pool {} of {pool_size}, {} denied, {} moving", counts.full, counts.denied, counts.moving);
-    let colour = if counts.denied > 0 { Color32::from_rgb(150, 60, 40) } else { Color32::from_rgb(40, 90, 120) };
-    ui.add(
-        egui::ProgressBar::new(counts.full as f32 / pool_size.max(1) as f32).text(pool).fill(colour).corner_radius(2),
-    );
     let [promoted, demoted, woken, slept] = play.tier_changes;
     ui.label(format!("a tick: {promoted} promoted, {demoted} demoted, {woken} woken, {slept} slept"));
     ui.label(format!("drawn: {} rocks, {} blades", drawn.rocks_drawn, drawn.blades_drawn));
@@ -170,11 +201,11 @@ fn stages(ui: &mut Ui, history: &History) {
         .show(ui, |plot| {
             plot.bar_chart(BarChart::new("stages", bars).allow_hover(false));
         });
-    Grid::new("stages").min_col_width(36.0).min_row_height(0.0).show(ui, |ui| {
-        for stage in (0..WORKING_STAGES / 2).flat_map(|row| [row, row + WORKING_STAGES / 2]) {
-            ui.colored_label(stage_colour(stage), STAGES[stage]);
+    Grid::new("stages").min_col_width(0.0).min_row_height(0.0).show(ui, |ui| {
+        for (stage, &name) in STAGES[..WORKING_STAGES].iter().enumerate() {
+            ui.colored_label(stage_colour(stage), name);
             ui.label(format!("{:.2}", history.mean(|_, stages| stages.0[stage])));
-            if stage >= WORKING_STAGES / 2 {
+            if stage % 2 == 1 {
                 ui.end_row();
             }
         }

@@ -3,38 +3,28 @@
 use egui::{Color32, Slider, SliderClamping, Ui};
 use toml::Value;
 
-use super::tuning::Tuning;
+use super::{overlay::scrolling, tuning::Tuning};
+use crate::config::Config;
 
+/// Points.
+const WIDTH: f32 = 360.0;
+
+/// Save comes first and the warning last, so that nothing moves under the pointer.
 pub(super) fn show(ui: &mut Ui, tuning: &mut Tuning) {
-    let (tiers, wind, graphics) = (tuning.config.tiers, tuning.config.wind, tuning.config.graphics.clone());
-    let mut rows = Rows { ui, tuning };
-    rows.number("tiers.full_radius", tiers.full_radius, 0.0..=tiers.simplified_radius);
-    rows.number("tiers.simplified_radius", tiers.simplified_radius, tiers.full_radius..=tiers.full_radius.max(200.0));
-    rows.number("tiers.hysteresis", tiers.hysteresis, 0.0..=20.0);
-    rows.number("tiers.pool_size", tiers.pool_size, 0..=4096);
-    rows.number("tiers.promotions_per_tick", tiers.promotions_per_tick, 0..=512);
-    rows.ui.separator();
-    rows.number("wind.strength", wind.strength, 0.0..=4.0);
-    rows.number("wind.direction", wind.direction, 0.0..=360.0);
-    rows.number("wind.gust_strength", wind.gust_strength, 0.0..=4.0);
-    rows.ui.separator();
-    rows.number("graphics.view_distance", graphics.view_distance, 50.0..=2000.0);
-    rows.number("graphics.min_rock_pixels", graphics.min_rock_pixels, 0.0..=4.0);
-    rows.choice("graphics.quality", &graphics.quality, &["auto", "low", "medium", "high"]);
-    rows.choice("graphics.present_mode", &graphics.present_mode, &["vsync", "mailbox", "immediate"]);
-    let mut shadows = graphics.shadows;
-    rows.row("graphics.shadows", |ui, label| ui.checkbox(&mut shadows, label).changed().then_some(shadows.into()));
-
-    if let Some(warning) = tuning.config.pool_warning() {
-        ui.colored_label(Color32::YELLOW, warning);
-    }
-    ui.separator();
+    ui.set_width(WIDTH);
     ui.horizontal(|ui| {
         if ui.add_enabled(!tuning.edits.is_empty(), egui::Button::new("Save")).clicked() {
             let outcome = tuning.save();
             tuning.report(outcome);
         }
         ui.weak(format!("{} unsaved", tuning.edits.len()));
+    });
+    ui.separator();
+    scrolling(ui, |ui| {
+        Rows { ui, tuning }.all();
+        if let Some(warning) = tuning.config.pool_warning() {
+            ui.colored_label(Color32::YELLOW, warning);
+        }
     });
 }
 
@@ -44,6 +34,49 @@ struct Rows<'a> {
 }
 
 impl Rows<'_> {
+    fn all(&mut self) {
+        let Config { tiers, wind, graphics, rocks, click, .. } = self.tuning.config.clone();
+        self.number("tiers.full_radius", tiers.full_radius, 0.0..=tiers.simplified_radius);
+        self.number(
+            "tiers.simplified_radius",
+            tiers.simplified_radius,
+            tiers.full_radius..=tiers.full_radius.max(200.0),
+        );
+        self.number("tiers.hysteresis", tiers.hysteresis, 0.0..=20.0);
+        self.number("tiers.pool_size", tiers.pool_size, 0..=4096);
+        self.number("tiers.promotions_per_tick", tiers.promotions_per_tick, 0..=512);
+        self.ui.separator();
+        self.number("rocks.friction", rocks.friction, 0.0..=2.0);
+        self.number("rocks.restitution", rocks.restitution, 0.0..=1.0);
+        self.number("click.radius", click.radius, 1.0..=60.0);
+        self.number("click.speed", click.speed, 0.0..=40.0);
+        self.number("click.crater_depth", click.crater_depth, 0.0..=8.0);
+        self.ui.separator();
+        self.number("wind.strength", wind.strength, 0.0..=4.0);
+        self.number("wind.direction", wind.direction, 0.0..=360.0);
+        self.number("wind.gust_strength", wind.gust_strength, 0.0..=4.0);
+        self.ui.separator();
+        self.number("graphics.view_distance", graphics.view_distance, 50.0..=2000.0);
+        self.number("graphics.min_rock_pixels", graphics.min_rock_pixels, 0.0..=4.0);
+        self.choice("graphics.quality", &graphics.quality, &["auto", "low", "medium", "high"]);
+        self.choice("graphics.present_mode", &graphics.present_mode, &["vsync", "mailbox", "immediate"]);
+        self.switches([
+            ("graphics.shadows", graphics.shadows),
+            ("graphics.ambient_occlusion", graphics.ambient_occlusion),
+        ]);
+        self.switches([("graphics.dust", graphics.dust), ("graphics.reflections", graphics.reflections)]);
+        self.switches([("graphics.horizon", graphics.horizon), ("graphics.occlusion", graphics.occlusion)]);
+    }
+
+    fn switches(&mut self, pair: [(&'static str, bool); 2]) {
+        self.ui.columns(2, |columns| {
+            for (ui, (key, mut is_on)) in columns.iter_mut().zip(pair) {
+                Rows { ui, tuning: self.tuning }
+                    .row(key, |ui, label| ui.checkbox(&mut is_on, label).changed().then_some(is_on.into()));
+            }
+        });
+    }
+
     fn row(&mut self, key: &'static str, widget: impl FnOnce(&mut Ui, String) -> Option<Value>) {
         let pinned = self.tuning.stack.pins(key);
         let label = if pinned { format!("{key} (--set)") } else { key.to_owned() };
@@ -92,7 +125,7 @@ mod tests {
     };
 
     use super::*;
-    use crate::config::Stack;
+    use crate::{app::window::overlay, config::Stack};
 
     fn panel(file: &std::path::Path, text: &str, pins: &[&str]) -> Harness<'static, Tuning> {
         std::fs::write(file, text).unwrap();
@@ -117,6 +150,32 @@ mod tests {
         harness.run();
         assert_eq!(std::fs::read_to_string(&file).unwrap(), format!("[tiers]\npool_size = {pool_size} # tight\n"));
         harness.get_by_label("0 unsaved");
+    }
+
+    #[test]
+    fn in_a_small_window_the_cards_stay_apart_and_save_stays_put() {
+        let folder = tempfile::tempdir().unwrap();
+        let stack = Stack::new(None, &[""; 0]).unwrap().with_file(Some(&folder.path().join("my.toml")));
+        std::fs::write(folder.path().join("my.toml"), "").unwrap();
+        let both = |ui: &mut Ui, tuning: &mut Tuning| {
+            overlay::show(ui.ctx(), None, tuning);
+            overlay::card(ui.ctx(), "panel", egui::Align2::RIGHT_TOP, |ui| show(ui, tuning));
+        };
+        let tuning = Tuning::new(stack.clone(), stack.load().unwrap());
+        let mut harness = Harness::builder().with_size([960.0, 540.0]).build_ui_state(both, tuning);
+        harness.run();
+        let save = harness.get_by_label("Save").rect();
+        assert!(harness.get_by_label("graphics.occlusion").rect().bottom() < 540.0);
+
+        harness.state_mut().edit("tiers.full_radius", 29.into()).unwrap();
+        harness.state_mut().error = Some("a long complaint ".repeat(30));
+        harness.run();
+        assert_eq!(harness.get_by_label("Save").rect(), save);
+        assert!(harness.get_by_label_contains("a long complaint").rect().right() < save.left());
+
+        harness.state_mut().choose_scene("pour").unwrap();
+        let Tuning { config, stack, .. } = harness.state();
+        assert_eq!((config.pours.len(), config.tiers.full_radius, stack.scene()), (1, 29.0, Some("pour")));
     }
 
     #[test]

@@ -15,12 +15,11 @@ use crate::{
 };
 
 /// Metres, and metres a second.
-const BLAST_RADIUS: f32 = 12.0;
-const BLAST_SPEED: f32 = 12.0;
 const THROWN_RADIUS: f32 = 0.45;
 const THROW_SPEED: f32 = 32.0;
-/// Metres of radius and of depth: of the hole that a blast leaves, and of what the keys dig and fill.
-const BLAST_CRATER: [f32; 2] = [5.0, 1.5];
+/// The share of a blast's radius that its crater has.
+const CRATER_WIDTH: f32 = 0.4;
+/// Metres of radius and of depth that the keys dig and fill.
 const SCOOP: [f32; 2] = [5.0, 1.0];
 
 /// What the key pours, and from how far above the place that the mouse points at.
@@ -75,12 +74,15 @@ impl Play {
         self.camera.view(&self.scene, self.blend())
     }
 
-    /// Takes on settings that need no new world. The tiers change through the input, to be recorded.
+    /// Takes on settings that need no new world. Physics changes through the input, to be recorded.
     pub fn retune(&mut self, config: Config) {
         let old = std::mem::replace(&mut self.scene.config, config);
         let new = &self.scene.config;
         if new.tiers != old.tiers {
             self.actions.push(Action::SetTiers(new.tiers));
+        }
+        if new.rocks != old.rocks {
+            self.actions.push(Action::SetSurface { friction: new.rocks.friction, restitution: new.rocks.restitution });
         }
         if (new.camera.eye, new.camera.look_at) != (old.camera.eye, old.camera.look_at) {
             self.camera = Camera::new(&self.scene);
@@ -103,8 +105,9 @@ impl Play {
         match command {
             Command::Blast(pixel) => {
                 if let Some(point) = pointed_at(pixel) {
-                    self.actions.extend(dig(point, BLAST_CRATER));
-                    self.actions.push(Action::Blast(Blast::new(point, BLAST_RADIUS, BLAST_SPEED)));
+                    let click = self.scene.config.click;
+                    self.actions.extend(dig(point, [click.radius * CRATER_WIDTH, click.crater_depth]));
+                    self.actions.push(Action::Blast(Blast::new(point, click.radius, click.speed)));
                 }
             }
             Command::Dig(pixel) => self.actions.extend(pointed_at(pixel).and_then(|point| dig(point, SCOOP))),
@@ -149,8 +152,8 @@ impl Play {
                 Some(Some(recorded)) => recorded,
                 Some(None) => {
                     note(format_args!("The replay has ended at tick {}.", self.scene.simulation.ticks()));
-                    // What was clicked meanwhile is dropped; retuned tiers take effect.
-                    self.actions.retain(|action| matches!(action, Action::SetTiers(_)));
+                    // What was clicked meanwhile is dropped; what was tuned takes effect.
+                    self.actions.retain(|action| matches!(action, Action::SetTiers(_) | Action::SetSurface { .. }));
                     (self.replay, self.paused) = (None, true);
                     break;
                 }

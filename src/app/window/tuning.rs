@@ -100,6 +100,14 @@ impl Tuning {
         Ok(())
     }
 
+    /// Unsaved edits stay, unless the scene sets their keys.
+    pub fn choose_scene(&mut self, scene: &str) -> anyhow::Result<()> {
+        let stack = self.stack.with_scene(scene)?;
+        stack.load()?;
+        self.stack = stack;
+        self.reload()
+    }
+
     pub fn edit(&mut self, key: &'static str, value: Value) -> anyhow::Result<()> {
         (self.config, self.changed) = (self.config.with(key, value.clone())?, true);
         self.edits.insert(key, value);

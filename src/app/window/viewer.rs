@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::Context;
-use egui::{Align2, Color32};
+use egui::Align2;
 use tracing::info_span;
 use winit::event::WindowEvent;
 
@@ -193,7 +193,7 @@ impl Viewer {
             let (display, gui, shown) = &mut *screen.borrow_mut();
             if shown.elapsed() > Duration::from_millis(100) {
                 // A failure here comes up again in the next frame.
-                let _ = gui.show_progress(display, "Sending rocks to the GPU", share);
+                let _ = gui.show_progress(display, "Sending rocks", share);
                 *shown = Instant::now();
             }
         };
@@ -218,27 +218,10 @@ impl Viewer {
         let mut encoder = renderer.draw(display.gpu(), play.scene.moment(play.blend()), look, play.view(), &target);
         let refresh_ms = (display.present_mode == PresentMode::Vsync).then_some(self.refresh_ms);
         self.gui.draw(display, &mut encoder, &target, wgpu::LoadOp::Load, |context| {
-            if self.shows_overlay {
-                overlay::show(
-                    context,
-                    &Facts {
-                        play,
-                        history: &self.history,
-                        adapter: &self.adapter.1,
-                        file: self.tuning.stack.editable_file(),
-                        refresh_ms,
-                    },
-                );
-            }
+            let facts = Facts { play, history: &self.history, adapter: &self.adapter.1, refresh_ms };
+            overlay::show(context, self.shows_overlay.then_some(&facts), &mut self.tuning);
             if self.shows_panel {
                 card(context, "panel", Align2::RIGHT_TOP, |ui| panel::show(ui, &mut self.tuning));
-            }
-            if let Some(error) = &self.tuning.error {
-                card(context, "error", Align2::CENTER_TOP, |ui| {
-                    ui.set_width(440.0);
-                    ui.colored_label(Color32::from_rgb(255, 130, 115), error);
-                    ui.label("The last good settings are still running.");
-                });
             }
             building.inspect(|&share| gui::progress(context, "Building the world", share));
         });

@@ -9,12 +9,13 @@ use super::{
     level::{mover, place_of},
     pack, parts,
     polyhedron::scale_mass,
+    terrain::Terrain,
 };
 use crate::{
     landscape::{Ground, GroundRegion, Pose},
     physics::{
-        BALL_SPIN_DAMPING, BodyId, BodyState, FullTierBackend, Gap, HEAVIEST, Mover, NewBody, Probe, Solid, Touch,
-        Velocity, Visitor,
+        BALL_SPIN_DAMPING, BodyId, BodyState, Environment, FullTierBackend, Gap, HEAVIEST, Mover, NewBody, Probe,
+        Solid, Touch, Velocity, Visitor,
     },
 };
 
@@ -163,6 +164,19 @@ impl FullTierBackend for RapierBackend<'_> {
     fn reshape_ground(&mut self, ground: &Ground, region: &GroundRegion) {
         if let Some(terrain) = &mut self.bodies.terrain {
             terrain.reshape(self.sets.colliders, ground, region);
+        }
+    }
+
+    fn set_materials(&mut self, environment: &Environment) {
+        let RapierBodies { environment: ours, rocks, terrain, .. } = &mut *self.bodies;
+        (ours.material, ours.ground_material) = (environment.material, environment.ground_material);
+        let rocks = rocks.iter().map(|(&handle, held)| (handle, environment.material_of(held.shape)));
+        let ground = terrain.iter().flat_map(Terrain::colliders).map(|handle| (handle, environment.ground_material));
+        for (handle, material) in rocks.chain(ground) {
+            if let Some(collider) = self.sets.colliders.get_mut(handle) {
+                collider.set_friction(material.friction);
+                collider.set_restitution(material.restitution);
+            }
         }
     }
 

@@ -218,7 +218,9 @@ impl RapierBodies {
 
     /// How many colliders are not ours.
     fn callers(&self, colliders: &ColliderSet) -> usize {
-        colliders.len().saturating_sub(self.rocks.len() + self.terrain.as_ref().map_or(0, Terrain::collider_count))
+        colliders
+            .len()
+            .saturating_sub(self.rocks.len() + self.terrain.as_ref().map_or(0, |terrain| terrain.colliders().len()))
     }
 
     fn shape(&self, id: ShapeId, radius: f32) -> Option<SharedShape> {

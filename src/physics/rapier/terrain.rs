@@ -56,8 +56,8 @@ impl Terrain {
         self.handles.contains(&collider)
     }
 
-    pub fn collider_count(&self) -> usize {
-        self.handles.len()
+    pub fn colliders(&self) -> impl ExactSizeIterator<Item = ColliderHandle> {
+        self.handles.iter().copied()
     }
 
     /// Rebuilds the tiles that have a corner of a cell in `region`.
