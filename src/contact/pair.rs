@@ -30,7 +30,7 @@ const EMBEDDED: f32 = 0.4;
 pub(super) const CROSSING: f32 = 0.75;
 /// Likewise: the patch about a point between two hulls. It stands for the corners beside the point,
 /// which are found only once they are the closest. Without it heaps are a sixth lower than rapier's.
-const PATCH: f32 = 0.07;
+const PATCH: f32 = 0.05;
 
 /// All that dismissing a pair needs of a body, in half a cache line.
 #[derive(Clone, Copy, Default)]

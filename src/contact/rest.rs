@@ -7,13 +7,13 @@ use super::body::{Body, Slot};
 
 /// Metres a second squared: the pull under which the speeds below are given.
 const EARTH: f32 = 9.81;
-/// Metres a second that a blow must give a resting body. Less would lift it by a centimetre.
-const FIRM_BLOW: f32 = 0.5;
+/// Metres a second that a blow must give a resting body. Less would lift it by half a centimetre.
+const FIRM_BLOW: f32 = 0.3;
 /// Metres a second: the same with no pull at all.
 const LEAST_BLOW: f32 = 0.005;
 /// The sideways push that a resting body holds besides friction, in its own weights. Its neighbours
 /// hold it too.
-const WEDGED: f32 = 4.0;
+const WEDGED: f32 = 2.5;
 /// A contact that points further down than this (the sine of its angle) holds nothing up. A level
 /// one can, by friction.
 const LOWEST_SUPPORT: f32 = -0.25;

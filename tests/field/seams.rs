@@ -19,8 +19,12 @@ pub fn after_physics(simulation: &mut Simulation, world: &mut World, backend: &m
         let body = match (change.from, change.to) {
             (_, Tier::Full) => backend.state(*world.get::<&BodyId>(change.entity).unwrap()),
             (Tier::Full, _) => {
-                // Mutual gravity, a neighbour with no body and the world's edge act on it after the step.
-                let is_alone = simulation.rocks_within(world, rock.pose.position, 20.0).len() == 1;
+                // Mutual gravity, a neighbour with no body, the level and the world's edge act on it after the step.
+                let (at, reach) = (rock.pose.position, rock.radius + 1.0);
+                let edge = simulation.environment().ground.as_ref().map_or(f32::MAX, |ground| ground.size() / 2.0);
+                let is_alone = simulation.rocks_within(world, at, 20.0).len() == 1
+                    && !backend.near_level(at, reach)
+                    && at.x.abs().max(at.z.abs()) + reach < edge;
                 let state = stepped.iter().find(|(entity, _)| *entity == change.entity).and_then(|&(_, state)| state);
                 state.filter(|state| {
                     is_alone

@@ -66,11 +66,15 @@ fn rocks_fall_into_a_crater_and_ride_up_a_mound_and_all_others_keep_their_bits()
         field.run(5);
         assert!(fastest(&mut field) < 1.5, "{} m/s", fastest(&mut field));
         field.run_to_rest();
+        let mut rises = Vec::new();
         for (was, is) in before.iter().zip(field.poses()) {
             let distance = was.position.with_y(0.0).length();
             assert!(distance < 15.0 || *was == is, "{was:?} became {is:?}");
-            assert!(distance > 5.0 || (is.position.y - was.position.y) * depth < 0.0, "{was:?} became {is:?}");
+            rises.extend((distance < 5.0).then_some(is.position.y - was.position.y));
         }
+        // Some roll off the mound.
+        let mean = rises.iter().sum::<f32>() / rises.len() as f32;
+        assert!((0.3..1.0).contains(&(-mean / depth)), "they rose by {mean} m");
     }
 }
 

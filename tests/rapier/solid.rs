@@ -195,8 +195,14 @@ fn no_contact_adds_energy_and_no_rock_is_kicked() {
 fn three_hundred_rocks_at_one_point_part_gently() {
     for mut field in fields() {
         field.simulation.spawn_all(&mut field.world, &[RockState::new(Vec3::Y * 2.0, 0.3); 300]).unwrap();
+        for _ in 0..300 {
+            field.tick();
+            // A fall from there ends at 6 m/s.
+            let is_thrown =
+                |(pose, velocity): (&Pose, &Velocity)| pose.position.y > 3.0 || velocity.linear.length() > 8.0;
+            assert!(!field.world.query_mut::<(&Pose, &Velocity)>().into_iter().any(is_thrown), "a rock was thrown");
+        }
         field.run_to_rest();
-        assert!(field.poses().iter().all(|pose| pose.position.length() < 9.0), "a rock was thrown");
         assert!(overlaps(&SHAPES, &states(&field)).last() < Some(&0.03));
     }
 }

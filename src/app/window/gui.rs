@@ -14,13 +14,7 @@ pub(super) struct Gui {
 impl Gui {
     pub fn new(display: &Display) -> Self {
         let context = egui::Context::default();
-        context.set_theme(egui::Theme::Dark);
-        context.all_styles_mut(|style| {
-            style.text_styles.insert(TextStyle::Body, egui::FontId::proportional(12.0));
-            style.visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(195);
-            style.spacing.item_spacing.y = 2.0;
-            style.interaction.selectable_labels = false;
-        });
+        set_style(&context);
         let largest = display.gpu().device.limits().max_texture_dimension_2d as usize;
         let input = egui_winit::State::new(
             context,
@@ -97,5 +91,15 @@ impl Gui {
 pub(super) fn progress(context: &egui::Context, task: &str, share: f32) {
     super::overlay::card(context, "progress", egui::Align2::CENTER_CENTER, |ui| {
         ui.add(egui::ProgressBar::new(share).desired_width(170.0).text(format!("{task}: {:.0}%", share * 100.0)));
+    });
+}
+
+pub(super) fn set_style(context: &egui::Context) {
+    context.set_theme(egui::Theme::Dark);
+    context.all_styles_mut(|style| {
+        style.text_styles.insert(TextStyle::Body, egui::FontId::proportional(12.0));
+        style.visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(195);
+        style.spacing.item_spacing.y = 2.0;
+        style.interaction.selectable_labels = false;
     });
 }

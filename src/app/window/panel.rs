@@ -125,7 +125,10 @@ mod tests {
     };
 
     use super::*;
-    use crate::{app::window::overlay, config::Stack};
+    use crate::{
+        app::window::{gui, overlay},
+        config::Stack,
+    };
 
     fn panel(file: &std::path::Path, text: &str, pins: &[&str]) -> Harness<'static, Tuning> {
         std::fs::write(file, text).unwrap();
@@ -163,6 +166,7 @@ mod tests {
         };
         let tuning = Tuning::new(stack.clone(), stack.load().unwrap());
         let mut harness = Harness::builder().with_size([960.0, 540.0]).build_ui_state(both, tuning);
+        gui::set_style(&harness.ctx);
         harness.run();
         let save = harness.get_by_label("Save").rect();
         assert!(harness.get_by_label("graphics.occlusion").rect().bottom() < 540.0);
