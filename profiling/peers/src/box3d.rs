@@ -25,9 +25,11 @@ impl<'a> Box3d<'a> {
         let environment = workload.empty.environment();
         let (material, half) = (environment.material, environment.ground.as_ref().context("no ground")?.size() / 2.0);
         let gravity = boxddd::Vec3::new(0.0, -environment.gravity, 0.0);
-        let mut world = foundation.create_world(foundation.world_def_builder().gravity(gravity).worker_count(threads as u32).build()?)?;
+        let mut world = foundation
+            .create_world(foundation.world_def_builder().gravity(gravity).worker_count(threads as u32).build()?)?;
         let ground = world.create_body(foundation.body_def_builder().position([0.0, -5.0, 0.0]).build()?)?;
-        let surface = foundation.shape_def_builder().friction(material.friction).restitution(material.restitution).build()?;
+        let surface =
+            foundation.shape_def_builder().friction(material.friction).restitution(material.restitution).build()?;
         world.create_hull_shape(ground, &surface, &BoxHull::new(half, 5.0, half)?)?;
         Ok(Self { workload, foundation, world, rocks: Vec::new() })
     }
@@ -36,7 +38,9 @@ impl<'a> Box3d<'a> {
         let (Pose { position, rotation }, material) = (rock.pose, self.workload.empty.environment().material);
         let body = self.foundation.body_def_builder().body_type(BodyType::Dynamic).position(position.to_array());
         let body = body.rotation(boxddd::Quat { v: rotation.xyz().to_array().into(), s: rotation.w });
-        let body = self.world.create_body(body.linear_velocity(rock.velocity.unwrap_or_default().linear.to_array()).build()?)?;
+        let body = self
+            .world
+            .create_body(body.linear_velocity(rock.velocity.unwrap_or_default().linear.to_array()).build()?)?;
 
         let corners = self.workload.corners(rock.shape.context("no shape")?, rock.radius);
         let corners: Vec<boxddd::Vec3> = corners.iter().map(|corner| corner.to_array().into()).collect();

@@ -75,7 +75,9 @@ fn main() -> Result<()> {
     ensure!(wanted.iter().all(|name| scenes.iter().any(|(known, _)| known == name)), "the scenes are column and pour");
     let foundation = boxddd::Foundation::initialize_default()?;
     println!("{} threads\n", rayon::current_num_threads());
-    println!("| Scene | Engine | Top, m | 90% within, m | Overlap, mm: 99%, most | Awake | Mean tick, ms | 99th percentile | Against ours |");
+    println!(
+        "| Scene | Engine | Top, m | 90% within, m | Overlap, mm: 99%, most | Awake | Mean tick, ms | 99th percentile | Against ours |"
+    );
     println!("|---|---|---|---|---|---|---|---|---|");
     for (name, make) in scenes {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {

@@ -2,7 +2,7 @@
 
 use std::{fs::File, io::BufReader, path::Path};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use glam::DVec2;
 use tiff::{
     ColorType, TiffError,
@@ -35,7 +35,7 @@ struct Placement {
 pub(super) fn load(path: &Path, fit: Fit) -> anyhow::Result<Heightmap> {
     read(path, fit).map_err(|error| match error.downcast_ref() {
         Some(TiffError::UnsupportedError(_)) | None => error,
-        Some(_) => error.context("the TIFF is cut off or damaged"),
+        Some(_) => anyhow!("the TIFF is cut off or damaged: {error}"),
     })
 }
 
