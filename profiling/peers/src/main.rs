@@ -70,7 +70,7 @@ fn race(workload: &Workload, foundation: &'static boxddd::Foundation) -> Result<
 }
 
 fn main() -> Result<()> {
-    let scenes: [(&str, fn() -> Workload); 2] = [("column", Workload::column), ("pour", Workload::pour)];
+    let scenes = [("column", Workload::column as fn() -> Workload), ("pour", Workload::pour)];
     let wanted: Vec<String> = std::env::args().skip(1).collect();
     ensure!(wanted.iter().all(|name| scenes.iter().any(|(known, _)| known == name)), "the scenes are column and pour");
     let foundation = boxddd::Foundation::initialize_default()?;
