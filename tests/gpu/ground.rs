@@ -34,5 +34,5 @@ fn no_grass_grows_through_a_wall_or_a_rock_but_it_does_under_a_bridge() {
     assert_eq!(blades("walls=[{position=[0,0,0], size=[9,0.1,9], rotation=[0,30,0]}]"), 0);
     assert_eq!(blades("walls=[{position=[0,3,0], size=[9,0.1,9]}]"), open);
     // The eye is inside it, and sees its footprint.
-    assert_eq!(blades("rocks.placed=[{position=[0,0.5,0], radius=5, shape='sphere'}]"), 0);
+    assert_eq!(blades("rocks.placed=[{position=[0,0.5,0], radius=8, shape='sphere'}]"), 0);
 }
