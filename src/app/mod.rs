@@ -1,9 +1,11 @@
 //! The composition root: commands, window, input, camera, overlay and reports.
 
+mod arguments;
 mod assets;
 mod camera;
 mod cli;
 mod commands;
+mod engine;
 mod files;
 mod impact_rows;
 mod output;
@@ -13,6 +15,7 @@ mod recording;
 mod rock_rows;
 mod scene;
 mod script;
+mod sphere;
 mod stages;
 mod statistics;
 mod tracy;
@@ -22,11 +25,10 @@ pub use camera::Camera;
 pub use cli::Cli;
 pub use player::Pilot;
 pub use scene::{Action, Backend, Input, Scene};
+pub use sphere::Sphere;
 pub use stages::{STAGES, StageClock, StageTimes};
 pub use statistics::Samples;
 pub use tracy::start as start_tracing;
-
-pub use crate::physics::Sphere;
 
 /// A fault in what the user gave, other than a setting. The exit code is then 2.
 #[derive(Debug, thiserror::Error)]

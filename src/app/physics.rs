@@ -3,12 +3,11 @@
 use glam::Vec2;
 use hecs::World;
 
-use super::{Backend, Sphere, assets, player::Player};
+use super::{Backend, Sphere, assets, engine::Engine, player::Player};
 use crate::{
     Environment, Scatter, Simulation, StubBackend,
     config::Config,
     landscape::{Density, Disc, Raster},
-    physics::Engine,
 };
 
 pub(super) enum Physics {
@@ -33,7 +32,9 @@ impl Physics {
         let ball = player.map(|player| {
             Sphere::insert(&mut engine.physics, player.pose.position, player.pilot.radius, config.player.mass)
         });
-        ball.inspect(|ball| engine.bodies.set_promotes(ball.handle, true));
+        if let Some(ball) = ball {
+            engine.bodies.set_promotes(ball.handle, true);
+        }
         Ok(Self::Rapier(engine, ball))
     }
 

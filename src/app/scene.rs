@@ -9,6 +9,7 @@ use tracing::{info_span, instrument};
 
 use super::{
     Pilot, assets,
+    engine::StepTimes,
     physics::Physics,
     player::Player,
     script::{self, Route},
@@ -17,7 +18,6 @@ use super::{
 use crate::{
     Blast, Crater, Observer, Pour, Pouring, RockState, Scatter, ShapeId, Simulation, Tier, TierSettings,
     config::{Config, PlacedShape},
-    physics::StepTimes,
     render::{Look, Moment, Puffs},
     sim::grass::Meadow,
 };
@@ -154,16 +154,18 @@ impl Scene {
             Physics::Rapier(engine, ball) => {
                 simulation.before_physics(world, &mut engine.backend())?;
                 self.step_times = info_span!("physics_step").in_scope(|| engine.step());
-                player.iter_mut().zip(*ball).for_each(|(player, ball)| player.arrive(ball.state(&engine.physics)));
+                if let (Some(player), Some(ball)) = (player.as_mut(), ball) {
+                    player.arrive(ball.state(&engine.physics));
+                }
                 simulation.after_physics(world, &mut engine.backend());
             }
             Physics::Stub(stub) => {
                 stub.calls.clear();
                 simulation.before_physics(world, stub)?;
                 info_span!("physics_step").in_scope(|| stub.step(simulation.environment()));
-                player
-                    .iter_mut()
-                    .for_each(|player| player.arrive(player.coast(simulation.environment().ground.as_ref())));
+                if let Some(player) = player {
+                    player.arrive(player.coast(simulation.environment().ground.as_ref()));
+                }
                 simulation.after_physics(world, stub);
             }
         }
@@ -258,7 +260,9 @@ impl Scene {
 
     /// Shifts the player, to see how much a run owes to chance.
     pub fn nudge_player(&mut self, offset: Vec3) {
-        self.player.iter_mut().for_each(|player| player.pose.position += offset);
+        if let Some(player) = &mut self.player {
+            player.pose.position += offset;
+        }
     }
 
     /// The bodies made in the last tick.

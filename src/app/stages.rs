@@ -100,7 +100,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for StageClock {
             if let Some((stage, start)) = stage(id, &context).and_then(|_| open.pop()) {
                 let spent = start.elapsed().as_secs_f32() * 1e3;
                 times.0[stage] += spent;
-                open.last().inspect(|&&(outer, _)| times.0[outer] -= spent);
+                if let Some(&(outer, _)) = open.last() {
+                    times.0[outer] -= spent;
+                }
             }
         });
     }

@@ -41,15 +41,21 @@ fn viewer() -> Option<Client> {
 }
 
 pub(super) fn name_thread() {
-    Client::running().inspect(|client| client.set_thread_name(thread::current().name().unwrap_or_default()));
+    if let Some(client) = Client::running() {
+        client.set_thread_name(thread::current().name().unwrap_or_default());
+    }
 }
 
 pub(super) fn mark_frame() {
-    viewer().inspect(|client| client.frame_mark());
+    if let Some(client) = viewer() {
+        client.frame_mark();
+    }
 }
 
 pub(super) fn message(text: &str) {
-    viewer().inspect(|client| client.message(text, 0));
+    if let Some(client) = viewer() {
+        client.message(text, 0);
+    }
 }
 
 pub(super) fn plot_tick(scene: &Scene) {

@@ -28,7 +28,9 @@ pub(crate) fn save<'a>(
                 *value.decor_mut() = old.decor().clone();
                 *old = value;
             }
-            None => drop(table.insert(name, value.into())),
+            None => {
+                table.insert(name, value.into());
+            }
         }
     }
     let mut after = document.to_string();

@@ -89,7 +89,9 @@ fn merge(below: &mut Table, above: &Table) {
     for (key, value) in above {
         match (below.get_mut(key), value) {
             (Some(Value::Table(below)), Value::Table(above)) => merge(below, above),
-            _ => drop(below.insert(key.clone(), value.clone())),
+            _ => {
+                below.insert(key.clone(), value.clone());
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ use wgpu::BufferUsages;
 use super::{
     Gpu,
     bindings::{Binding, Bindings},
-    measure::FrameCounts,
+    counts::FrameCounts,
     pipelines::{Draw, Output, Shader, per_instance},
     view::Sides,
 };

@@ -9,7 +9,7 @@ use std::{
 use bytemuck::{Pod, Zeroable};
 use wgpu::BufferUsages;
 
-use super::{Gpu, cull::TALLIES, grass, pipelines::Draw};
+use super::{FrameCounts, Gpu, cull::TALLIES, grass, pipelines::Draw};
 
 /// Frames that the GPU may be behind before the CPU waits for it.
 const FRAMES_IN_FLIGHT: usize = 3;
@@ -49,31 +49,6 @@ impl Pass {
 }
 
 const PASSES: usize = Pass::NAMES.len();
-
-#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
-pub struct FrameCounts {
-    /// In the main pass.
-    pub rocks_drawn: u32,
-    pub blades_drawn: u32,
-    /// Over all passes.
-    pub triangles: u64,
-    pub draw_calls: u32,
-    /// In the main pass.
-    pub rock_draw_calls: u32,
-    /// The slots of the cells that survived culling.
-    pub rocks_tested: u32,
-    /// In view, with no room left in the buffer of rocks to draw.
-    pub rocks_dropped: u32,
-    pub uploaded_bytes: usize,
-    pub shadows_redrawn: bool,
-}
-
-impl FrameCounts {
-    pub(super) fn add_draw(&mut self, triangles: u32) {
-        self.draw_calls += 1;
-        self.triangles += u64::from(triangles);
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Measured {
@@ -194,9 +169,9 @@ impl Measure {
             std::mem::offset_of!(Readback, tallies) as u64,
             4 * TALLIES as u64,
         );
-        grass.inspect(|grass| {
-            encoder.copy_buffer_to_buffer(grass, 0, &buffer, std::mem::offset_of!(Readback, grass) as u64, None)
-        });
+        if let Some(grass) = grass {
+            encoder.copy_buffer_to_buffer(grass, 0, &buffer, std::mem::offset_of!(Readback, grass) as u64, None);
+        }
         let submission = gpu.queue.submit([encoder.finish()]);
         let mapped = Arc::new(OnceLock::new());
         let signal = mapped.clone();

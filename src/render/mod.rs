@@ -1,6 +1,7 @@
 //! wgpu, one file per pass. It reads the world and never changes it. `frame.rs` has the order.
 
 mod bindings;
+mod counts;
 mod cull;
 mod dust;
 mod far_shadow;
@@ -26,9 +27,10 @@ mod uniforms;
 mod view;
 mod wall;
 
+pub use counts::FrameCounts;
 pub use frame::{Look, Moment, Renderer};
 pub use gpu::Gpu;
-pub use measure::{FrameCounts, Measured, Pass};
+pub use measure::{Measured, Pass};
 pub use picture::Picture;
 pub use puffs::Puffs;
 pub use settings::{GraphicsSettings, PresentMode, Quality, WindSettings};

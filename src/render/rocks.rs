@@ -8,10 +8,10 @@ use wgpu::{BufferUsages, Face};
 use super::{
     Gpu,
     bindings::{Binding, Bindings},
+    counts::FrameCounts,
     cull::{CAMERA_VIEW, Cull},
     instances::Instance,
     lighting::CONTACT_FORMAT,
-    measure::FrameCounts,
     pipelines::{Draw, Output, Shader},
     wall::{self, Wall, WallContacts},
 };
@@ -143,8 +143,10 @@ impl Rocks {
 
     /// `player` is a pose and a radius.
     pub fn prepare(&mut self, gpu: &Gpu, player: Option<(Pose, f32)>) {
-        self.has_player =
-            player.inspect(|&(pose, radius)| gpu.write(&self.singles, &[Instance::player(pose, radius)])).is_some();
+        self.has_player = player.is_some();
+        if let Some((pose, radius)) = player {
+            gpu.write(&self.singles, &[Instance::player(pose, radius)]);
+        }
     }
 
     pub fn draw_lit(&self, pass: &mut wgpu::RenderPass, cull: &Cull, counts: &mut FrameCounts) {

@@ -8,7 +8,7 @@ use wgpu::{BufferUsages, Face};
 use super::{
     Gpu,
     bindings::Bindings,
-    measure::FrameCounts,
+    counts::FrameCounts,
     pipelines::{Output, Shader, per_instance},
     uniforms::{Effect, Frame},
     view::Sides,

@@ -9,7 +9,7 @@ use tracing::info_span;
 use super::bench_report::Tally;
 use crate::{
     app::{
-        Backend, Camera, Input, Scene, StageTimes, cli, files,
+        Backend, Camera, Input, Scene, StageTimes, arguments, files,
         output::{print, progress_bar, with_progress},
         recording::Replay,
         tracy::{self, GpuZones},
@@ -28,7 +28,7 @@ pub(in crate::app) struct Options {
     /// Simulated seconds before that [default: 5, or 0 with a replay]
     #[arg(long, value_name = "S", value_parser = seconds)]
     warm_up: Option<f64>,
-    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = cli::size)]
+    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = arguments::size)]
     size: UVec2,
     /// Fill the screen, at its own size
     #[arg(long, conflicts_with = "offscreen")]

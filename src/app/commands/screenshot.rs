@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::{
     app::{
-        Backend, BadInput, Camera, Input, Scene, cli, files,
+        Backend, BadInput, Camera, Input, Scene, arguments, files,
         output::{print, progress_bar, with_progress},
         tracy,
     },
@@ -31,13 +31,13 @@ pub(in crate::app) struct Options {
     /// Ticks from one picture to the next [default: 1]
     #[arg(long, value_name = "TICKS", requires = "frames", value_parser = clap::value_parser!(u32).range(1..))]
     every: Option<u32>,
-    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = cli::size)]
+    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = arguments::size)]
     size: UVec2,
     /// Where the camera is [default: the scene's camera]
-    #[arg(long, value_name = "X,Y,Z", requires = "look_at", allow_hyphen_values = true, value_parser = cli::point)]
+    #[arg(long, value_name = "X,Y,Z", requires = "look_at", allow_hyphen_values = true, value_parser = arguments::point)]
     eye: Option<Vec3>,
     /// What it points at
-    #[arg(long, value_name = "X,Y,Z", requires = "eye", allow_hyphen_values = true, value_parser = cli::point)]
+    #[arg(long, value_name = "X,Y,Z", requires = "eye", allow_hyphen_values = true, value_parser = arguments::point)]
     look_at: Option<Vec3>,
     /// Tint rocks by tier and draw the radii
     #[arg(long)]

@@ -140,11 +140,15 @@ fn counts(ui: &mut Ui, Facts { play, history, .. }: &Facts) {
     let chunks = scene.meadow.as_ref().map_or([0; 3], |meadow| meadow.counts(&scene.world));
     Grid::new("tiers").min_col_width(58.0).show(ui, |ui| {
         ui.label("");
-        TIERS.into_iter().for_each(|(name, colour)| drop(ui.colored_label(colour, name)));
+        for (name, colour) in TIERS {
+            ui.colored_label(colour, name);
+        }
         ui.end_row();
         for (name, row) in [("rocks", [counts.full, counts.simplified, counts.dormant]), ("grass chunks", chunks)] {
             ui.label(name);
-            row.into_iter().for_each(|count| drop(ui.strong(count.to_string())));
+            for count in row {
+                ui.strong(count.to_string());
+            }
             ui.end_row();
         }
     });
@@ -226,7 +230,9 @@ fn worst_frames(ui: &mut Ui, history: &History) {
                 spike.full.to_string(),
                 spike.moving.to_string(),
             ];
-            cells.into_iter().for_each(|cell| drop(ui.label(cell)));
+            for cell in cells {
+                ui.label(cell);
+            }
             ui.end_row();
         }
     });

@@ -223,7 +223,9 @@ impl Viewer {
             if self.shows_panel {
                 card(context, "panel", Align2::RIGHT_TOP, |ui| panel::show(ui, &mut self.tuning));
             }
-            building.inspect(|&share| gui::progress(context, "Building the world", share));
+            if let Some(share) = building {
+                gui::progress(context, "Building the world", share);
+            }
         });
         renderer.submit(display.gpu(), encoder);
         display.present(texture);

@@ -102,7 +102,9 @@ impl FullTierBackend for RapierBackend<'_> {
 
     fn remove(&mut self, body: BodyId) {
         match self.sets.bodies.get(handle(body)).and_then(|body| body.colliders().first()) {
-            Some(collider) => drop(self.bodies.rocks.remove(collider)),
+            Some(collider) => {
+                self.bodies.rocks.remove(collider);
+            }
             None => self.bodies.rocks.retain(|&collider, _| self.sets.colliders.contains(collider)),
         }
         let RapierSets { bodies, colliders, islands, impulse_joints, multibody_joints, soft_bodies, .. } =

@@ -152,6 +152,21 @@ impl RapierBodies {
         RapierBackend { bodies: self, sets }
     }
 
+    /// Takes the ground and every rock's body out of the sets, for a level that has ended.
+    pub fn remove_from(self, sets: RapierSets) {
+        let RapierSets { bodies, colliders, islands, impulse_joints, multibody_joints, soft_bodies, .. } = sets;
+        let mut ours: Vec<_> =
+            self.rocks.keys().copied().chain(self.terrain.iter().flat_map(Terrain::colliders)).collect();
+        ours.sort_by_key(|handle| handle.into_raw_parts());
+        for collider in ours {
+            if let Some(body) = colliders.get(collider).and_then(Collider::parent) {
+                bodies.remove(body, islands, colliders, impulse_joints, multibody_joints, soft_bodies, true);
+            } else {
+                colliders.remove(collider, islands, bodies, soft_bodies, true);
+            }
+        }
+    }
+
     /// The rigid body of a Full rock, from its [`BodyId`] component. It lasts while the rock is Full,
     /// and is fixed while the rock rests.
     pub fn handle(&self, body: BodyId) -> RigidBodyHandle {

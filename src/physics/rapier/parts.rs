@@ -190,9 +190,15 @@ impl Rock<'_> {
             let (outward, distance) = (centre - surface.point).normalize_and_length();
             let side = if surface.is_inside { -1.0 } else { 1.0 };
             let gap = Gap::new(distance * side - self.solid.radius, outward * side, surface.point);
-            return (gap.distance <= within).then_some(gap).into_iter().for_each(report);
+            if gap.distance <= within {
+                report(gap);
+            }
+            return;
         } else if let Some(ball) = part.as_ball() {
-            return self.solid.gap_from_ball(Vec3::ZERO, ball.radius, within).into_iter().for_each(report);
+            if let Some(gap) = self.solid.gap_from_ball(Vec3::ZERO, ball.radius, within) {
+                report(gap);
+            }
+            return;
         }
         manifold.clear();
         manifold.local_n1 = Vec3::ZERO;

@@ -3,10 +3,9 @@
 use glam::Vec3;
 use rapier3d::prelude::{ColliderBuilder, ColliderHandle, PhysicsWorld, Pose as Isometry};
 
-use super::{Environment, RapierBackend, RapierBodies};
-use crate::{Material, Pose, error::Error};
+use crate::{Environment, Error, Material, Pose, RapierBackend, RapierBodies};
 
-pub(crate) struct Engine {
+pub(super) struct Engine {
     pub physics: PhysicsWorld,
     pub bodies: RapierBodies,
     walls: Vec<ColliderHandle>,
