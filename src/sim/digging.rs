@@ -87,7 +87,9 @@ impl Simulation {
         let bounds = ground.bounds_of(&edit.region.widened(ground.points()));
         let witnesses = self.witnesses(world, ground, bounds);
 
-        self.environment.ground.iter_mut().for_each(|ground| ground.apply(&edit));
+        if let Some(ground) = &mut self.environment.ground {
+            ground.apply(&edit);
+        }
         self.report.open().dug.push(edit.region.clone());
         self.stale_ground.push(edit.region);
 

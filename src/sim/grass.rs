@@ -4,7 +4,7 @@ use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use hecs::{Entity, Or, World};
 use tracing::instrument;
 
-use super::{Dormant, Full, Rock, Simplified, Simulation, Tier};
+use super::{Dormant, Full, Rock, Simplified, Simulation, moves};
 use crate::{
     landscape::{Ground, Pose},
     physics::Velocity,
@@ -41,11 +41,19 @@ pub(crate) struct Trail {
     pub time: f32,
 }
 
+#[derive(Clone, Copy)]
+enum Change {
+    Wake,
+    Promote,
+    Demote,
+    Sleep,
+}
+
 pub(crate) struct Meadow {
     /// Chunks span `-half..half` on both axes.
     half: i32,
     chunks: Vec<Entity>,
-    changes: Vec<(Entity, Tier)>,
+    changes: Vec<(Entity, Change)>,
     pressers: Vec<(u32, Vec3, f32)>,
 }
 
@@ -118,11 +126,13 @@ impl Meadow {
         {
             let nearness = nearness(chunk.0);
             let upright = trail.is_none_or(|trail| time - trail.time > RECOVERY_TIME);
-            changes.extend(match marker {
-                Or::Right(_) if nearness.earns_full() => Some((entity, Tier::Full)),
-                Or::Right(_) => (upright && !nearness.keeps_simplified(hysteresis)).then_some((entity, Tier::Dormant)),
-                _ => (!nearness.keeps_full(hysteresis)).then_some((entity, Tier::Simplified)),
-            });
+            let change = match marker {
+                Or::Right(Simplified) if nearness.earns_full() => Change::Promote,
+                Or::Right(Simplified) if upright && !nearness.keeps_simplified(hysteresis) => Change::Sleep,
+                Or::Left(Full) if !nearness.keeps_full(hysteresis) => Change::Demote,
+                _ => continue,
+            };
+            changes.push((entity, change));
         }
         for watcher in &observers.0 {
             let in_range = |cell: IVec2| {
@@ -135,21 +145,20 @@ impl Meadow {
             changes.extend(
                 dormant
                     .filter(|&(cell, _)| nearness(cell).earns_simplified())
-                    .map(|(_, entity)| (entity, Tier::Simplified)),
+                    .map(|(_, entity)| (entity, Change::Wake)),
             );
         }
         // Two observers can ask for the same move; the second finds it done.
-        for (entity, tier) in changes.drain(..) {
-            let _ = match tier {
-                Tier::Full => world.exchange_one::<Simplified, _>(entity, Full).map(drop),
-                Tier::Simplified => world
-                    .exchange_one::<Full, _>(entity, Simplified)
-                    .map(drop)
-                    .or_else(|_| world.exchange_one::<Dormant, _>(entity, Simplified).map(drop)),
-                Tier::Dormant => world
-                    .exchange_one::<Simplified, _>(entity, Dormant)
-                    .and_then(|_| world.remove_one::<Trail>(entity))
-                    .map(drop),
+        for (entity, change) in changes.drain(..) {
+            match change {
+                Change::Wake => moves::wake(world, entity),
+                Change::Promote => moves::change::<Simplified, _>(world, entity, Full),
+                Change::Demote => moves::change::<Full, _>(world, entity, Simplified),
+                Change::Sleep => {
+                    // Most chunks have none.
+                    let _ = world.remove_one::<Trail>(entity);
+                    moves::sleep(world, entity)
+                }
             };
         }
         self.changes = changes;
@@ -184,7 +193,7 @@ impl Meadow {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Observer, Settings, Shape, Shapes, StubBackend};
+    use crate::{Observer, Settings, Shape, Shapes, StubBackend, Tier};
 
     #[test]
     fn a_chunk_passes_through_all_three_markers_by_its_nearest_edge() {

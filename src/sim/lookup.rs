@@ -1,6 +1,6 @@
 use hecs::{Entity, PreparedQuery, PreparedView, Satisfies, World};
 
-use super::{Dormant, Full, Rock};
+use super::{Dormant, Full, Motion, Rock};
 use crate::{landscape::Pose, physics::Velocity};
 
 /// All that a search wants to know of a rock that the grid names.
@@ -8,6 +8,7 @@ pub(super) struct Neighbour<'a> {
     pub rock: &'a Rock,
     pub pose: &'a Pose,
     pub velocity: Option<&'a Velocity>,
+    pub motion: Option<&'a Motion>,
     pub full: bool,
     pub dormant: bool,
 }
@@ -16,15 +17,16 @@ pub(super) struct Neighbour<'a> {
 pub(super) struct Rocks<'a>(PreparedView<'a, Columns>);
 
 type Columns =
-    (&'static Rock, &'static Pose, Option<&'static Velocity>, Satisfies<&'static Full>, Satisfies<&'static Dormant>);
+    (&'static Rock, &'static Pose, Option<&'static Velocity>, Option<&'static Motion>, Satisfies<&'static Full>, Satisfies<&'static Dormant>);
 
 impl Rocks<'_> {
     #[inline]
     pub fn get(&self, entity: Entity) -> Option<Neighbour<'_>> {
-        self.0.get(entity).map(|(rock, pose, velocity, full, dormant)| Neighbour {
+        self.0.get(entity).map(|(rock, pose, velocity, motion, full, dormant)| Neighbour {
             rock,
             pose,
             velocity,
+            motion,
             full,
             dormant,
         })

@@ -1,6 +1,6 @@
-//! The component moves. Every change of tier or of rest goes through here, and into the report.
+//! The component moves. Every change of tier or of rest goes through here.
 
-use hecs::{Entity, World};
+use hecs::{Component, Entity, World};
 
 use super::{Dormant, Full, Motion, Rock, Simplified, TickReport, Tier, TierChange, grid::Grid};
 use crate::{
@@ -11,22 +11,41 @@ use crate::{
 /// The bodies that the backend holds for us, so that one outlives its rock by a tick at most.
 pub(super) type Bodies = rustc_hash::FxHashMap<Entity, BodyId>;
 
-fn record(report: &mut TickReport, entity: Entity, from: Tier, to: Tier) {
-    report.open().tier_changes.push(TierChange { entity, from, to });
+/// The component that stands for a tier.
+pub(super) trait Marker: Component {
+    const TIER: Tier;
 }
 
-/// Dormant to Simplified. A rock in another tier stays there.
-pub(super) fn wake(world: &mut World, entity: Entity, report: &mut TickReport) {
-    if world.exchange_one::<Dormant, _>(entity, Simplified).is_ok() {
-        record(report, entity, Tier::Dormant, Tier::Simplified);
-    }
+impl Marker for Full {
+    const TIER: Tier = Tier::Full;
+}
+
+impl Marker for Simplified {
+    const TIER: Tier = Tier::Simplified;
+}
+
+impl Marker for Dormant {
+    const TIER: Tier = Tier::Dormant;
+}
+
+/// Swaps the marker of a rock or a grass chunk. One that is not in `From` stays as it is.
+pub(super) fn change<From: Marker, To: Marker>(world: &mut World, entity: Entity, to: To) -> Option<TierChange> {
+    world.exchange_one::<From, To>(entity, to).ok()?;
+    Some(TierChange { entity, from: From::TIER, to: To::TIER })
+}
+
+/// Dormant to Simplified.
+pub(super) fn wake(world: &mut World, entity: Entity) -> Option<TierChange> {
+    change::<Dormant, _>(world, entity, Simplified)
 }
 
 /// Simplified to Dormant.
-pub(super) fn sleep(world: &mut World, entity: Entity, report: &mut TickReport) {
-    if world.exchange_one::<Simplified, _>(entity, Dormant).is_ok() {
-        record(report, entity, Tier::Simplified, Tier::Dormant);
-    }
+pub(super) fn sleep(world: &mut World, entity: Entity) -> Option<TierChange> {
+    change::<Simplified, _>(world, entity, Dormant)
+}
+
+fn record(report: &mut TickReport, entity: Entity, from: Tier, to: Tier) {
+    report.open().tier_changes.push(TierChange { entity, from, to });
 }
 
 /// To Full. Returns whether the backend made a body.

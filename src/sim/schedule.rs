@@ -39,8 +39,10 @@ impl Simulation {
             backend.set_materials(&self.environment);
         }
         if std::mem::take(&mut self.has_new_rocks) {
-            wake_nearby(world, &self.observers, &self.grid, &mut self.stages.nearby);
-            self.mutual.iter_mut().for_each(|gravity| mutual_gravity(world, gravity));
+            wake_nearby(world, &self.observers, &self.grid, self.ticks, &mut self.stages.nearby);
+            if let Some(gravity) = &mut self.mutual {
+                mutual_gravity(world, gravity);
+            }
         }
         if self.mutual.is_some() {
             half_kick(world, self.environment.timestep);
@@ -76,7 +78,7 @@ impl Simulation {
         }
         self.update_grid(world);
         self.settle(world, backend);
-        wake_nearby(world, &self.observers, &self.grid, &mut self.stages.nearby);
+        wake_nearby(world, &self.observers, &self.grid, self.ticks, &mut self.stages.nearby);
         self.update_tiers(world, backend);
         &self.report
     }
@@ -118,7 +120,7 @@ impl Simulation {
     /// [`update_tiers`](Self::update_tiers). It fails as [`before_physics`](Self::before_physics) does.
     pub fn wake_nearby(&mut self, world: &mut World, backend: &impl FullTierBackend) -> Result<(), Error> {
         self.observers.gather(world, &self.settings.tiers)?;
-        wake_nearby(world, &self.observers, &self.grid, &mut self.stages.nearby);
+        wake_nearby(world, &self.observers, &self.grid, self.ticks, &mut self.stages.nearby);
         self.foresee_visitors(world, backend);
         self.foresee_level(world, backend);
         Ok(())

@@ -55,7 +55,9 @@ impl FindContacts {
         self.gather(world, members, environment);
         for &Meeting { rock: entity, velocity, mass, .. } in meetings {
             if let Ok((rock, pose, motion)) = world.query_one_mut::<(&Rock, &Pose, Option<&mut Motion>)>(entity) {
-                motion.into_iter().for_each(|motion| motion.stillness.restart());
+                if let Some(motion) = motion {
+                    motion.stillness.restart();
+                }
                 let slot = members.admit(entity, rock, pose);
                 members.graph.strike(slot, velocity * (mass / (mass + rock.mass)), mass);
             }

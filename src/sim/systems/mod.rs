@@ -15,6 +15,9 @@ pub(super) mod update_grid;
 pub(super) mod update_tiers;
 pub(super) mod wake_nearby;
 
+/// About how many resting rocks are examined in a tick, for waking and again for sleep. More take turns.
+const EXAMINED_PER_TICK: usize = 4096;
+
 /// Spreads work on `count` rocks over enough ticks that about `per_tick` are due on each.
 #[derive(Clone, Copy)]
 struct Slice {
@@ -31,5 +34,10 @@ impl Slice {
 
     fn is_due(self, id: u32) -> bool {
         id & (self.period - 1) == self.turn
+    }
+
+    /// The items that are due, by their place in the list.
+    fn of<T>(self, items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        items.skip(self.turn as usize).step_by(self.period as usize)
     }
 }

@@ -4,7 +4,7 @@ use hecs::{Entity, World};
 use rustc_hash::FxHashSet;
 use tracing::instrument;
 
-use super::{Slice, wake_nearby::Nearby};
+use super::{EXAMINED_PER_TICK, Slice, wake_nearby::Nearby};
 use crate::{
     landscape::Pose,
     physics::{FullTierBackend, Velocity},
@@ -13,12 +13,10 @@ use crate::{
         moves::{self, Bodies},
         observers::Observers,
         pool::{Claim, Reason, Verdict},
+        schedule::count,
         settings::budget,
     },
 };
-
-/// About how many resting Simplified rocks are examined in a tick. More take turns.
-const EXAMINED_PER_TICK: usize = 4096;
 
 /// Everything that speaks for a rock's tier.
 pub(in crate::sim) struct Demand<'a> {
@@ -73,11 +71,7 @@ impl Tiers {
     ) {
         // First, so that no rock passes through Simplified within one tick.
         find_sleepers(world, &demand, tick, &mut self.leaving);
-        self.leaving.drain(..).for_each(|(_, entity)| moves::sleep(world, entity, report));
-        demand
-            .nearby
-            .claims
-            .retain(|claim| !world.query_one_mut::<&Motion>(claim.entity).is_ok_and(|motion| motion.is_embedded));
+        report.tier_changes.extend(self.leaving.drain(..).filter_map(|(_, entity)| moves::sleep(world, entity)));
         claim_for_impacts(world, &mut demand, true);
         self.claim_for_holders(world, &mut demand);
         let room = demand.settings.pool_size as usize;
@@ -113,7 +107,7 @@ impl Tiers {
         }
         nearby.waking.sort_unstable_by_key(|&(_, id, _)| id);
         *woken += nearby.waking.len();
-        nearby.waking.drain(..).for_each(|(.., entity)| moves::wake(world, entity, report));
+        report.tier_changes.extend(nearby.waking.drain(..).filter_map(|(.., entity)| moves::wake(world, entity)));
     }
 
     /// Holders with no claim go on `leaving`.
@@ -157,12 +151,13 @@ fn claim_for_impacts(world: &mut World, demand: &mut Demand, near_are_claimed: b
 
 /// The resting Simplified rocks that nothing keeps awake, by id.
 fn find_sleepers(world: &mut World, demand: &Demand, tick: u64, sleepers: &mut Vec<(u32, Entity)>) {
-    let resting = world.query_mut::<(Entity, &Rock, &Pose)>().with::<&Simplified>().without::<&Velocity>().into_iter();
-    let slice = Slice::new(resting.len(), EXAMINED_PER_TICK, tick);
-    let far = resting.filter(|(entity, rock, pose)| {
-        slice.is_due(rock.id)
-            && !demand.observers.keep_awake(pose.position, demand.settings.hysteresis)
-            && !demand.needs.contains(entity)
+    type Resting<'a> = hecs::Without<&'a Simplified, &'a Velocity>;
+    /// Rows that take their turn together, so that a turn reads little memory.
+    const ROWS: u32 = 64;
+    let slice = Slice::new(count::<Resting>(world), EXAMINED_PER_TICK, tick);
+    let runs = world.query_mut::<(Entity, &Rock, &Pose)>().with::<Resting>().into_iter_batched(ROWS);
+    let far = slice.of(runs).flatten().filter(|(entity, _, pose)| {
+        !demand.observers.keep_awake(pose.position, demand.settings.hysteresis) && !demand.needs.contains(entity)
     });
     sleepers.extend(far.map(|(entity, rock, _)| (rock.id, entity)));
     sleepers.sort_unstable();

@@ -4,6 +4,7 @@ use hecs::{Entity, World};
 use rustc_hash::FxHashMap;
 use tracing::instrument;
 
+use super::{EXAMINED_PER_TICK, Slice};
 use crate::sim::{
     grid::{CellKey, Grid},
     lookup::Lookup,
@@ -11,7 +12,9 @@ use crate::sim::{
     pool::{Claim, Reason},
 };
 
-/// The Dormant rocks in range are looked for on every tick, since any may be about to be seen.
+/// A cell with no more rocks than this never waits for its turn.
+const CROWDED_CELL: usize = 64;
+
 #[derive(Default)]
 pub(in crate::sim) struct Nearby {
     /// Rocks without a body, within a full radius.
@@ -22,9 +25,16 @@ pub(in crate::sim) struct Nearby {
     lookup: Lookup,
 }
 
-/// Each cell is read once, however many observers reach it.
+/// Each cell is read once, however many observers reach it. The rocks of a large heap take turns, unless
+/// they may be due a body: until something touches it, a resting rock is the same in both other tiers.
 #[instrument(skip_all)]
-pub(in crate::sim) fn wake_nearby(world: &mut World, observers: &Observers, grid: &Grid, nearby: &mut Nearby) {
+pub(in crate::sim) fn wake_nearby(
+    world: &mut World,
+    observers: &Observers,
+    grid: &Grid,
+    tick: u64,
+    nearby: &mut Nearby,
+) {
     let Nearby { claims, waking, cells, lookup } = nearby;
     claims.clear();
     waking.clear();
@@ -35,31 +45,32 @@ pub(in crate::sim) fn wake_nearby(world: &mut World, observers: &Observers, grid
         });
     }
     let rocks = lookup.rocks(world);
-    let mut examine = |members: &[Entity], reached_by: ObserverSet, may_claim: ObserverSet| {
-        for &entity in members {
-            let Some(rock) = rocks.get(entity).filter(|rock| rock.dormant || (may_claim != 0 && !rock.full)) else {
-                continue;
-            };
-            let nearness = observers.nearness(if rock.dormant { reached_by } else { may_claim }, |observer| {
-                observer.distance(rock.pose.position)
-            });
-            if nearness.earns_full() {
-                claims.push(Claim {
-                    entity,
-                    id: rock.rock.id,
-                    reason: Reason::Near(nearness.past_full),
-                    holder: false,
-                });
-            }
-            if rock.dormant && nearness.earns_simplified() {
-                waking.push((nearness.past_simplified, rock.rock.id, entity));
-            }
+    let mut examine = |entity: Entity, reached_by: ObserverSet, may_claim: ObserverSet| {
+        let Some(rock) = rocks.get(entity).filter(|rock| rock.dormant || (may_claim != 0 && !rock.full)) else {
+            return;
+        };
+        let among = if rock.dormant { reached_by } else { may_claim };
+        let nearness = observers.nearness(among, |observer| observer.distance(rock.pose.position));
+        // A backend would shoot apart rocks that are inside each other.
+        if nearness.earns_full() && !rock.motion.is_some_and(|motion| motion.is_embedded) {
+            claims.push(Claim { entity, id: rock.rock.id, reason: Reason::Near(nearness.past_full), holder: false });
+        }
+        if rock.dormant && nearness.earns_simplified() {
+            waking.push((nearness.past_simplified, rock.rock.id, entity));
         }
     };
+
+    let in_crowds = cells.keys().map(|&key| grid.members(key).len()).filter(|&len| len > CROWDED_CELL).sum();
+    let slice = Slice::new(in_crowds, EXAMINED_PER_TICK, tick);
     for (&key, &reached_by) in &*cells {
         let near = observers.0.iter().enumerate().filter(|&(index, watcher)| {
             reached_by >> index & 1 == 1 && grid.distance_squared(key, watcher.position) <= watcher.full_radius.powi(2)
         });
-        examine(grid.members(key), reached_by, near.map(|(index, _)| 1 << index).sum());
+        let (members, may_claim) = (grid.members(key), near.map(|(index, _)| 1 << index).sum());
+        if may_claim == 0 && members.len() > CROWDED_CELL {
+            slice.of(members.iter()).for_each(|&entity| examine(entity, reached_by, may_claim));
+        } else {
+            members.iter().for_each(|&entity| examine(entity, reached_by, may_claim));
+        }
     }
 }
