@@ -27,7 +27,7 @@ struct Mote {
     @location(1) offset: vec3f,
     // Its radius, opacity, share of its life, and share of the sun.
     @location(2) @interpolate(flat) state: vec4f,
-    @location(3) @interpolate(flat) luck: vec4f,
+    @location(3) @interpolate(flat) random: vec4f,
     @location(4) @interpolate(flat) kind: u32,
 }
 
@@ -43,10 +43,10 @@ fn vertex(@builtin(vertex_index) index: u32, puff: Puff) -> Mote {
     if age < 0.0 || spent >= 1.0 {
         return Mote();
     }
-    let luck = randoms(puff.seed + index / 6u);
-    let velocity = puff.velocity.xyz + (luck.xyz - 0.5) * (puff.sphere.w * 2.0 + length(puff.velocity.xyz) * 0.5);
+    let random = randoms(puff.seed + index / 6u);
+    let velocity = puff.velocity.xyz + (random.xyz - 0.5) * (puff.sphere.w * 2.0 + length(puff.velocity.xyz) * 0.5);
     var centre = puff.sphere.xyz;
-    var radius = puff.sphere.w * (0.7 + 0.6 * luck.w);
+    var radius = puff.sphere.w * (0.7 + 0.6 * random.w);
     var stretch = 1.0;
     if puff.kind == SPRAY {
         // A sheet from the water up to where its top has flown.
@@ -58,7 +58,7 @@ fn vertex(@builtin(vertex_index) index: u32, puff: Puff) -> Mote {
         let slowed = DRAG_TIME * (1.0 - exp(-age / DRAG_TIME));
         let breeze = vec3f(wind.direction.x, 0.0, wind.direction.y) * min(wind.strength, 8.0) * 1.3;
         radius *= 0.35 + 1.5 * sqrt(spent);
-        centre += velocity * slowed + (breeze + vec3f(0.0, (0.2 + 0.4 * luck.w) * (1.0 + puff.sphere.w * 0.5), 0.0)) * (age - slowed);
+        centre += velocity * slowed + (breeze + vec3f(0.0, (0.2 + 0.4 * random.w) * (1.0 + puff.sphere.w * 0.5), 0.0)) * (age - slowed);
         centre.y = max(centre.y, ground_height(centre.xz) + radius * 0.4);
     }
     centre -= frame.eye;
@@ -72,7 +72,7 @@ fn vertex(@builtin(vertex_index) index: u32, puff: Puff) -> Mote {
     let place = index % 6u;
     let corner = vec2f(vec2u(0x32u >> place, 0x2cu >> place) & vec2u(1u)) * 2.0 - 1.0;
     let offset = centre + (normalize(frame.right) * corner.x + normalize(frame.up) * corner.y * stretch) * radius;
-    return Mote(to_clip(offset), corner, offset, vec4f(radius, opacity, spent, sunlit(centre + SUN * radius, SUN)), luck, puff.kind);
+    return Mote(to_clip(offset), corner, offset, vec4f(radius, opacity, spent, sunlit(centre + SUN * radius, SUN)), random, puff.kind);
 }
 
 // Premultiplied.
@@ -88,8 +88,8 @@ fn fragment(mote: Mote) -> @location(0) vec4f {
     if inside <= 0.0 || softness == 0.0 {
         discard;
     }
-    let place = mote.corner * select(vec2f(1.7), vec2f(6.0, 4.0), mote.kind == SPRAY) + mote.luck.xy * 97.0;
-    let broad = noise2(place + mote.state.z * (mote.luck.zw - 0.5) * 3.0);
+    let place = mote.corner * select(vec2f(1.7), vec2f(6.0, 4.0), mote.kind == SPRAY) + mote.random.xy * 97.0;
+    let broad = noise2(place + mote.state.z * (mote.random.zw - 0.5) * 3.0);
     let fine = noise2(TURN2 * place * 2.6 - mote.state.z * 1.5);
     let lumps = broad.z * 0.5 + fine.z * 0.3;
     var alpha = saturate(inside * inside * (1.0 + lumps * 1.4) + lumps * 0.25 * inside);
@@ -108,6 +108,6 @@ fn fragment(mote: Mote) -> @location(0) vec4f {
     let view = normalize(mote.offset);
     let normal = normalize(normalize(frame.right) * tilt.x + normalize(frame.up) * tilt.y - view * 0.6);
     let sun = (0.48 + 0.36 * dot(normal, SUN) + 0.5 * pow(saturate(dot(view, SUN)), 4.0)) * mote.state.w;
-    let albedo = select(DUST_COLOUR * (0.85 + 0.3 * mote.luck.x), SPRAY_COLOUR, mote.kind == SPRAY);
+    let albedo = select(DUST_COLOUR * (0.85 + 0.3 * mote.random.x), SPRAY_COLOUR, mote.kind == SPRAY);
     return vec4f(through_haze(albedo * (SUNLIGHT * sun + ambient_light(normal)), mote.offset), 1.0) * alpha;
 }

@@ -68,11 +68,11 @@ fn trodden(chunk: vec2i, place: vec2f) -> vec2f {
 
 fn grow(chunk: vec2i, chunk_seed: u32, index: u32, full_count: f32) {
     let seed = scramble(chunk_seed + index);
-    let luck = randoms(seed);
+    let random = randoms(seed);
     let more_luck = randoms(seed + 1u);
     // The plastic number's sequence in fixed point, with a jitter that hides its rows.
     let even = vec2f((vec2u(3242174889u, 2447445414u) * index + vec2u(chunk_seed, scramble(chunk_seed))) >> vec2u(8u)) / 16777216.0;
-    let place = fract(even + (luck.xy - 0.5) / sqrt(f32(index) + 8.0));
+    let place = fract(even + (random.xy - 0.5) / sqrt(f32(index) + 8.0));
     let sown = (vec2f(chunk) + place) * CHUNK_SIZE;
 
     // Blades gather towards the middle of a clump, and fan out from it.
@@ -92,19 +92,19 @@ fn grow(chunk: vec2i, chunk_seed: u32, index: u32, full_count: f32) {
     let cover = grass_cover(root, normal);
     let covered = rock_cover(offset);
     let room = (1.0 - smoothstep(0.6, 0.95, covered.x)) * (1.0 - covered.y);
-    if cover * room <= luck.z * 0.9 {
+    if cover * room <= random.z * 0.9 {
         return;
     }
 
     let lushness = noise2(spot * 0.23).z * 0.5 + 0.5;
     let stalk = f32(more_luck.x > 0.975);
-    let height = (0.13 + 0.13 * lushness + 0.2 * clump.z * clump.z) * (0.6 + 0.6 * luck.w + stalk * 0.6) * (0.45 + 0.55 * cover * room);
+    let height = (0.13 + 0.13 * lushness + 0.2 * clump.z * clump.z) * (0.6 + 0.6 * random.w + stalk * 0.6) * (0.45 + 0.55 * cover * room);
     let flattened = trodden(chunk, place + (more_luck.yz - 0.5) * 0.6 / f32(PATCHES));
     let pressed = min(length(flattened), 1.0);
     let droop = outward * 2.6 + (more_luck.wy - 0.5) * 0.9;
-    let push = mix(droop + wind_at(spot) * (0.7 + luck.x * 0.8), flattened * 2.0 + droop * 0.5, pressed);
+    let push = mix(droop + wind_at(spot) * (0.7 + random.x * 0.8), flattened * 2.0 + droop * 0.5, pressed);
     // Fewer blades are wider, and cover about as much.
-    let width = 0.2 * (0.75 + 0.5 * luck.y - stalk * 0.4) * inverseSqrt(frame.grass_density) * (1.0 + distance * 0.045);
+    let width = 0.2 * (0.75 + 0.5 * random.y - stalk * 0.4) * inverseSqrt(frame.grass_density) * (1.0 + distance * 0.045);
 
     var colour = meadow_colour(root) * (0.78 + clump.w * 0.3 + more_luck.y * 0.22);
     colour = mix(colour, vec3f(0.36, 0.3, 0.13), f32(more_luck.x > 0.93) * 0.7);

@@ -14,11 +14,11 @@ fn vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
 fn stars(direction: vec3f, cells: f32, share: f32) -> vec3f {
     let cell = floor(direction * cells);
     let seed = cell_seed(vec3i(cell));
-    let luck = randoms(seed + 1u);
+    let random = randoms(seed + 1u);
     let centre = normalize(cell + 0.25 + randoms(seed).xyz * 0.5);
     let pixels = distance(centre, direction) * max(frame.focal_length, 600.0);
-    let colour = mix(vec3f(1.0, 0.75, 0.55), vec3f(0.65, 0.8, 1.0), luck.y);
-    return colour * exp(-pixels * pixels * 1.3) * (0.12 + pow(luck.z, 7.0) * 3.0) * f32(luck.x < share);
+    let colour = mix(vec3f(1.0, 0.75, 0.55), vec3f(0.65, 0.8, 1.0), random.y);
+    return colour * exp(-pixels * pixels * 1.3) * (0.12 + pow(random.z, 7.0) * 3.0) * f32(random.x < share);
 }
 
 fn starry_sky(direction: vec3f) -> vec3f {

@@ -21,16 +21,16 @@ fn stone(local: vec3f, normal: vec3f, radius: vec2f, colour: vec3f, roughness: f
     if mottling == 0.0 {
         return surface;
     }
-    let luck = randoms(seed);
+    let random = randoms(seed);
     // A larger rock has more features, though not in proportion.
     let scale = 1.9 * sqrt(clamp(radius.x, 0.1, 3.0));
-    let place = local * scale + luck.xyz * 61.0;
+    let place = local * scale + random.xyz * 61.0;
     let pixels = radius.y / scale;
     let broad = noise3(place * 1.5);
     let medium = noise3(TURN * place * 4.1 + broad.xyz * 0.25);
-    let bedding = sin(dot(place, normalize(luck.yzw - 0.49)) * 11.0 + broad.w * 3.0 + medium.w) * luck.x * luck.x;
+    let bedding = sin(dot(place, normalize(random.yzw - 0.49)) * 11.0 + broad.w * 3.0 + medium.w) * random.x * random.x;
     var tint = vec3f(1.0) + broad.w * vec3f(0.34, 0.27, 0.2) + medium.w * 0.2 + bedding * vec3f(0.16, 0.13, 0.09);
-    var lichen = broad.w * 0.55 - medium.w * 0.45 + luck.w * 0.4 - 0.55;
+    var lichen = broad.w * 0.55 - medium.w * 0.45 + random.w * 0.4 - 0.55;
 
     let relief = smoothstep(10.0, 28.0, radius.y);
     if relief > 0.0 {
@@ -54,7 +54,7 @@ fn stone(local: vec3f, normal: vec3f, radius: vec2f, colour: vec3f, roughness: f
         surface.openness = 1.0 - crack * 0.75;
         surface.normal = normalize(normal - (slope - normal * dot(slope, normal)) * relief);
     }
-    let growth = mix(vec3f(0.36, 0.38, 0.29), vec3f(0.34, 0.27, 0.08), step(0.8, luck.z));
+    let growth = mix(vec3f(0.36, 0.38, 0.29), vec3f(0.34, 0.27, 0.08), step(0.8, random.z));
     let grown = smoothstep(0.0, 0.09, lichen) * 0.6 * f32(frame.in_space == 0u);
     surface.albedo = mix(colour, mix(colour * tint, growth * tint.y, grown), mottling);
     return surface;

@@ -48,7 +48,7 @@ struct Share {
     open: f32,
 }
 
-pub(super) struct Board<'a> {
+pub(super) struct Tiling<'a> {
     /// Metres. A square has no extent in y.
     pub extent: Vec3,
     pub largest_radius: f32,
@@ -62,14 +62,14 @@ pub(super) struct Board<'a> {
 
 /// Why darts found no room.
 pub(super) enum Crowded {
-    /// The density leaves only this share of the board open.
+    /// The density leaves only this share of the space open.
     Masked(f32),
     Jammed,
 }
 
-impl Board<'_> {
+impl Tiling<'_> {
     /// `count` discs, tile by tile. `radius` maps 0..1 to a size, and `capacity` is how many the whole
-    /// board could hold.
+    /// space could hold.
     pub fn throw(
         &self,
         count: usize,
@@ -125,7 +125,7 @@ impl Board<'_> {
 
     /// Tiles along each axis.
     fn layout(&self, count: usize) -> IVec3 {
-        // A density may put all rocks in a small part of the board.
+        // A density may put all rocks in a small part of the space.
         let darts = if self.density.is_some() { count.max(UNEVEN_DARTS) } else { count };
         let dimensions = if self.extent.y > 0.0 { 3.0 } else { 2.0 };
         let by_count = (darts as f32 / DARTS_PER_TILE).powf(1.0 / dimensions);

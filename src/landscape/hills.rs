@@ -55,8 +55,8 @@ impl Ground {
     }
 
     /// One long slope that steepens towards -z, scored by gullies.
-    #[cfg(feature = "app")]
-    pub(crate) fn mountain(size: f32, cell_size: f32, height: f32, seed: u64) -> Result<Self, Error> {
+    #[doc(hidden)]
+    pub fn mountain(size: f32, cell_size: f32, height: f32, seed: u64) -> Result<Self, Error> {
         let noise = noise(seed);
         let shape = Self::from_fn_with_cells(size, cell_size, |x, z| {
             let up = (0.8 - (z / size + 0.5)).max(0.0);

@@ -5,7 +5,7 @@ use rand::RngExt;
 
 use super::{
     Appearance, Choice, Clustering, Density, Disc, Ground, Pose, Purpose, Ring, ShapeId, Shapes,
-    darts::{Board, Crowded},
+    darts::{Crowded, Tiling},
     random_direction, stream,
 };
 use crate::error::{Error, check, check_vector};
@@ -166,7 +166,7 @@ impl Scatter {
             let callers = density.map_or(1.0, |density| density(Disc { centre, radius }).max(0.0)).min(1.0);
             callers * clustering.filter(|_| callers > 0.0).map_or(1.0, |clustering| clustering.density(centre.xz()))
         };
-        let board = Board {
+        let tiling = Tiling {
             extent: ground.map_or(Vec3::splat(self.cube_size), |ground| Vec3::new(ground.size(), 0.0, ground.size())),
             largest_radius: self.radius_range[1],
             keep_clear: &keep_clear,
@@ -175,7 +175,7 @@ impl Scatter {
             huddling: clustering.map_or(0.0, |clustering| clustering.strength * HUDDLING),
         };
         let capacity = self.capacity(ground.map(Ground::size)).0;
-        board.throw(self.count, capacity, radius).map_err(|crowded| match crowded {
+        tiling.throw(self.count, capacity, radius).map_err(|crowded| match crowded {
             Crowded::Jammed => jammed(),
             Crowded::Masked(open) => {
                 let (count, share, most) = (self.count, open * 100.0, (capacity as f32 * open) as usize);
