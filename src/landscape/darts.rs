@@ -3,6 +3,8 @@
 //! The space is cut into tiles, coloured so that no two of a colour touch. The tiles of one colour
 //! are filled at once, each clear of its neighbours, so rocks straddle borders and no lattice shows.
 
+use std::ops::Range;
+
 use glam::{IVec3, Vec2, Vec3};
 use rand::RngExt;
 use rayon::prelude::*;
@@ -20,6 +22,8 @@ const UNEVEN_DARTS: usize = 100_000;
 const SURVEY_SAMPLES: usize = 1 << 18;
 /// What is left of a tile's share after a dart found no room in it.
 const FILLING_UP: f32 = 0.2;
+/// Tiles that are filled at once. It bounds the memory held in small lists.
+const TILES_PER_BATCH: usize = 4096;
 /// How many times as wide a rock must be for another to lie about it.
 const HOST_SIZE: f32 = 1.8;
 
@@ -46,6 +50,27 @@ struct Share {
     peak: f32,
     /// The part of the tile in which it is not 0.
     open: f32,
+}
+
+/// The discs that have landed. They share one list, which the allocator can give back whole.
+struct Landed {
+    discs: Vec<Disc>,
+    /// Each tile's run of them.
+    tiles: Vec<Range<usize>>,
+}
+
+impl Landed {
+    fn of(&self, tile: usize) -> &[Disc] {
+        &self.discs[self.tiles[tile].clone()]
+    }
+
+    /// The tile's earlier discs, if it has any, move to the end.
+    fn add(&mut self, tile: usize, discs: &[Disc]) {
+        let start = self.discs.len();
+        self.discs.extend_from_within(self.tiles[tile].clone());
+        self.discs.extend_from_slice(discs);
+        self.tiles[tile] = start..self.discs.len();
+    }
 }
 
 pub(super) struct Tiling<'a> {
@@ -75,10 +100,10 @@ impl Tiling<'_> {
         count: usize,
         capacity: usize,
         radius: impl Fn(f32) -> f32 + Sync,
-    ) -> Result<Vec<Vec<Disc>>, Crowded> {
+    ) -> Result<Vec<Disc>, Crowded> {
         let layout = self.layout(count);
-        let mut tiles: Vec<Vec<Disc>> = vec![Vec::new(); layout.element_product() as usize];
-        let (total, obstacles) = (tiles.len(), self.obstacles(layout));
+        let (total, obstacles) = (layout.element_product() as usize, self.obstacles(layout));
+        let mut landed = Landed { discs: Vec::with_capacity(count), tiles: vec![0..0; total] };
         let mut shares = self.density.map(|density| self.survey(layout, density, radius(0.0)));
         if let Some(shares) = &shares {
             let open = (shares.iter().map(|share| f64::from(share.open)).sum::<f64>() / total as f64) as f32;
@@ -88,35 +113,35 @@ impl Tiling<'_> {
         }
 
         for round in 0..ROUNDS {
-            let missing = count - tiles.iter().map(Vec::len).sum::<usize>();
+            let missing = count - landed.tiles.iter().map(Range::len).sum::<usize>();
             if missing == 0 {
-                return Ok(tiles);
+                return Ok((0..total).flat_map(|tile| landed.of(tile)).copied().collect());
             }
             let shift = stream(self.seed, Purpose::Darts, !(round as u64)).random_range(0..total as u64) as usize;
             let quotas = quotas(missing, total, shift, shares.as_deref());
-            for colour in 0..8 {
-                let due = (0..total)
-                    .into_par_iter()
-                    .filter(|&tile| (place(tile, layout) & 1).dot(IVec3::new(1, 2, 4)) == colour && quotas[tile] > 0);
-                let thrown: Vec<_> = due
-                    .map(|tile| {
-                        let mut random = stream(self.seed, Purpose::Darts, (round * total + tile) as u64);
-                        let mut radii: Vec<f32> = (0..quotas[tile]).map(|_| radius(random.random())).collect();
-                        // Largest first, while there is still room for them.
-                        radii.sort_by(|a, b| b.total_cmp(a));
-                        let taken = self.taken(tile, layout, &tiles, &obstacles[tile], radii[0]);
-                        let peak = shares.as_ref().map_or(1.0, |shares| shares[tile].peak);
-                        let landed = self.fill(self.bounds(tile, layout), taken, &radii, peak, &mut random);
-                        (tile, [&tiles[tile], &landed[..]].concat())
-                    })
-                    .collect();
-                for (tile, discs) in thrown {
+            let mut due: [Vec<usize>; 8] = Default::default();
+            for tile in (0..total).filter(|&tile| quotas[tile] > 0) {
+                let colour = (place(tile, layout) & 1).dot(IVec3::new(1, 2, 4));
+                due[colour as usize].push(tile);
+            }
+            for batch in due.iter().flat_map(|of_one_colour| of_one_colour.chunks(TILES_PER_BATCH)) {
+                let throw = |&tile: &usize| {
+                    let mut random = stream(self.seed, Purpose::Darts, (round * total + tile) as u64);
+                    let mut radii: Vec<f32> = (0..quotas[tile]).map(|_| radius(random.random())).collect();
+                    // Largest first, while there is still room for them.
+                    radii.sort_by(|a, b| b.total_cmp(a));
+                    let taken = self.taken(tile, layout, &landed, &obstacles[tile], radii[0]);
+                    let peak = shares.as_ref().map_or(1.0, |shares| shares[tile].peak);
+                    self.fill(self.bounds(tile, layout), taken, &radii, peak, &mut random)
+                };
+                let thrown: Vec<Vec<Disc>> = batch.par_iter().map(throw).collect();
+                for (&tile, discs) in batch.iter().zip(thrown) {
                     if let Some(shares) = &mut shares
-                        && discs.len() < tiles[tile].len() + quotas[tile] as usize
+                        && discs.len() < quotas[tile] as usize
                     {
                         shares[tile].mean *= FILLING_UP;
                     }
-                    tiles[tile] = discs;
+                    landed.add(tile, &discs);
                 }
             }
         }
@@ -180,12 +205,12 @@ impl Tiling<'_> {
     }
 
     /// What a disc of at most this `radius` could hit in a tile.
-    fn taken(&self, tile: usize, layout: IVec3, tiles: &[Vec<Disc>], obstacles: &[u32], radius: f32) -> Vec<Disc> {
+    fn taken(&self, tile: usize, layout: IVec3, landed: &Landed, obstacles: &[u32], radius: f32) -> Vec<Disc> {
         let ([low, size], place) = (self.bounds(tile, layout), place(tile, layout));
         let neighbours = (0..27).map(|index| place + IVec3::new(index % 3, index / 3 % 3, index / 9) - 1);
         neighbours
             .filter(|place| place.cmpge(IVec3::ZERO).all() && place.cmplt(layout).all())
-            .flat_map(|place| &tiles[tile_at(place, layout)])
+            .flat_map(|place| landed.of(tile_at(place, layout)))
             .chain(obstacles.iter().map(|&index| &self.keep_clear[index as usize]))
             .filter(|disc| disc.overlaps(&Disc { centre: disc.centre.clamp(low, low + size), radius }))
             .copied()

@@ -8,40 +8,81 @@ use super::Mesh;
 const ON_FACE: f64 = 1e-5;
 const FLAT: f64 = 2e-3;
 
+struct Face {
+    corners: [usize; 3],
+    normal: DVec3,
+    offset: f64,
+}
+
+impl Face {
+    fn new(corners: [usize; 3], points: &[DVec3]) -> Self {
+        let [a, b, c] = corners.map(|corner| points[corner]);
+        let normal = (b - a).cross(c - a).normalize_or_zero();
+        Self { corners, normal, offset: normal.dot(a) }
+    }
+
+    fn height(&self, point: DVec3) -> f64 {
+        self.normal.dot(point) - self.offset
+    }
+}
+
+/// A point that is not enclosed yet, and the face that it is highest above.
+struct Outlier {
+    point: DVec3,
+    height: f64,
+    face: [usize; 3],
+}
+
+impl Outlier {
+    fn new(point: DVec3, faces: &[Face]) -> Self {
+        let mut outlier = Self { point, height: f64::MIN, face: [0; 3] };
+        outlier.meet(faces);
+        outlier
+    }
+
+    fn meet(&mut self, faces: &[Face]) {
+        for face in faces {
+            let height = face.height(self.point);
+            if height > self.height {
+                (self.height, self.face) = (height, face.corners);
+            }
+        }
+    }
+}
+
 /// Grows a tetrahedron by the point farthest outside it, until none is left or `max_corners` are
 /// used. `None` if the points have no volume or are not finite.
 pub(super) fn enclose(points: &[Vec3], max_corners: usize) -> Option<Mesh> {
     if !points.iter().all(|point| point.is_finite()) {
         return None;
     }
-    let mut outside: Vec<DVec3> = points.iter().map(|point| point.as_dvec3()).collect();
-    let (mut corners, size) = tetrahedron(&outside)?;
-    let mut faces = vec![[0, 2, 1], [0, 1, 3], [1, 2, 3], [2, 0, 3]];
+    let points: Vec<DVec3> = points.iter().map(|point| point.as_dvec3()).collect();
+    let (mut corners, size) = tetrahedron(&points)?;
+    let mut faces = Vec::from([[0, 2, 1], [0, 1, 3], [1, 2, 3], [2, 0, 3]].map(|face| Face::new(face, &corners)));
+    let mut outside: Vec<Outlier> = points.iter().map(|&point| Outlier::new(point, &faces)).collect();
 
     while corners.len() < max_corners {
-        let planes: Vec<(DVec3, f64)> = faces
-            .iter()
-            .map(|face| {
-                let [a, b, c] = face.map(|corner: usize| corners[corner]);
-                let normal = (b - a).cross(c - a).normalize_or_zero();
-                (normal, normal.dot(a))
-            })
-            .collect();
-        let height =
-            |point: DVec3| planes.iter().map(|(normal, offset)| normal.dot(point) - offset).fold(f64::MIN, f64::max);
-        outside.retain(|&point| height(point) > ON_FACE * size);
-        let Some((apex, _)) = farthest(&outside, height) else { break };
-
-        let mut seen = planes.iter().map(|(normal, offset)| normal.dot(apex) - offset > ON_FACE * size * 0.01);
-        let edges: Vec<[usize; 2]> = faces
-            .extract_if(.., |_| seen.next() == Some(true))
-            .flat_map(|[a, b, c]| [[a, b], [b, c], [c, a]])
-            .collect();
+        outside.retain(|outlier| outlier.height > ON_FACE * size);
+        let Some(&Outlier { point: apex, .. }) = outside.iter().max_by(|a, b| a.height.total_cmp(&b.height)) else {
+            break;
+        };
+        let seen = faces.extract_if(.., |face| face.height(apex) > ON_FACE * size * 0.01);
+        let seen: Vec<[usize; 3]> = seen.map(|face| face.corners).collect();
+        let edges: Vec<[usize; 2]> = seen.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).collect();
         let horizon = edges.iter().filter(|&&[from, to]| !edges.contains(&[to, from]));
-        faces.extend(horizon.map(|&[from, to]| [from, to, corners.len()]));
+        let kept = faces.len();
         corners.push(apex);
+        faces.extend(horizon.map(|&[from, to]| Face::new([from, to, corners.len() - 1], &corners)));
+        for outlier in &mut outside {
+            if seen.contains(&outlier.face) {
+                *outlier = Outlier::new(outlier.point, &faces);
+            } else {
+                outlier.meet(&faces[kept..]);
+            }
+        }
     }
 
+    let faces: Vec<[usize; 3]> = faces.iter().map(|face| face.corners).collect();
     // A later corner can bury an earlier one.
     let used: Vec<usize> = (0..corners.len()).filter(|corner| faces.as_flattened().contains(corner)).collect();
     let indices = faces.as_flattened().iter().map(|corner| used.partition_point(|other| other < corner) as u32);

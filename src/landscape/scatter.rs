@@ -122,7 +122,7 @@ impl Scatter {
         ((room * density) as usize, density)
     }
 
-    /// The bounding spheres of the rocks, in batches of near neighbours. `density` is the caller's.
+    /// The bounding spheres of the rocks, with near neighbours together. `density` is the caller's.
     pub(crate) fn throw(
         &self,
         ground: Option<&Ground>,
@@ -130,7 +130,7 @@ impl Scatter {
         clustering: Option<&Clustering>,
         rocks: impl Iterator<Item = Disc>,
         seed: u64,
-    ) -> Result<Vec<Vec<Disc>>, Error> {
+    ) -> Result<Vec<Disc>, Error> {
         self.validate(ground.map(Ground::size))?;
         let taken = self.keep_clear.iter().map(|&(centre, radius)| Disc { centre, radius }).chain(rocks);
         // What hangs above the tallest rock takes no room on the ground.
@@ -156,7 +156,7 @@ impl Scatter {
             if density.is_some() {
                 return Err(Error::invalid("rocks.ring", "cannot have a mask or a density"));
             }
-            return Ok(vec![ring.throw(self.count, radius, &keep_clear, seed).ok_or_else(jammed)?]);
+            return ring.throw(self.count, radius, &keep_clear, seed).ok_or_else(jammed);
         }
 
         let combined = |Disc { centre, radius }: Disc| {
@@ -225,7 +225,7 @@ mod tests {
     use super::*;
 
     fn throw(scatter: &Scatter, ground: Option<&Ground>) -> Vec<Disc> {
-        let discs = scatter.throw(ground, None, None, std::iter::empty(), 7).unwrap().concat();
+        let discs = scatter.throw(ground, None, None, std::iter::empty(), 7).unwrap();
         assert_eq!(discs.len(), scatter.count);
         for (index, disc) in discs.iter().enumerate() {
             assert!(discs[..index].iter().all(|other| other.centre.distance(disc.centre) > other.radius + disc.radius));

@@ -12,8 +12,8 @@ use crate::{
     physics::{BodyId, MAX_SPEED, Velocity},
 };
 
-/// Tiles of scattered rocks that are seated at once. It bounds the memory held besides the world.
-const TILES_PER_BATCH: usize = 4096;
+/// Rocks that are seated at once. It bounds the memory held besides the world.
+const BATCH: usize = 1 << 16;
 /// At full clustering, the share of a rock's colour that it has in common with its neighbours.
 const KINSHIP: f32 = 0.8;
 
@@ -68,17 +68,15 @@ impl Simulation {
         let ground = self.environment.ground.clone();
         let clustered = ground.as_ref().filter(|_| scatter.clustering > 0.0);
         let clustering = clustered.map(|ground| Clustering::new(scatter.clustering, ground, self.settings.seed));
-        let mut tiles =
-            scatter.throw(ground.as_ref(), density, clustering.as_ref(), discs, seed)?.into_iter().peekable();
+        let thrown = scatter.throw(ground.as_ref(), density, clustering.as_ref(), discs, seed)?;
 
         let is_held = self.environment.ground.is_some() || self.environment.gravity == 0.0;
         let rests = is_held && self.mutual.is_none();
         self.reserve_archetypes(world, scatter.count + existing, rests);
         self.report.open().spawned.reserve_exact(scatter.count);
-        while tiles.peek().is_some() {
+        for discs in thrown.chunks(BATCH) {
             progress(0.3 + 0.6 * (self.ids.next() - first_id) as f32 / scatter.count.max(1) as f32);
-            let discs: Vec<Disc> = tiles.by_ref().take(TILES_PER_BATCH).flatten().collect();
-            let grow = |(disc, id): (Disc, u32)| {
+            let grow = |(&disc, id): (&Disc, u32)| {
                 let Seed { pose, radius, shape, mut appearance } =
                     Seed::grow(disc, ground.as_ref(), &self.environment.shapes, choice, seed, id.into());
                 if let Some(clustering) = &clustering {
@@ -87,7 +85,7 @@ impl Simulation {
                 (self.new_rock(id, shape, radius), appearance, pose)
             };
             let ids = self.ids.next()..self.ids.next() + discs.len() as u32;
-            let rocks: Vec<_> = discs.into_par_iter().zip(ids.clone()).map(grow).collect();
+            let rocks: Vec<_> = discs.par_iter().zip(ids.clone()).map(grow).collect();
             self.ids.take(ids);
             if rests {
                 let batch = rocks.into_iter().map(|(rock, appearance, pose)| (rock, appearance, pose, Dormant));
@@ -100,6 +98,8 @@ impl Simulation {
                 }
             }
         }
+        // Before the grid grows, which would raise the peak.
+        drop(thrown);
         self.grid.fill(|visit| {
             for (entity, rock, pose) in
                 world.query_mut::<(Entity, &Rock, &Pose)>().into_iter().filter(|(_, rock, _)| rock.id >= first_id)
