@@ -13,7 +13,7 @@ use super::{
     pair::{CROSSING, Sweep},
     rest::Blow,
     sector::{Round, SECTOR_SLOTS, Sector},
-    solver::{Solver, for_each},
+    solver::{Solver, among_threads, for_each},
     with_room,
 };
 use crate::landscape::{Ground, Shapes};
@@ -23,6 +23,8 @@ const SKIN: f32 = 0.25;
 const THICKEST_SKIN: f32 = 0.5;
 /// The fewest moving bodies that are worth waking threads for.
 const PARALLEL_BODIES: usize = 256;
+/// Free slots that cost too little to give up.
+const SPARE_SLOTS: usize = 8192;
 
 /// Each tick: [`update`](Self::update) the moving bodies, run [`touch`](Self::touch) until it wakes
 /// no more, and [`solve`](Self::solve).
@@ -86,22 +88,47 @@ impl Graph {
     }
 
     fn occupy(&mut self, body: Body) -> Slot {
-        let all = &mut self.all;
-        let slot = self.free.pop().unwrap_or(Slot(all.bodies.len() as u32));
-        if slot.index() == all.bodies.len() {
-            let len = slot.index() + 1;
-            all.bodies.push(body);
-            all.states.resize(len, State::default());
-            all.sweeps.resize(len, Sweep::default());
-            all.driven.resize(len, Driven::default());
-            all.spheres.resize(len, Sphere::NONE);
-            all.old_spheres.resize(len, Sphere::NONE);
-            all.inertial_masses.resize(len, 0.0);
-            self.sectors.resize_with(1 + len.div_ceil(SECTOR_SLOTS), Sector::default);
+        let slot = self.free.pop().unwrap_or(Slot(self.all.bodies.len() as u32));
+        if slot.index() == self.all.bodies.len() {
+            self.set_slots(slot.index() + 1);
         }
+        let all = &mut self.all;
         (all.bodies[slot.index()], all.inertial_masses[slot.index()]) = (body, body.mass);
         all.sweeps[slot.index()] = Sweep { position: body.position.into(), radius: body.radius, ..Sweep::default() };
         slot
+    }
+
+    #[cfg(test)]
+    pub fn slots(&self) -> usize {
+        self.all.bodies.len()
+    }
+
+    fn set_slots(&mut self, len: usize) {
+        let all = &mut self.all;
+        all.bodies.resize(len, Body::default());
+        all.states.resize(len, State::default());
+        all.sweeps.resize(len, Sweep::default());
+        all.driven.resize(len, Driven::default());
+        all.spheres.resize(len, Sphere::NONE);
+        all.old_spheres.resize(len, Sphere::NONE);
+        all.inertial_masses.resize(len, 0.0);
+        self.sectors.resize_with(1 + len.div_ceil(SECTOR_SLOTS), Sector::default);
+    }
+
+    /// Every tick scans the slots, so once a crowd has gone the last ones are given up, and the first
+    /// are used again first. Call it between ticks.
+    pub fn shrink(&mut self) {
+        let mut len = self.all.bodies.len();
+        if self.free.len() < SPARE_SLOTS.max(len / 2) {
+            return;
+        }
+        self.free.sort_unstable();
+        while self.free.pop_if(|last| last.index() + 1 == len).is_some() {
+            len -= 1;
+        }
+        self.free.reverse();
+        self.set_slots(len);
+        self.index.merge(&self.all.old_spheres);
     }
 
     fn note_change(&mut self, slot: Slot) {
@@ -134,6 +161,11 @@ impl Graph {
 
     pub fn body(&self, slot: Slot) -> &Body {
         &self.all.bodies[slot.index()]
+    }
+
+    /// Whether a round is spread over threads.
+    pub fn is_crowded(&self) -> bool {
+        self.moving >= PARALLEL_BODIES
     }
 
     pub fn is_moving(&self, slot: Slot) -> bool {
@@ -248,6 +280,7 @@ impl Graph {
     /// The first round of a tick finds all contacts.
     pub fn touch(&mut self, ground: Option<&Ground>) {
         let is_first = !std::mem::replace(&mut self.has_touched, true);
+        let in_parallel = self.is_crowded();
         let Self { all, index, sectors, changed, width, .. } = self;
         sectors[0].contacts.clear();
         if !changed.is_empty() {
@@ -256,7 +289,6 @@ impl Graph {
                 changed.iter().copied().filter(|slot| all.spheres[slot.index()] != all.old_spheres[slot.index()]);
             index.update(moved, &all.spheres);
         }
-        let in_parallel = self.moving >= PARALLEL_BODIES;
         for_each(&mut sectors[1..], in_parallel, |sector_index, sector| {
             let _span = in_parallel.then(|| info_span!("touch_batch").entered());
             width.run(Round { sector, first_slot: sector_index * SECTOR_SLOTS, bodies: all, index, ground, is_first });
@@ -327,17 +359,10 @@ impl Graph {
         movers.clear();
         movers.extend(all.states.iter().zip(0..).filter(|(state, _)| state.is_moving).map(|(_, slot)| Slot(slot)));
         solver.arrange(movers, all);
-        let in_parallel = solver.is_parallel();
-        let mut work = || {
+        among_threads(solver.is_parallel(), || {
             solver.solve(all, sectors, *width);
             take_notes(all, sectors, solver);
-        };
-        if in_parallel {
-            // From outside rayon's threads, each of the passes would put this one to sleep.
-            rayon::scope(|_| work());
-        } else {
-            work();
-        }
+        });
         loads.conclude(all, movers, sectors, solver, blows);
         backstop(all, &sectors[0].contacts, solver, loads);
 

@@ -264,11 +264,17 @@ impl Index {
         // Merging once the small table has cost as much as a merge keeps both within twice the least.
         self.spent += self.recent_slots.len();
         if self.spent > spheres.len() || self.recent_slots.len() * 2 > spheres.len() {
-            self.merged.fill((0..spheres.len() as u32).map(Slot), spheres);
-            self.recent_slots.drain(..).for_each(|slot| self.is_recent[slot.index()] = false);
-            self.spent = 0;
+            self.merge(spheres);
+        } else {
+            self.recent.fill(self.recent_slots.iter().copied(), spheres);
         }
-        self.recent.fill(self.recent_slots.iter().copied(), spheres);
+    }
+
+    /// Files all spheres afresh.
+    pub fn merge(&mut self, spheres: &[Sphere]) {
+        self.merged.fill((0..spheres.len() as u32).map(Slot), spheres);
+        self.recent_slots.drain(..).for_each(|slot| self.is_recent[slot.index()] = false);
+        self.spent = 0;
     }
 
     /// Fills `found` with the slots whose spheres meet this one.

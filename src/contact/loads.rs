@@ -1,11 +1,12 @@
 //! What a solve's impulses mean for each body.
 
 use glam::{Vec3, Vec3A};
+use tracing::info_span;
 
 use super::{
     bodies::Bodies,
     body::{Contact, Slot, Twist, touching_distance},
-    rest::{Blow, gives_way},
+    rest::{Blow, gives_way, is_too_steep},
     sector::Sector,
     solver::{Solver, for_each},
     with_room,
@@ -26,6 +27,8 @@ const HARDEST_PUSH: f32 = 4.0;
 pub(crate) struct Outcome {
     /// The ground or a resting body holds it against its pull.
     pub has_footing: bool,
+    /// See [`Body::leans`](super::Body::leans).
+    pub leans: bool,
     /// Its deepest overlap with another body, in touching distances, if that is over 1.
     pub overlap: f32,
     /// For a body in a backend, the change of velocity from the contacts that the backend cannot see:
@@ -55,7 +58,8 @@ pub(super) struct Notes {
     pub hits: Vec<Hit>,
     /// The few that concern more than their bodies' velocities, with the impulse that those moved under.
     contacts: Vec<(Contact, Vec3)>,
-    footings: Vec<Slot>,
+    /// Each with whether the body leans there.
+    footings: Vec<(Slot, bool)>,
     /// Impulses on resting bodies, past what those are known to hold.
     pushes: Vec<(Slot, Vec3)>,
 }
@@ -76,6 +80,7 @@ fn sides(contact: &Contact) -> [(Slot, Slot, f32); 2] {
 /// Hands each contact its impulse, and takes notes.
 pub(super) fn take_notes(all: &Bodies, sectors: &mut [Sector], solver: &Solver) {
     for_each(sectors, solver.is_parallel(), |index, Sector { contacts, pairs, notes, .. }| {
+        let _span = solver.is_parallel().then(|| info_span!("notes_batch").entered());
         notes.hits.clear();
         solver.collect(index, contacts, |place, contact, travel, speed| {
             if speed > all.space.hard_hit && contact.load() > 0.0 {
@@ -90,7 +95,7 @@ pub(super) fn take_notes(all: &Bodies, sectors: &mut [Sector], solver: &Solver) 
                     let (body, theirs) = (&all.bodies[slot.index()], all.states[other.index()]);
                     let is_worlds_edge = other == Slot::GROUND && contact.normal.y == 0.0;
                     if !theirs.is_moving && !is_worlds_edge && contact.impulse.y * sign * body.pull > 0.0 {
-                        notes.footings.push(slot);
+                        notes.footings.push((slot, other == Slot::GROUND && is_too_steep(contact)));
                     }
                     is_notable |= (theirs.is_moving && all.inertial_masses[other.index()] > MASS_STEP * body.mass)
                         || (body.in_backend && all.states[slot.index()].is_moving && !all.is_backends(contact));
@@ -145,7 +150,10 @@ impl Loads {
         self.pushes.resize(all.bodies.len(), Vec3A::ZERO);
         movers.iter().for_each(|slot| self.outcomes[slot.index()] = Outcome::default());
         for Sector { notes, .. } in &mut *sectors {
-            notes.footings.drain(..).for_each(|slot| self.outcomes[slot.index()].has_footing = true);
+            for (slot, leans) in notes.footings.drain(..) {
+                self.outcomes[slot.index()].has_footing = true;
+                self.outcomes[slot.index()].leans |= leans;
+            }
             notes.contacts.drain(..).for_each(|(contact, travel)| self.add(all, &contact, travel));
             notes.pushes.iter().for_each(|&(slot, impulse)| self.pushes[slot.index()] += Vec3A::from(impulse));
         }

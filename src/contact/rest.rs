@@ -1,9 +1,9 @@
 //! What moving bodies do to resting ones. A resting body is immovable until it is struck, pushed
 //! harder than it can hold, or left without support.
 
-use glam::{Vec3, Vec3A};
+use glam::{Vec3, Vec3A, Vec3Swizzles};
 
-use super::body::{Body, Slot};
+use super::body::{Body, Contact, Slot};
 
 /// Metres a second squared: the pull under which the speeds below are given.
 const EARTH: f32 = 9.81;
@@ -43,10 +43,16 @@ impl Blow {
     }
 }
 
-/// Whether a touch in `direction`, towards a body with this `pull`, could be holding it.
+/// Whether a touch in `direction`, towards a resting body, could be holding it.
 #[inline(always)]
-pub(crate) fn could_bear(direction: Vec3, pull: f32) -> bool {
-    pull != 0.0 && direction.y * pull.signum() > LOWEST_SUPPORT
+pub(crate) fn could_bear(direction: Vec3, body: &Body) -> bool {
+    body.pull != 0.0 && (body.leans || direction.y * body.pull.signum() > LOWEST_SUPPORT)
+}
+
+/// Whether a body would slide down a face, if nothing else pressed on it.
+#[inline(always)]
+pub(super) fn is_too_steep(contact: &Contact) -> bool {
+    contact.normal.xz().length_squared() > (contact.surface.friction * contact.normal.y).powi(2)
 }
 
 /// Metres a second.

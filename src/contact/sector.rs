@@ -203,7 +203,7 @@ fn watch_support(all: &Bodies, pair: &mut Pair, old_gap: f32, old: &[Contact], b
     let touching = touching_distance(lower.radius.min(upper.radius));
     if states.iter().any(|state| state.is_moving != state.was_moving) {
         let gap = old_gap.min(pair.gap);
-        let bears = gap < NEAR * touching && could_bear(direction, upper.pull);
+        let bears = gap < NEAR * touching && could_bear(direction, upper);
         let bears_until = bears.then_some(touching.max(gap + touching * (NEAR - 1.0)));
         pair.bond = Bond { bears_until, held: old.iter().map(Contact::load).sum() };
     }

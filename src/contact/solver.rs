@@ -87,6 +87,12 @@ pub(super) fn for_each<T: Send>(items: &mut [T], in_parallel: bool, work: impl F
     }
 }
 
+/// Runs `work`, which has several parallel steps, on one of rayon's threads. From outside them, each
+/// step would put the caller to sleep and wake it.
+pub(crate) fn among_threads(in_parallel: bool, work: impl FnOnce() + Send) {
+    if in_parallel { rayon::scope(|_| work()) } else { work() }
+}
+
 impl Solver {
     pub fn is_parallel(&self) -> bool {
         self.slabs > 1
@@ -157,7 +163,10 @@ impl Solver {
         if tickets.len() < sectors.len() {
             tickets.resize_with(sectors.len(), Tickets::default);
         }
-        for_each(&mut tickets[..sectors.len()], in_parallel, |index, tickets| self.deal(all, &sectors[index], tickets));
+        for_each(&mut tickets[..sectors.len()], in_parallel, |index, tickets| {
+            let _span = in_parallel.then(|| info_span!("deal_batch").entered());
+            self.deal(all, &sectors[index], tickets);
+        });
         self.tickets = tickets;
 
         let Self { tasks, tickets, velocities, inertias, stride, slabs, .. } = self;
@@ -201,7 +210,7 @@ impl Solver {
                 .par_chunks(*stride)
                 .zip(velocities.par_chunks_mut(*stride))
                 .zip(inertias.par_chunks_mut(*stride))
-                .for_each(load);
+                .for_each(|slab| info_span!("load_batch").in_scope(|| load(slab)));
         } else {
             load(((slots, velocities), inertias));
         }

@@ -3,7 +3,7 @@ use rand::RngExt;
 use rapier3d::parry::{math::Pose, query, shape::ConvexPolyhedron};
 
 use super::{
-    Body, Graph, Slot, Space, Surface,
+    Body, Graph, Slot, Space, Surface, Twist,
     body::Form,
     closest::{Features, Hulls},
     lanes::Width,
@@ -92,4 +92,45 @@ fn every_vector_width_gives_the_same_bits() {
     let baseline = heap(Width::Baseline);
     assert!(baseline.iter().all(|(position, _)| position.y > 0.0), "they fell through");
     assert!(baseline == heap(Width::widest()));
+}
+
+fn empty_graph(shapes: &Shapes) -> Graph {
+    Graph::new(Space { shapes: shapes.clone(), ground_surface: Surface::default(), hard_hit: 1.0, timestep: 0.02 })
+}
+
+#[test]
+fn a_body_that_leans_is_woken_when_one_above_it_leaves() {
+    let shapes = Shapes::new(vec![crate::Shape::sphere()]).unwrap();
+    let ball = random_body(&shapes, 0.3, &mut stream(1, Purpose::Spawn, 0));
+    for leans in [false, true] {
+        let (mut graph, mut woken) = (empty_graph(&shapes), Vec::new());
+        let (lower, upper) = (graph.add(Body { leans, ..ball }), graph.add(ball));
+        for height in [0.6, 0.7] {
+            graph.update(upper, Body { position: Vec3A::Y * height, ..ball });
+            graph.touch(None);
+            graph.land_blows(&mut woken);
+        }
+        assert_eq!(woken == [lower], leans);
+    }
+}
+
+#[test]
+fn the_slots_of_a_crowd_that_has_gone_are_given_up_and_the_rest_still_meet() {
+    let (shapes, mut random) = (Shapes::generate(1), stream(1, Purpose::Spawn, 0));
+    let (mut graph, body) = (empty_graph(&shapes), random_body(&shapes, 0.3, &mut random));
+    let slots: Vec<Slot> = (0..20_000).map(|x| graph.add(Body { position: Vec3A::X * x as f32, ..body })).collect();
+    graph.touch(None);
+    graph.solve();
+    slots.iter().filter(|slot| slot.index() != 300).for_each(|&slot| graph.remove(slot));
+    graph.touch(None);
+    graph.solve();
+    graph.shrink();
+
+    let falling = Body { position: graph.body(Slot(300)).position + Vec3A::Y * 0.7, ..body };
+    let slot = graph.add(falling);
+    graph.update(slot, Body { twist: Twist { linear: Vec3A::NEG_Y * 30.0, ..Twist::default() }, ..falling });
+    graph.touch(None);
+    graph.solve();
+    assert_eq!(graph.hits().map(|hit| hit.bodies).collect::<Vec<_>>(), [[Slot(300), Slot(1)]]);
+    assert_eq!(graph.slots(), 301);
 }

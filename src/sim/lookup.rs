@@ -16,8 +16,14 @@ pub(super) struct Neighbour<'a> {
 /// Random access to rocks. It answers `None` for an entity that is gone.
 pub(super) struct Rocks<'a>(PreparedView<'a, Columns>);
 
-type Columns =
-    (&'static Rock, &'static Pose, Option<&'static Velocity>, Option<&'static Motion>, Satisfies<&'static Full>, Satisfies<&'static Dormant>);
+type Columns = (
+    &'static Rock,
+    &'static Pose,
+    Option<&'static Velocity>,
+    Option<&'static Motion>,
+    Satisfies<&'static Full>,
+    Satisfies<&'static Dormant>,
+);
 
 impl Rocks<'_> {
     #[inline]

@@ -26,6 +26,8 @@ pub(super) struct Members {
     entities: Vec<Option<(Slot, Entity)>>,
     /// All the resting rocks of these cells are members.
     cells: FxHashSet<CellKey>,
+    /// The rocks, members or not, that [leaned](Body::leans) when they last came to rest.
+    leaning: FxHashSet<Entity>,
     /// Scratch.
     reached: FxHashSet<CellKey>,
     arrivals: Vec<(u32, Entity)>,
@@ -43,6 +45,7 @@ impl Members {
             slots: FxHashMap::default(),
             entities: Vec::new(),
             cells: FxHashSet::default(),
+            leaning: FxHashSet::with_capacity_and_hasher(256, Default::default()),
             reached: FxHashSet::default(),
             arrivals: Vec::new(),
         };
@@ -60,8 +63,20 @@ impl Members {
         Immersion::of(rock, pose, self.water_level, &self.shapes)
     }
 
-    pub fn resting_body(&self, rock: &Rock, pose: &Pose) -> Body {
-        rock.body(*pose, self.gravity * self.immersion(rock, pose).weight())
+    pub fn resting_body(&self, entity: Entity, rock: &Rock, pose: &Pose) -> Body {
+        let pull = self.gravity * self.immersion(rock, pose).weight();
+        Body { leans: self.leaning.contains(&entity), ..rock.body(*pose, pull) }
+    }
+
+    /// Makes a rock immovable, as it is now.
+    pub fn rest(&mut self, entity: Entity, rock: &Rock, pose: &Pose, leans: bool) {
+        if leans {
+            self.leaning.insert(entity);
+        } else {
+            self.leaning.remove(&entity);
+        }
+        let slot = self.admit(entity, rock, pose);
+        self.graph.rest(slot, self.resting_body(entity, rock, pose));
     }
 
     pub fn entity(&self, slot: Slot) -> Option<Entity> {
@@ -73,7 +88,7 @@ impl Members {
         if let Some(&slot) = self.slots.get(&entity) {
             return slot;
         }
-        let slot = self.graph.add(self.resting_body(rock, pose));
+        let slot = self.graph.add(self.resting_body(entity, rock, pose));
         if self.entities.len() <= slot.index() {
             self.entities.resize(slot.index() + 1, None);
         }
@@ -110,7 +125,19 @@ impl Members {
         self.graph.search_again();
     }
 
-    pub fn remove(&mut self, entity: Entity) {
+    /// For a rock that is gone.
+    pub fn forget(&mut self, entity: Entity) {
+        self.remove(entity);
+        self.leaning.remove(&entity);
+    }
+
+    /// The same for all that no longer `exist`. It visits every member.
+    pub fn forget_others(&mut self, exists: impl Fn(Entity) -> bool) {
+        self.retain(|_, _, entity| exists(entity));
+        self.leaning.retain(|&entity| exists(entity));
+    }
+
+    fn remove(&mut self, entity: Entity) {
         if let Some(slot) = self.slots.remove(&entity) {
             self.entities[slot.index()] = None;
             self.graph.remove(slot);
@@ -118,7 +145,7 @@ impl Members {
     }
 
     /// Removes the members that `keep` does not pass. It visits them all.
-    pub fn retain(&mut self, keep: impl Fn(&Graph, Slot, Entity) -> bool) {
+    fn retain(&mut self, keep: impl Fn(&Graph, Slot, Entity) -> bool) {
         for index in 0..self.entities.len() {
             if let Some((slot, entity)) = self.entities[index]
                 && !keep(&self.graph, slot, entity)
@@ -130,6 +157,7 @@ impl Members {
 
     /// Lets go of the resting rocks that no moving one can reach.
     pub fn retire(&mut self, grid: &Grid) {
+        self.graph.shrink();
         let mut reached = std::mem::take(&mut self.reached);
         for (centre, radius) in self.graph.reach() {
             grid.cells_reaching(centre, radius + Graph::THICKEST_SKIN, |cell, _| _ = reached.insert(cell));

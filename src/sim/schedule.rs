@@ -175,7 +175,7 @@ impl Simulation {
     fn forget_despawned(&mut self, world: &mut World) {
         let rocks = count::<()>(world);
         if std::mem::replace(&mut self.rock_count, rocks) != rocks {
-            self.members.retain(|_, _, entity| world.satisfies::<&Rock>(entity));
+            self.members.forget_others(|entity| world.satisfies::<&Rock>(entity));
         }
     }
 

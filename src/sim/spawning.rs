@@ -244,7 +244,7 @@ impl Simulation {
         let (&rock, &pose, motion) =
             world.query_one_mut::<(&Rock, &Pose, Option<&Motion>)>(entity).map_err(|_| Error::NotARock(entity))?;
         self.grid.remove(entity, motion.map_or(self.grid.key(pose.position, rock.radius), |motion| motion.cell));
-        self.members.remove(entity);
+        self.members.forget(entity);
         world.despawn(entity).map_err(|_| Error::NotARock(entity))?;
         self.rock_count -= 1;
         self.report.open().despawned.push(entity);
@@ -256,11 +256,16 @@ impl Simulation {
 
     fn drop_what_lay_on(&mut self, world: &mut World, rock: &Rock, pose: Pose) {
         let (shapes, within) = (&self.environment.shapes, 2.0 * touching_distance(rock.radius));
-        let lay_on_it = |other: &Rock, its_pose: &Pose| {
-            let gap = rock.solid(pose, shapes).gap(&other.solid(*its_pose, shapes), within);
-            gap.is_some_and(|gap| could_bear(gap.direction, self.members.resting_body(other, its_pose).pull))
-        };
-        for other in self.select(world, pose.position, rock.radius + within, lay_on_it) {
+        let gap_to =
+            |other: &Rock, its_pose: &Pose| rock.solid(pose, shapes).gap(&other.solid(*its_pose, shapes), within);
+        let touches = |other: &Rock, its_pose: &Pose| gap_to(other, its_pose).is_some();
+        let mut borne = self.select(world, pose.position, rock.radius + within, touches);
+        borne.retain(|&entity| {
+            let Ok((other, its_pose)) = world.query_one_mut::<(&Rock, &Pose)>(entity) else { return false };
+            let body = self.members.resting_body(entity, other, its_pose);
+            gap_to(other, its_pose).is_some_and(|gap| could_bear(gap.direction, &body))
+        });
+        for other in borne {
             self.push(world, other, Velocity::default());
         }
     }

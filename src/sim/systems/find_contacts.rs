@@ -5,7 +5,7 @@ use tracing::instrument;
 
 use super::foresee_impacts::Meeting;
 use crate::{
-    contact::{Body, Slot},
+    contact::{Body, Slot, among_threads},
     landscape::Pose,
     physics::{Environment, MAX_SPEED, Velocity},
     sim::{Full, Motion, Rock, TickReport, grid::Grid, members::Members, moves},
@@ -62,14 +62,16 @@ impl FindContacts {
                 members.graph.strike(slot, velocity * (mass / (mass + rock.mass)), mass);
             }
         }
-        for round in 0..MOST_ROUNDS {
-            if !members.graph.land_blows(&mut self.woken) && round > 0 {
-                break;
+        among_threads(members.graph.is_crowded(), || {
+            for round in 0..MOST_ROUNDS {
+                if !members.graph.land_blows(&mut self.woken) && round > 0 {
+                    break;
+                }
+                self.start_woken(world, members, grid, report);
+                members.admit_neighbours(world, grid);
+                members.graph.touch(environment.ground.as_ref());
             }
-            self.start_woken(world, members, grid, report);
-            members.admit_neighbours(world, grid);
-            members.graph.touch(environment.ground.as_ref());
-        }
+        });
     }
 
     /// Hands the graph every moving rock. New ones join in order of id, so the order of rows decides nothing.

@@ -60,7 +60,9 @@ impl Settle {
         }
         self.still.sort_unstable();
         for (_, entity) in self.still.drain(..) {
-            let Ok((rock, pose, body)) = world.query_one_mut::<(&Rock, &mut Pose, Option<&BodyId>)>(entity) else {
+            let Ok((rock, pose, motion, body)) =
+                world.query_one_mut::<(&Rock, &mut Pose, &Motion, Option<&BodyId>)>(entity)
+            else {
                 continue;
             };
             if let Some(&body) = body {
@@ -74,8 +76,8 @@ impl Settle {
                 }
                 backend.fix(body);
             }
-            let slot = members.admit(entity, rock, pose);
-            members.graph.rest(slot, members.resting_body(rock, pose));
+            let leans = motion.slot.is_some_and(|slot| members.graph.outcome(slot).leans);
+            members.rest(entity, rock, pose, leans);
             moves::settle(world, entity, report);
         }
     }
