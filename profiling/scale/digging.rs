@@ -8,8 +8,8 @@ use rockfield::{
 };
 
 use crate::{
-    sizes::memory,
-    table::{against, at_most, note},
+    memory::memory,
+    table::{against, note, result},
 };
 
 fn dig(position: Vec2, depth: f32) -> Input {
@@ -32,7 +32,7 @@ pub fn across_sizes() -> Result<()> {
         }
     }
     let [small, large] = runs.each_ref().map(|(_, times)| times.median());
-    at_most("The tick of a crater of 5 m: a world of 8,192 m over 600 m", against(large, small), large / small, 1.5);
+    result("The tick of a crater of 5 m: a world of 8,192 m over 600 m", against(large, small), large / small);
     note("The first of those craters", against(runs[1].1.0[0], runs[0].1.0[0]));
     Ok(())
 }

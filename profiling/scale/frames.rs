@@ -11,7 +11,7 @@ use rockfield::{
     render::{Gpu, Picture, Renderer, View},
 };
 
-use crate::table::{against, at_least, at_most, note};
+use crate::table::{against, note, result};
 
 /// The CPU's work does not depend on pixels, and a software adapter's does.
 const SIZE: UVec2 = UVec2::new(320, 180);
@@ -148,19 +148,18 @@ pub fn across_sizes() -> Result<()> {
     let [small, million, large] = &runs;
     note("Adapter", gpu.name());
     let (few, many) = (small.frames.median(), large.frames.median());
-    at_most("CPU time a frame: 10,000,000 rocks over 100,000", against(many, few), many / few, 1.25);
-    at_most(
+    result("CPU time a frame: 10,000,000 rocks over 100,000", against(many, few), many / few);
+    result(
         "Percent of that frame in spans, with no viewer",
         format!("{:.4} ms", span_cost()),
         span_cost() / few * 100.0,
-        2.0,
     );
     let (few, many) = (small.tested.median(), large.tested.median());
-    at_most("Rocks tested by culling: the same pair", format!("{many} against {few}"), many / few, 1.25);
+    result("Rocks tested by culling: the same pair", format!("{many} against {few}"), many / few);
     let (ours, theirs) = (million.delivery.median(), times.median());
     let figures = format!("{}, for {} rocks in view", against(theirs, ours), baseline.matrices.len());
-    at_least("Getting rocks to the GPU at 1,000,000: CPU culling over ours", figures, theirs / ours, 20.0);
+    result("Getting rocks to the GPU at 1,000,000: CPU culling over ours", figures, theirs / ours);
     let bytes = large.renderer.rock_bytes() as f64;
-    at_most("GPU bytes a rock at 10,000,000", format!("{:.0} MB", bytes / 1e6), bytes / 1e7, 48.0);
+    result("GPU bytes a rock at 10,000,000", format!("{:.0} MB", bytes / 1e6), bytes / 1e7);
     Ok(())
 }

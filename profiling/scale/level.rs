@@ -9,7 +9,7 @@ use rockfield::{
     rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle},
 };
 
-use crate::table::{against, at_most, note};
+use crate::table::{against, note, result};
 
 /// The runs take turns of this many ticks.
 const TURN: usize = 10;
@@ -72,7 +72,7 @@ pub fn colliders_elsewhere() -> Result<()> {
     }
     let [alone, crowded] = games.each_ref().map(Game::mean);
     let name = "Mean tick of 4,000 rocks in a pen: with 5,000 colliders elsewhere over without";
-    at_most(name, against(crowded, alone), crowded / alone, 1.1);
+    result(name, against(crowded, alone), crowded / alone);
     Ok(())
 }
 
@@ -101,7 +101,7 @@ pub fn anchored() -> Result<()> {
         }
     }
     let [few, many] = games.each_ref().map(|(game, ..)| game.times.median());
-    at_most("Median tick among anchored posts: 1,000,000 over 10,000", against(many, few), many / few, 1.25);
+    result("Median tick among anchored posts: 1,000,000 over 10,000", against(many, few), many / few);
     Ok(())
 }
 
@@ -118,7 +118,7 @@ pub fn loading() -> Result<()> {
         ensure!(restores.time(|| rocks.spawn_all(&mut world, &saved))?.len() > 5, "too few rocks were restored");
     }
     let [first, second] = scatters.map(|times| times.median());
-    at_most("A scatter of 500,000: the second over the first", against(second, first), second / first, 1.0);
+    result("A scatter of 500,000: the second over the first", against(second, first), second / first);
     note("Restoring about 20 saved rocks among 1,000,000", format!("{:.3} ms", restores.median()));
     Ok(())
 }

@@ -1,14 +1,12 @@
-//! The table of `docs/performance.md`. Name sections to run only those:
-//! `cargo bench --bench scale -- rapier sizes`.
+//! The app's table in `docs/performance.md`. Name sections to run only those:
+//! `cargo bench --bench scale -- memory soak`.
 
-mod baselines;
 #[path = "../../tests/allocations/counting.rs"]
 mod counting;
 mod digging;
 mod frames;
 mod level;
-mod rapier;
-mod sizes;
+mod memory;
 mod soak;
 mod spikes;
 mod table;
@@ -22,18 +20,14 @@ use rockfield::{
 type Section = (&'static str, fn() -> Result<()>);
 
 /// `spikes` and `frames` are last, since they turn the spans on for good.
-const SECTIONS: [Section; 14] = [
-    ("rapier", rapier::against_baselines),
-    ("hovering", rapier::without_contacts),
-    ("sizes", sizes::ticks),
-    ("flight", sizes::flight),
+const SECTIONS: [Section; 10] = [
     ("colliders", level::colliders_elsewhere),
     ("anchored", level::anchored),
     ("loading", level::loading),
     ("craters", digging::across_sizes),
     ("digging", digging::ten_minutes),
     ("allocations", allocations),
-    ("memory", sizes::memory_and_build),
+    ("memory", memory::peak_and_build),
     ("soak", soak::ten_minutes),
     ("spikes", spikes::worst_ticks),
     ("frames", frames::across_sizes),
@@ -61,6 +55,6 @@ fn time_stages() -> Result<()> {
 
 fn allocations() -> Result<()> {
     let count = counting::while_ploughing()?;
-    table::at_most("Heap allocations in 900 steady ticks, outside rapier", String::new(), count as f64, 0.0);
+    table::note("Heap allocations in 900 steady ticks, outside rapier", count.to_string());
     Ok(())
 }

@@ -21,7 +21,8 @@ pub struct Box3d<'a> {
 
 impl<'a> Box3d<'a> {
     /// The workload's ground must be level.
-    pub fn new(workload: &'a Workload, foundation: &'static Foundation, threads: usize) -> Result<Self> {
+    pub fn new(workload: &'a Workload, threads: usize) -> Result<Self> {
+        let foundation = Foundation::initialize_default()?;
         let environment = workload.empty.environment();
         let (material, half) = (environment.material, environment.ground.as_ref().context("no ground")?.size() / 2.0);
         let gravity = boxddd::Vec3::new(0.0, -environment.gravity, 0.0);

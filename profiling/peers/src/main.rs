@@ -1,87 +1,48 @@
-//! The `column` and `pour` scenes in rockfield, rapier and Box3D: the same rocks, threads and flags.
-//! Run it from this folder, which has the flags: `cargo run --release -- [column] [pour]`.
+//! The tables of `docs/performance.md`: rockfield beside rapier and Box3D, with the same rocks, threads
+//! and flags. Run it from this folder, which has the flags. Name sections to run only those:
+//! `cargo run --release -- column lap`.
 
+mod baselines;
 mod box3d;
+mod field;
+mod growth;
 #[path = "../../../tests/heaps/mod.rs"]
 mod heaps;
-
-use std::time::Instant;
+mod piles;
+mod race;
+mod serial;
+mod streamed;
+mod walker;
 
 use anyhow::{Result, ensure};
-use box3d::Box3d;
-use heaps::{Heap, PlainRapier, Run, Tiered, Workload};
 
-/// The engines take turns of this many ticks, so that a busy spell of the machine slows all alike.
-const TURN: usize = 100;
+type Section = (&'static str, fn() -> Result<()>);
 
-struct Entrant<'a> {
-    name: &'static str,
-    run: Box<dyn Run + 'a>,
-    /// Milliseconds, of the step alone: making bodies is left out for all.
-    ticks: Vec<f64>,
-    /// The sum over the ticks of the rocks that were awake.
-    rock_ticks: usize,
-}
+/// `memory` is first, while the process has no other peak. `serial` is last, since it turns the spans on for good.
+const SECTIONS: [Section; 10] = [
+    ("memory", growth::memory),
+    ("column", piles::column),
+    ("pour", piles::pour),
+    ("threads", piles::threads),
+    ("crowds", piles::crowds),
+    ("lap", field::lap),
+    ("blast", field::blast),
+    ("sizes", growth::sizes),
+    ("walk", growth::round_a_heap),
+    ("serial", serial::landslide),
+];
 
-impl<'a> Entrant<'a> {
-    fn new(name: &'static str, run: impl Run + 'a) -> Self {
-        Self { name, run: Box::new(run), ticks: Vec::new(), rock_ticks: 0 }
-    }
-
-    fn mean(&self) -> f64 {
-        self.ticks.iter().sum::<f64>() / self.ticks.len() as f64
-    }
-}
-
-fn race(workload: &Workload, foundation: &'static boxddd::Foundation) -> Result<()> {
-    let mut entrants = [
-        Entrant::new("rockfield", Tiered::new(&workload.empty, 512, None)),
-        Entrant::new("rapier", PlainRapier::new(&workload.empty)),
-        Entrant::new("Box3D", Box3d::new(workload, foundation, rayon::current_num_threads())?),
-    ];
-    for turn in workload.spawns.chunks(TURN) {
-        for Entrant { run, ticks, rock_ticks, .. } in &mut entrants {
-            for rocks in turn {
-                run.spawn(rocks);
-                let start = Instant::now();
-                run.step();
-                ticks.push(start.elapsed().as_secs_f64() * 1e3);
-                *rock_ticks += run.moving();
-            }
-        }
-    }
-
-    let heaps = entrants.each_ref().map(|entrant| Heap::measure(workload, &entrant.run.poses()));
-    let ours = entrants[0].mean();
-    for (entrant, heap) in entrants.iter_mut().zip(heaps) {
-        entrant.ticks.sort_by(f64::total_cmp);
-        let (mean, ticks) = (entrant.mean(), entrant.ticks.len());
-        println!(
-            "| {} | {} | {heap} | {} | {mean:.2} | {:.2} | {:.1}× |",
-            workload.name,
-            entrant.name,
-            entrant.rock_ticks / ticks,
-            entrant.ticks[ticks * 99 / 100],
-            mean / ours,
-        );
-    }
-    ensure!(heaps[0].matches(&heaps[1]), "our heap is not rapier's, so its time does not count");
-    Ok(())
+fn row(measured: &str, figures: impl std::fmt::Display) {
+    println!("| {measured} | {figures} |");
 }
 
 fn main() -> Result<()> {
-    let scenes = [("column", Workload::column as fn() -> Workload), ("pour", Workload::pour)];
-    let wanted: Vec<String> = std::env::args().skip(1).collect();
-    ensure!(wanted.iter().all(|name| scenes.iter().any(|(known, _)| known == name)), "the scenes are column and pour");
-    let foundation = boxddd::Foundation::initialize_default()?;
-    println!("{} threads\n", rayon::current_num_threads());
-    println!(
-        "| Scene | Engine | Top, m | 90% within, m | Overlap, mm: 99%, most | Awake | Mean tick, ms | 99th percentile | Against ours |"
-    );
-    println!("|---|---|---|---|---|---|---|---|---|");
-    for (name, make) in scenes {
+    let (wanted, names) = (std::env::args().skip(1).collect::<Vec<_>>(), SECTIONS.map(|(name, _)| name));
+    ensure!(wanted.iter().all(|name| names.contains(&name.as_str())), "the sections are {names:?}");
+    println!("{} threads\n\n| Measured | Figures |\n|---|---|", rayon::current_num_threads());
+    for (name, run) in SECTIONS {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
-            race(&make(), foundation)?;
+            run()?;
         }
     }
     Ok(())
