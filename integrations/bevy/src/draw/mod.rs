@@ -1,0 +1,44 @@
+//! Rocks and the ground as Bevy meshes. A frame's work follows what moved or came into view.
+
+mod ground;
+mod looks;
+mod rocks;
+mod tile;
+mod view;
+
+use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
+pub use looks::{RockLooks, ShapeLook};
+
+use crate::{RockfieldSet, field::Field, messages::write_messages};
+
+pub(crate) fn add_to(app: &mut App, fixed: InternedScheduleLabel) {
+    let note = (rocks::note_tick, ground::note_tick).after(write_messages).in_set(RockfieldSet::AfterPhysics);
+    let draw = (view::follow_cameras, rocks::draw, ground::draw).chain().run_if(can_draw);
+    app.init_resource::<RockLooks>()
+        .init_resource::<view::View>()
+        .init_resource::<rocks::DrawnRocks>()
+        .init_resource::<ground::DrawnGround>()
+        .configure_sets(PostUpdate, RockfieldSet::Draw.before(TransformSystems::Propagate))
+        .add_systems(fixed, note.run_if(can_draw))
+        .add_systems(PostUpdate, (start_afresh, draw).chain().in_set(RockfieldSet::Draw));
+}
+
+/// A server may be built with this feature, and run without Bevy's renderer.
+fn can_draw(field: Option<Res<Field>>, materials: Option<Res<Assets<StandardMaterial>>>) -> bool {
+    field.is_some() && materials.is_some()
+}
+
+/// Forgets all that is drawn when the world is new or gone, or is to look different.
+fn start_afresh(
+    mut commands: Commands,
+    (field, looks): (Option<Res<Field>>, Res<RockLooks>),
+    mut view: ResMut<view::View>,
+    mut rocks: ResMut<rocks::DrawnRocks>,
+    mut ground: ResMut<ground::DrawnGround>,
+) {
+    if looks.is_changed() || field.is_none_or(|field| field.is_added()) {
+        *view = view::View::default();
+        rocks.clear(&mut commands);
+        ground.clear(&mut commands);
+    }
+}

@@ -1,0 +1,147 @@
+//! The field's description, and the simulation that is made from it.
+
+use bevy::{ecs::change_detection::Tick, prelude::*};
+use bevy_rapier3d::prelude::{CollisionGroups, TimestepMode};
+use rockfield::{Ground, RapierBodies, Scatter, Settings, Shapes, Simulation, hecs};
+
+use crate::{bodies::BodyEntities, context::DefaultContext, tick::check_pace};
+
+/// Describes the world of rocks. Changing or replacing it starts a new world in the next frame, and
+/// removing it ends the world. To tune one that runs, use [`Rocks`](crate::Rocks).
+#[derive(Resource, Clone)]
+#[non_exhaustive]
+pub struct RockField {
+    /// Its tick rate and gravity must be bevy_rapier's.
+    pub settings: Settings,
+    /// `None` is open space, or a level of your colliders alone.
+    pub ground: Option<Ground>,
+    /// By default eight carved rocks.
+    pub shapes: Shapes,
+    /// Strewn in the first tick, clear of the colliders that you have by then.
+    pub scatters: Vec<Scatter>,
+    /// Of every rock's collider.
+    pub collision_groups: CollisionGroups,
+    /// Speeds up contacts with the ground. Turn it off if you set a query dispatcher of your own.
+    pub installs_dispatcher: bool,
+}
+
+impl Default for RockField {
+    fn default() -> Self {
+        let settings = Settings::default();
+        Self {
+            shapes: Shapes::generate(settings.seed),
+            settings,
+            ground: None,
+            scatters: Vec::new(),
+            collision_groups: CollisionGroups::default(),
+            installs_dispatcher: true,
+        }
+    }
+}
+
+impl RockField {
+    /// A ground with no rocks on it yet.
+    pub fn new(ground: Ground) -> Self {
+        Self { ground: Some(ground), ..Self::default() }
+    }
+
+    /// The same field with more rocks.
+    pub fn with(mut self, scatter: Scatter) -> Self {
+        self.scatters.push(scatter);
+        self
+    }
+}
+
+/// A rock, in any tier. The entity that bevy_rapier reports for a rock's collider has this component,
+/// and so has the one that draws the rock. Both come and go, while the id lasts as long as the rock.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[component(immutable)]
+pub struct RockId(pub(crate) hecs::Entity);
+
+/// On the entity that bevy_rapier reports for the ground, and on those that draw it.
+#[derive(Component, Clone, Copy, Debug)]
+pub struct RockGround;
+
+#[derive(Resource)]
+pub(crate) struct Field {
+    pub world: hecs::World,
+    pub simulation: Simulation,
+    /// `None` until the first tick.
+    pub in_rapier: Option<InRapier>,
+    /// While a tick is under way: when its first half last changed bevy_rapier's context.
+    pub begun_at: Option<Tick>,
+}
+
+pub(crate) struct InRapier {
+    pub bodies: RapierBodies,
+    ground: Entity,
+}
+
+/// Makes the [`Field`] anew whenever its description has changed.
+pub(crate) fn follow_description(world: &mut World) -> Result {
+    /// When the description that was last built had changed.
+    #[derive(Resource)]
+    struct Built(Option<Tick>);
+
+    let changed_at = world.get_resource_ref::<RockField>().map(|description| description.last_changed());
+    if world.get_resource::<Built>().is_some_and(|built| built.0 == changed_at) {
+        return Ok(());
+    }
+    world.insert_resource(Built(changed_at));
+    if let Some(in_rapier) = world.remove_resource::<Field>().and_then(|field| field.in_rapier) {
+        world.run_system_cached_with(leave_rapier, in_rapier)?;
+    }
+    if let Some(RockField { settings, ground, shapes, .. }) = world.get_resource() {
+        let simulation = Simulation::new(settings.clone(), ground.clone(), shapes.clone())?;
+        world.insert_resource(Field { world: hecs::World::new(), simulation, in_rapier: None, begun_at: None });
+    }
+    Ok(())
+}
+
+/// In the first tick, gives bevy_rapier the ground and scatters the rocks.
+pub(crate) fn enter_rapier(
+    mut commands: Commands,
+    mut field: ResMut<Field>,
+    mut context: DefaultContext,
+    description: Res<RockField>,
+    (mode, time): (Res<TimestepMode>, Res<Time<Fixed>>),
+) -> Result {
+    let Field { world, simulation, in_rapier: in_rapier @ None, .. } = &mut *field else { return Ok(()) };
+    let (environment, gravity) = (simulation.environment(), context.configuration.gravity);
+    check_pace(simulation.settings(), *mode, &time, gravity)?;
+    let mut bodies =
+        RapierBodies::for_sets(&mut context.colliders.colliders, gravity, environment.timestep, environment)?;
+    if description.installs_dispatcher {
+        bodies.install_dispatcher_in(&mut context.simulation.narrow_phase);
+    }
+    let colliders = &mut context.colliders.colliders;
+    bodies.set_rock_groups_in(colliders, description.collision_groups.into());
+    let ground = commands.spawn((RockGround, Name::new("Rock ground"))).id();
+    if let Some(collider) = bodies.ground() {
+        colliders[collider].user_data = ground.to_bits().into();
+    }
+
+    let level = bodies.obstacles(colliders);
+    *in_rapier = Some(InRapier { bodies, ground });
+    for scatter in &description.scatters {
+        simulation.scatter_where(
+            world,
+            scatter,
+            |centre, radius| if level.touch(centre, radius) { 0.0 } else { 1.0 },
+        )?;
+    }
+    Ok(())
+}
+
+fn leave_rapier(
+    In(InRapier { bodies, ground }): In<InRapier>,
+    mut commands: Commands,
+    context: Option<DefaultContext>,
+    mut entities: ResMut<BodyEntities>,
+) {
+    entities.release_all(&mut commands);
+    commands.entity(ground).try_despawn();
+    if let Some(mut context) = context {
+        bodies.remove_from(context.sets());
+    }
+}

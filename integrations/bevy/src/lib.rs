@@ -1,0 +1,104 @@
+#![doc = include_str!("../README.md")]
+#![warn(missing_docs)]
+
+mod bodies;
+mod context;
+#[cfg(feature = "draw")]
+mod draw;
+mod field;
+mod level;
+mod messages;
+mod rocks;
+mod tick;
+
+use bevy::{
+    ecs::schedule::{InternedScheduleLabel, ScheduleLabel},
+    prelude::*,
+};
+use bevy_rapier3d::plugin::PhysicsSet;
+#[cfg(feature = "draw")]
+pub use draw::{RockLooks, ShapeLook};
+pub use field::{RockField, RockGround, RockId};
+pub use level::PromotesRocks;
+pub use messages::{RockImpact, RockTierChange, Struck};
+pub use rockfield;
+pub use rocks::{RockHit, Rocks, rocks_exist};
+pub use tick::RockObserver;
+
+/// What most games need, with the library's types that go with it.
+pub mod prelude {
+    pub use rockfield::{Blast, Crater, Ground, RockState, Scatter, Tier};
+
+    pub use crate::{
+        PromotesRocks, RockField, RockGround, RockId, RockImpact, RockObserver, RockTierChange, RockfieldPlugin,
+        RockfieldSet, Rocks, Struck, rocks_exist,
+    };
+    #[cfg(feature = "draw")]
+    pub use crate::{RockLooks, ShapeLook};
+}
+
+/// Runs the [`RockField`] in bevy_rapier's default context.
+pub struct RockfieldPlugin {
+    schedule: InternedScheduleLabel,
+}
+
+impl Default for RockfieldPlugin {
+    fn default() -> Self {
+        Self { schedule: FixedUpdate.intern() }
+    }
+}
+
+impl RockfieldPlugin {
+    /// For a bevy_rapier that steps in another fixed schedule than `FixedUpdate`.
+    pub fn in_schedule(self, schedule: impl ScheduleLabel) -> Self {
+        Self { schedule: schedule.intern() }
+    }
+}
+
+/// Where the plugin's systems run.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum RockfieldSet {
+    /// In the fixed schedule, just before bevy_rapier's step.
+    BeforePhysics,
+    /// Just after it. It writes the messages.
+    AfterPhysics,
+    /// In `PostUpdate`, before transforms are propagated.
+    Draw,
+}
+
+impl Plugin for RockfieldPlugin {
+    fn build(&self, app: &mut App) {
+        let sets = (
+            PhysicsSet::SyncBackend,
+            RockfieldSet::BeforePhysics,
+            PhysicsSet::StepSimulation,
+            RockfieldSet::AfterPhysics,
+            PhysicsSet::Writeback,
+        );
+        let before = (
+            field::enter_rapier,
+            tick::sync_observers,
+            level::mark_promoters,
+            level::loosen_rocks_for_characters,
+            tick::before_physics,
+            bodies::name_bodies,
+        );
+        let after = (tick::after_physics, bodies::note_collisions, bodies::name_bodies, messages::write_messages);
+        app.add_message::<RockImpact>()
+            .add_message::<RockTierChange>()
+            .init_resource::<bodies::BodyEntities>()
+            .configure_sets(self.schedule, sets.chain())
+            .configure_sets(self.schedule, RockfieldSet::BeforePhysics.run_if(tick::is_running))
+            .configure_sets(self.schedule, RockfieldSet::AfterPhysics.run_if(tick::is_under_way))
+            .add_systems(self.schedule, before.chain().in_set(RockfieldSet::BeforePhysics))
+            .add_systems(self.schedule, after.chain().in_set(RockfieldSet::AfterPhysics))
+            // So that `Startup` systems can use `Rocks`.
+            .add_systems(PreStartup, field::follow_description)
+            .add_systems(First, field::follow_description)
+            .add_systems(Last, bodies::despawn_departed)
+            .add_observer(level::drop_what_lay_on);
+        #[cfg(feature = "draw")]
+        draw::add_to(app, self.schedule);
+    }
+}

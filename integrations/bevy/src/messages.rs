@@ -1,0 +1,75 @@
+//! The tick's report, as messages.
+
+use bevy::prelude::*;
+use bevy_rapier3d::prelude::{DefaultRapierContext, RapierContextColliders};
+use rockfield::{Impact, Tier, TierChange};
+
+use crate::{RockId, field::Field};
+
+/// One blow between a rock and something else, the same in every tier. `settings.impacts` has the
+/// least speed, and the most in a tick.
+#[derive(Message, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RockImpact {
+    /// Of two rocks, the older.
+    pub rock: RockId,
+    /// What it hit, or was hit by.
+    pub other: Struck,
+    /// Metres.
+    pub point: Vec3,
+    /// The unit vector from the other to the rock.
+    pub normal: Vec3,
+    /// Metres a second at which the two were closing, along the normal.
+    pub speed: f32,
+    /// Newton seconds, along the normal.
+    pub impulse: f32,
+}
+
+/// The other party to a [`RockImpact`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Struck {
+    /// The ground, or the world's edge.
+    Ground,
+    /// In any tier.
+    Rock(RockId),
+    /// The entity of a collider of yours.
+    Collider(Entity),
+}
+
+/// One rock's move from one tier to another.
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RockTierChange {
+    /// The rock.
+    pub rock: RockId,
+    /// The tier that it left.
+    pub from: Tier,
+    /// The tier that it entered.
+    pub to: Tier,
+}
+
+pub(crate) fn write_messages(
+    field: Res<Field>,
+    context: Single<&RapierContextColliders, With<DefaultRapierContext>>,
+    mut impacts: MessageWriter<RockImpact>,
+    mut tier_changes: MessageWriter<RockTierChange>,
+) {
+    let Field { simulation, in_rapier: Some(in_rapier), .. } = &*field else { return };
+    for &Impact { rock, other, point, normal, speed, impulse, .. } in &simulation.report().impacts {
+        let other = match other {
+            rockfield::Struck::Ground => Some(Struck::Ground),
+            rockfield::Struck::Rock(other) => Some(Struck::Rock(RockId(other))),
+            rockfield::Struck::Collider(id) => {
+                context.collider_entity(in_rapier.bodies.collider(id)).map(Struck::Collider)
+            }
+            _ => None,
+        };
+        if let Some(other) = other {
+            impacts.write(RockImpact { rock: RockId(rock), other, point, normal, speed, impulse });
+        }
+    }
+    for &TierChange { entity, from, to, .. } in &simulation.report().tier_changes {
+        tier_changes.write(RockTierChange { rock: RockId(entity), from, to });
+    }
+}
