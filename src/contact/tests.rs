@@ -109,6 +109,7 @@ fn a_body_that_leans_is_woken_when_one_above_it_leaves() {
             graph.update(upper, Body { position: Vec3A::Y * height, ..ball });
             graph.touch(None);
             graph.land_blows(&mut woken);
+            graph.solve();
         }
         assert_eq!(woken == [lower], leans);
     }

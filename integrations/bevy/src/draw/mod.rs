@@ -6,7 +6,7 @@ mod rocks;
 mod tile;
 mod view;
 
-use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
+use bevy::{asset::AssetEventSystems, ecs::schedule::InternedScheduleLabel, prelude::*};
 pub use looks::{RockLooks, ShapeLook};
 
 use crate::{RockfieldSet, field::Field, messages::write_messages};
@@ -18,7 +18,8 @@ pub(crate) fn add_to(app: &mut App, fixed: InternedScheduleLabel) {
         .init_resource::<view::View>()
         .init_resource::<rocks::DrawnRocks>()
         .init_resource::<ground::DrawnGround>()
-        .configure_sets(PostUpdate, RockfieldSet::Draw.before(TransformSystems::Propagate))
+        // A mesh that misses this frame's asset events is not drawn until the next.
+        .configure_sets(PostUpdate, RockfieldSet::Draw.before(TransformSystems::Propagate).before(AssetEventSystems))
         .add_systems(fixed, note.run_if(can_draw))
         .add_systems(PostUpdate, (start_afresh, draw).chain().in_set(RockfieldSet::Draw));
 }

@@ -94,7 +94,11 @@ fn the_grounds_mesh_covers_the_world_and_follows_digging() {
     let before = game.rocks(|rocks| rocks.ground_point(12.0, 12.0).y);
     // On the corner of four tiles.
     game.rocks(|rocks| rocks.dig(Crater::new(Vec2::splat(12.0), 8.0, 3.0)).unwrap());
+    game.0.world_mut().resource_mut::<Messages<AssetEvent<Mesh>>>().clear();
+    game.listen::<AssetEvent<Mesh>>();
     game.run(1);
+    let added = game.heard::<AssetEvent<Mesh>>().into_iter().filter(|event| matches!(event, AssetEvent::Added { .. }));
+    assert_eq!(added.count(), 4, "the renderer hears of the new tiles in the frame that loses the old");
     let ground = game.rocks(|rocks| rocks.ground().unwrap().clone());
     assert!(ground.height(12.0, 12.0) < before - 2.9);
 
