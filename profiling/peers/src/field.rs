@@ -100,6 +100,7 @@ pub fn blast() -> Result<()> {
     ensure!(ours.0.len() < LONGEST, "our rocks do not come to rest");
     row(&format!("Blast of {thrown}: mean tick until 99% rest"), each(&entrants, "ms", |entrant| entrant.times.mean()));
     row("Blast: that takes", each(&entrants, "ticks", |entrant| entrant.times.0.len() as f64));
+    row("Blast: all of those ticks", each(&entrants, "s", |entrant| entrant.times.0.iter().sum::<f64>() / 1e3));
     row("Blast: median travel", each(&entrants, "m", |entrant| entrant.travels().median()));
     row(
         "Blast: mean of the first second",

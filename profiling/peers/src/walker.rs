@@ -85,6 +85,8 @@ pub struct Ours {
 
 impl Ours {
     pub fn new(mut run: Tiered, path: Path) -> Self {
+        // As in the baselines.
+        run.physics.integration_parameters.max_ccd_substeps = 0;
         let ball = Ball::insert(&mut run.physics, path);
         run.bodies.set_promotes(ball.body, true);
         let observer = run.world.spawn((Observer::at(Vec3::ZERO),));
