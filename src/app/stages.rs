@@ -6,13 +6,14 @@ use tracing::{Subscriber, span};
 use tracing_subscriber::{Layer, layer::Context, registry::LookupSpan};
 
 /// The spans that are timed, in the order of a frame. A stage's time leaves out the stages inside it.
-pub const STAGES: [&str; 35] = [
+pub const STAGES: [&str; 36] = [
     "input",
     "move_observers",
     "dig",
     "blast",
     "pour",
     "before_physics",
+    "apply_forces",
     "foresee_impacts",
     "find_contacts",
     "touch_level",

@@ -70,7 +70,7 @@ pub(crate) struct Body {
     pub has_strayed: bool,
     /// Nothing ends its rest.
     pub is_anchored: bool,
-    /// It rests against a face that is too steep to hold it alone, so any neighbour may be pinning it there.
+    /// It rests on ground or level that is too steep to hold it alone, so any neighbour may be pinning it there.
     pub leans: bool,
 }
 

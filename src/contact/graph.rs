@@ -127,8 +127,10 @@ impl Graph {
             len -= 1;
         }
         self.free.reverse();
-        self.set_slots(len);
-        self.index.merge(&self.all.old_spheres);
+        if len < self.all.bodies.len() {
+            self.set_slots(len);
+            self.index.merge(&self.all.old_spheres);
+        }
     }
 
     fn note_change(&mut self, slot: Slot) {

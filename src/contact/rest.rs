@@ -5,8 +5,8 @@ use glam::{Vec3, Vec3A, Vec3Swizzles};
 
 use super::body::{Body, Contact, Slot};
 
-/// Metres a second squared: the pull under which the speeds below are given.
-const EARTH: f32 = 9.81;
+/// Metres a second squared: the pull for which speeds and times of rest are given.
+pub(crate) const EARTH: f32 = 9.81;
 /// Metres a second that a blow must give a resting body. Less would lift it by half a centimetre.
 const FIRM_BLOW: f32 = 0.3;
 /// Metres a second: the same with no pull at all.

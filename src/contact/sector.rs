@@ -197,7 +197,10 @@ fn watch_support(all: &Bodies, pair: &mut Pair, old_gap: f32, old: &[Contact], b
     let (mover, resting, direction): (_, _, Vec3) = match (states[0].is_moving, states[1].is_moving) {
         (true, false) => (pair.bodies[0], pair.bodies[1], pair.normal),
         (false, true) => (pair.bodies[1], pair.bodies[0], -pair.normal),
-        _ => return pair.bond = Bond::default(),
+        _ => {
+            pair.bond = Bond::default();
+            return;
+        }
     };
     let (lower, upper) = (&all.bodies[mover.index()], &all.bodies[resting.index()]);
     let touching = touching_distance(lower.radius.min(upper.radius));

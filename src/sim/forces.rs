@@ -4,7 +4,7 @@ use glam::Vec3;
 use hecs::{Entity, World};
 use tracing::instrument;
 
-use super::{Motion, Rock, Simulation, moves};
+use super::{Motion, Rock, Simulation, motion::InBackend, moves};
 use crate::{
     error::{Error, check, check_vector},
     landscape::Pose,
@@ -111,7 +111,7 @@ impl Simulation {
             velocity.linear = (velocity.linear + added.linear).clamp_length_max(MAX_SPEED);
             velocity.angular += added.angular;
             motion.stillness.restart();
-            motion.driven = None;
+            motion.in_backend = InBackend::Stale;
         }
     }
 }

@@ -4,13 +4,11 @@
 //! load drive it down. So a body is taken to go on holding what it has held, and to be heavier by its load.
 
 use crate::{
-    contact::{Body, Graph, Slot},
+    contact::{Body, EARTH, Graph, Slot},
     landscape::Pose,
     physics::{FullTierBackend, HEAVIEST, Mover, Velocity},
 };
 
-/// Metres a second squared: the pull by which a load counts as mass.
-const EARTH: f32 = 9.81;
 /// Metres a second that a load takes from a body in a tick, above which its velocity between steps
 /// no longer tells how it moves.
 const LADEN: f32 = 0.1;

@@ -167,6 +167,7 @@ impl Members {
             let body = graph.body(slot);
             graph.is_moving(slot) || reached.contains(&grid.key(body.position.into(), body.radius))
         });
+        while self.entities.pop_if(|last| last.is_none()).is_some() {}
         reached.clear();
         self.reached = reached;
     }

@@ -26,8 +26,16 @@ pub(crate) struct Motion {
     pub(super) is_embedded: bool,
     /// It was moved by hand, and its body has yet to follow.
     pub(super) is_placed: bool,
-    /// The gravity scale that the backend has for it, or `None` if the backend's velocity is stale.
-    pub(super) driven: Option<f32>,
+    pub(super) in_backend: InBackend,
+}
+
+/// What the backend knows of a Full rock's motion.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum InBackend {
+    /// Its velocity has changed outside the backend.
+    Stale,
+    /// With the gravity scale that the backend has for it.
+    Current { weight: f32 },
 }
 
 impl Motion {
@@ -42,7 +50,7 @@ impl Motion {
             is_new: true,
             is_embedded: false,
             is_placed: false,
-            driven: None,
+            in_backend: InBackend::Stale,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use hecs::{Component, Entity, World};
 
-use super::{Dormant, Full, Motion, Rock, Simplified, TickReport, Tier, TierChange, grid::Grid};
+use super::{Dormant, Full, Motion, Rock, Simplified, TickReport, Tier, TierChange, grid::Grid, motion::InBackend};
 use crate::{
     landscape::Pose,
     physics::{BodyId, FullTierBackend, NewBody, Velocity},
@@ -67,7 +67,7 @@ pub(super) fn promote(
         return false;
     };
     if let Some((_, motion)) = moving {
-        motion.driven = Some(1.0);
+        motion.in_backend = InBackend::Current { weight: 1.0 };
     }
     bodies.insert(entity, body);
     if world.exchange::<(Simplified,), _>(entity, (Full, body)).is_ok() {

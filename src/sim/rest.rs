@@ -1,11 +1,10 @@
 //! The one rule for coming to rest, in both tiers: a rock has stayed in one place for a while, and
 //! something that stays put holds it there.
 
-use crate::{landscape::Pose, physics::Velocity};
+use crate::{contact::EARTH, landscape::Pose, physics::Velocity};
 
 /// Seconds in one place, under the Earth's gravity. A weaker pull takes longer to topple a rock.
 const TIME: f32 = 0.4;
-const EARTH: f32 = 9.81;
 /// Seconds at the settle speed that make the radius of a place: 2 cm by default.
 const PLACE: f32 = 0.25;
 /// Metres of radius below which a rock's place and speed shrink with it.

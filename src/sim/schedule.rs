@@ -12,7 +12,6 @@ use super::{
         simplified_step::simplified_step,
         solve_contacts::solve_contacts,
         update_grid::update_grid,
-        update_tiers::Demand,
         wake_nearby::wake_nearby,
     },
 };
@@ -85,8 +84,16 @@ impl Simulation {
 
     /// One stage: copies the moving bodies' poses and velocities into their rocks.
     pub fn read_back(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
-        let Self { members, environment, settings, tiers, .. } = self;
-        read_back(world, backend, &members.graph, environment, settings.tiers.settle_speed, &mut tiers.lost);
+        let Self { members, environment, settings, tiers, is_solved, .. } = self;
+        read_back(
+            world,
+            backend,
+            &members.graph,
+            environment,
+            settings.tiers.settle_speed,
+            *is_solved,
+            &mut tiers.lost,
+        );
     }
 
     /// One stage: moves each moving Simplified rock by a tick. Called alone, it first finds and
@@ -131,12 +138,7 @@ impl Simulation {
         self.report.open();
         self.free_orphans(world, backend);
         let Self { settings, observers, stages, tiers, report, .. } = self;
-        let demand = Demand {
-            settings: &settings.tiers,
-            observers,
-            nearby: &mut stages.nearby,
-            needs: &stages.foresee_impacts.needs,
-        };
+        let demand = stages.demand(&settings.tiers, observers);
         tiers.update_tiers(world, backend, demand, self.ticks, report);
         self.ticks += 1;
         self.count(world);
@@ -157,12 +159,7 @@ impl Simulation {
 
     fn promote(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
         let Self { settings, observers, stages, tiers, report, .. } = self;
-        let demand = Demand {
-            settings: &settings.tiers,
-            observers,
-            nearby: &mut stages.nearby,
-            needs: &stages.foresee_impacts.needs,
-        };
+        let demand = stages.demand(&settings.tiers, observers);
         tiers.promote(world, backend, demand, report);
     }
 

@@ -7,8 +7,14 @@ use super::{
     members::Members,
     observers::Observers,
     systems::{
-        find_contacts::FindContacts, foresee_impacts::ForeseeImpacts, hand_over::HandOver, list_impacts::ListImpacts,
-        mutual_gravity::MutualGravity, settle::Settle, touch_level::TouchLevel, update_tiers::Tiers,
+        find_contacts::FindContacts,
+        foresee_impacts::ForeseeImpacts,
+        hand_over::HandOver,
+        list_impacts::ListImpacts,
+        mutual_gravity::MutualGravity,
+        settle::Settle,
+        touch_level::TouchLevel,
+        update_tiers::{Demand, Tiers},
         wake_nearby::Nearby,
     },
 };
@@ -57,6 +63,12 @@ pub(super) struct Stages {
     pub hand_over: HandOver,
     pub settle: Settle,
     pub nearby: Nearby,
+}
+
+impl Stages {
+    pub fn demand<'a>(&'a mut self, settings: &'a TierSettings, observers: &'a Observers) -> Demand<'a> {
+        Demand { settings, observers, nearby: &mut self.nearby, needs: &self.foresee_impacts.needs }
+    }
 }
 
 impl Simulation {

@@ -1,7 +1,7 @@
 //! Rocks among the caller's own colliders and bodies.
 
 use rockfield::{
-    Error, RapierBodies, Settings, Tier,
+    Error, Pose, RapierBodies, Rock, Settings, Tier, Velocity,
     glam::Vec3,
     rapier3d::prelude::{
         ColliderBuilder, ColliderHandle, Group, InteractionGroups, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle,
@@ -121,4 +121,29 @@ fn a_rapier_world_with_another_gravity_is_refused() {
     let mut moon = PhysicsWorld { gravity: Vec3::NEG_Y * 1.6, ..PhysicsWorld::default() };
     let error = RapierBodies::new(&mut moon, field.simulation.environment()).err();
     assert!(matches!(error, Some(Error::Invalid { key, .. }) if key == "gravity.down"));
+}
+
+#[test]
+fn a_push_or_a_move_between_the_halves_of_a_tick_is_kept_in_any_tier() {
+    for observer in [Vec3::ZERO, AWAY] {
+        let mut field = Field::flat(Settings::default());
+        field.observe(observer);
+        let resting = field.seat(0.0, 0.0, 0.3);
+        let [falling, carried] = [2.0, 4.0].map(|z| field.throw(Vec3::new(0.0, 6.0, z), Vec3::X));
+        field.run(3);
+        let Field { simulation, world, engine, .. } = &mut field;
+        simulation.before_physics(world, &mut engine.bodies.within(&mut engine.physics)).unwrap();
+        for rock in [resting, falling] {
+            let mass = world.get::<&Rock>(rock).unwrap().mass();
+            simulation.apply_impulse(world, rock, Vec3::new(3.0, 3.0, 0.0) * mass).unwrap();
+        }
+        simulation.move_rock(world, carried, Pose::at(Vec3::new(-5.0, 6.0, 4.0)), Velocity::default()).unwrap();
+        engine.physics.step();
+        simulation.after_physics(world, &mut engine.bodies.within(&mut engine.physics));
+
+        field.run(3);
+        let speeds = [resting, falling, carried].map(|rock| field.state(rock).velocity.unwrap().linear.x);
+        assert!(Vec3::from(speeds).abs_diff_eq(Vec3::new(3.0, 4.0, 0.0), 0.05), "{speeds:?}");
+        assert_eq!(field.position(carried).x, -5.0);
+    }
 }

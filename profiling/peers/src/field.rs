@@ -97,7 +97,7 @@ pub fn blast() -> Result<()> {
     }
     check(&entrants)?;
     let ours = &entrants[0].times;
-    ensure!(ours.0.len() < LONGEST, "our rocks do not come to rest");
+    ensure!(entrants.iter().all(|entrant| entrant.times.0.len() < LONGEST), "some rocks do not come to rest");
     row(&format!("Blast of {thrown}: mean tick until 99% rest"), each(&entrants, "ms", |entrant| entrant.times.mean()));
     row("Blast: that takes", each(&entrants, "ticks", |entrant| entrant.times.0.len() as f64));
     row("Blast: all of those ticks", each(&entrants, "s", |entrant| entrant.times.0.iter().sum::<f64>() / 1e3));

@@ -23,7 +23,7 @@ const TICKS: usize = 300;
 
 /// Milliseconds in each span, without those in the spans inside it.
 #[derive(Clone, Default)]
-pub struct Clock(pub Arc<Mutex<BTreeMap<&'static str, f64>>>);
+struct Clock(Arc<Mutex<BTreeMap<&'static str, f64>>>);
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Clock {
     fn on_enter(&self, id: &span::Id, context: Context<S>) {
@@ -43,7 +43,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Clock {
 }
 
 /// The app's scene of that name.
-pub fn scene() -> Result<Tiered> {
+fn scene() -> Result<Tiered> {
     let scene: toml::Table = toml::from_str(include_str!("../../../config/landslide.toml"))?;
     let number = |table: &str, key: &str| scene[table][key].clone().try_into::<f32>();
     let mut settings = Settings::default();

@@ -4,7 +4,7 @@ use tracing::instrument;
 use crate::{
     landscape::Pose,
     physics::{Environment, Velocity},
-    sim::{Motion, Rock, water::Immersion},
+    sim::{Motion, Rock, motion::InBackend, water::Immersion},
 };
 
 /// Buoys and slows the moving rocks that are in water, in both tiers.
@@ -17,7 +17,7 @@ pub(in crate::sim) fn apply_forces(world: &mut World, environment: &Environment,
         motion.immersion = Immersion::of(rock, pose, water_level, &environment.shapes);
         if motion.immersion.is_wet() {
             motion.immersion.drag(velocity, environment.timestep);
-            motion.driven = None;
+            motion.in_backend = InBackend::Stale;
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::{
     sim::{Full, Motion, Rock, TickReport, grid::Grid, members::Members, moves},
 };
 
-/// A blow is passed on this many times within a tick. What lies beyond gives way a tick later.
+/// Each round after the first passes blows on once. What lies beyond gives way a tick later.
 const MOST_ROUNDS: usize = 4;
 /// Ticks between looks for resting rocks that contacts no longer need.
 const RETIRING_PERIOD: u64 = 64;

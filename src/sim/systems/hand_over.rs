@@ -8,7 +8,7 @@ use crate::{
     contact::Graph,
     landscape::Pose,
     physics::{BodyId, FullTierBackend, Velocity},
-    sim::{Motion, Rock},
+    sim::{Motion, Rock, motion::InBackend},
 };
 
 /// Metres a second. A body whose speed changes by more in a tick has been hit, and gets that at once:
@@ -38,7 +38,8 @@ impl HandOver {
             }
             let Some(slot) = motion.slot else { continue };
             let (weight, outcome) = (motion.immersion.weight(), graph.outcome(slot));
-            let is_stale = motion.driven.replace(weight) != Some(weight);
+            let is_stale = motion.in_backend != InBackend::Current { weight };
+            motion.in_backend = InBackend::Current { weight };
             let change = Velocity::from(outcome.unseen[0]);
             if change != Velocity::default() {
                 let is_hit = graph

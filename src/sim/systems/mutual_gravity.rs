@@ -8,7 +8,7 @@ use crate::{
     gravity::Attraction,
     landscape::Pose,
     physics::{MAX_SPEED, Velocity},
-    sim::{Motion, Rock},
+    sim::{Motion, Rock, motion::InBackend},
 };
 
 pub(in crate::sim) struct MutualGravity {
@@ -56,6 +56,6 @@ pub(in crate::sim) fn half_kick(world: &mut World, timestep: f32) {
     for (velocity, motion) in world.query_mut::<(&mut Velocity, &mut Motion)>() {
         velocity.linear +=
             (motion.attraction * (timestep * 0.5)).clamp(Vec3::splat(-MAX_SPEED), Vec3::splat(MAX_SPEED));
-        motion.driven = None;
+        motion.in_backend = InBackend::Stale;
     }
 }

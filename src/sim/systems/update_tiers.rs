@@ -37,7 +37,9 @@ pub(in crate::sim) struct Tiers {
     promoted: usize,
     woken: usize,
     verdict: Verdict,
+    /// By rock id: those that leave Full, and those that turn Dormant.
     leaving: Vec<(u32, Entity)>,
+    sleepers: Vec<(u32, Entity)>,
 }
 
 impl Tiers {
@@ -70,8 +72,8 @@ impl Tiers {
         report: &mut TickReport,
     ) {
         // First, so that no rock passes through Simplified within one tick.
-        find_sleepers(world, &demand, tick, &mut self.leaving);
-        report.tier_changes.extend(self.leaving.drain(..).filter_map(|(_, entity)| moves::sleep(world, entity)));
+        find_sleepers(world, &demand, tick, &mut self.sleepers);
+        report.tier_changes.extend(self.sleepers.drain(..).filter_map(|(_, entity)| moves::sleep(world, entity)));
         claim_for_impacts(world, &mut demand, true);
         self.claim_for_holders(world, &mut demand);
         let room = demand.settings.pool_size as usize;
@@ -96,18 +98,24 @@ impl Tiers {
 
         verdict.promote.sort_unstable_by_key(|claim| claim.id);
         *promoted += verdict.promote.len();
-        let refused =
-            verdict.promote.iter().filter(|claim| !moves::promote(world, claim.entity, backend, bodies, report));
-        report.counts.denied = verdict.denied + refused.filter(|claim| claim.reason != Reason::Impact).count();
+        report.counts.denied = verdict.denied;
+        for claim in &verdict.promote {
+            let has_body = moves::promote(world, claim.entity, backend, bodies, report);
+            if !has_body && claim.reason != Reason::Impact {
+                report.counts.denied += 1;
+            }
+        }
 
         let wakes = budget(settings.wakes_per_tick).saturating_sub(*woken);
         if nearby.waking.len() > wakes {
-            nearby.waking.select_nth_unstable_by(wakes, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+            nearby
+                .waking
+                .select_nth_unstable_by(wakes, |a, b| a.past_radius.total_cmp(&b.past_radius).then(a.id.cmp(&b.id)));
             nearby.waking.truncate(wakes);
         }
-        nearby.waking.sort_unstable_by_key(|&(_, id, _)| id);
+        nearby.waking.sort_unstable_by_key(|rock| rock.id);
         *woken += nearby.waking.len();
-        report.tier_changes.extend(nearby.waking.drain(..).filter_map(|(.., entity)| moves::wake(world, entity)));
+        report.tier_changes.extend(nearby.waking.drain(..).filter_map(|rock| moves::wake(world, rock.entity)));
     }
 
     /// Holders with no claim go on `leaving`.

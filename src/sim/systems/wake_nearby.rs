@@ -15,12 +15,19 @@ use crate::sim::{
 /// A cell with no more rocks than this never waits for its turn.
 const CROWDED_CELL: usize = 64;
 
+/// A Dormant rock within a simplified radius.
+pub(in crate::sim) struct Waking {
+    pub entity: Entity,
+    pub id: u32,
+    /// Metres, and negative.
+    pub past_radius: f32,
+}
+
 #[derive(Default)]
 pub(in crate::sim) struct Nearby {
     /// Rocks without a body, within a full radius.
     pub claims: Vec<Claim>,
-    /// Dormant rocks within a simplified radius: metres past it, id and entity.
-    pub waking: Vec<(f32, u32, Entity)>,
+    pub waking: Vec<Waking>,
     cells: FxHashMap<CellKey, ObserverSet>,
     lookup: Lookup,
 }
@@ -56,17 +63,21 @@ pub(in crate::sim) fn wake_nearby(
             claims.push(Claim { entity, id: rock.rock.id, reason: Reason::Near(nearness.past_full), holder: false });
         }
         if rock.dormant && nearness.earns_simplified() {
-            waking.push((nearness.past_simplified, rock.rock.id, entity));
+            waking.push(Waking { entity, id: rock.rock.id, past_radius: nearness.past_simplified });
         }
     };
 
     let in_crowds = cells.keys().map(|&key| grid.members(key).len()).filter(|&len| len > CROWDED_CELL).sum();
     let slice = Slice::new(in_crowds, EXAMINED_PER_TICK, tick);
     for (&key, &reached_by) in &*cells {
-        let near = observers.0.iter().enumerate().filter(|&(index, watcher)| {
-            reached_by >> index & 1 == 1 && grid.distance_squared(key, watcher.position) <= watcher.full_radius.powi(2)
-        });
-        let (members, may_claim) = (grid.members(key), near.map(|(index, _)| 1 << index).sum());
+        let mut may_claim: ObserverSet = 0;
+        for (index, watcher) in observers.0.iter().enumerate() {
+            let bit = 1 << index;
+            if reached_by & bit != 0 && grid.distance_squared(key, watcher.position) <= watcher.full_radius.powi(2) {
+                may_claim |= bit;
+            }
+        }
+        let members = grid.members(key);
         if may_claim == 0 && members.len() > CROWDED_CELL {
             slice.of(members.iter()).for_each(|&entity| examine(entity, reached_by, may_claim));
         } else {
