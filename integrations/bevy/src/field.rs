@@ -77,23 +77,43 @@ pub(crate) struct InRapier {
     ground: Entity,
 }
 
+/// What lasts from one [`Field`] to the next.
+#[derive(Resource, Default)]
+pub(crate) struct Between {
+    /// When the description was last followed.
+    followed_at: Option<Tick>,
+    /// Empty. It is used again, so that no [`RockId`] of an old field names a rock of a new one.
+    spare: hecs::World,
+}
+
+/// Whether the [`Field`] is that of the description, and is not about to be replaced.
+pub(crate) fn is_current(world: &World) -> bool {
+    let followed_at = world.get_resource::<Between>().and_then(|between| between.followed_at);
+    let (Some(description), Some(followed_at)) = (world.get_resource_ref::<RockField>(), followed_at) else {
+        return false;
+    };
+    !description.last_changed().is_newer_than(followed_at, world.read_change_tick())
+}
+
 /// Makes the [`Field`] anew whenever its description has changed.
 pub(crate) fn follow_description(world: &mut World) -> Result {
-    /// When the description that was last built had changed.
-    #[derive(Resource)]
-    struct Built(Option<Tick>);
-
-    let changed_at = world.get_resource_ref::<RockField>().map(|description| description.last_changed());
-    if world.get_resource::<Built>().is_some_and(|built| built.0 == changed_at) {
+    let (was_current, now) = (is_current(world), world.change_tick());
+    world.resource_mut::<Between>().followed_at = Some(now);
+    if was_current {
         return Ok(());
     }
-    world.insert_resource(Built(changed_at));
-    if let Some(in_rapier) = world.remove_resource::<Field>().and_then(|field| field.in_rapier) {
-        world.run_system_cached_with(leave_rapier, in_rapier)?;
+    if let Some(Field { world: mut rocks, in_rapier, .. }) = world.remove_resource() {
+        let entities: Vec<_> = rocks.query_mut::<hecs::Entity>().into_iter().collect();
+        entities.into_iter().try_for_each(|entity| rocks.despawn(entity))?;
+        world.resource_mut::<Between>().spare = rocks;
+        if let Some(in_rapier) = in_rapier {
+            world.run_system_cached_with(leave_rapier, in_rapier)?;
+        }
     }
     if let Some(RockField { settings, ground, shapes, .. }) = world.get_resource() {
         let simulation = Simulation::new(settings.clone(), ground.clone(), shapes.clone())?;
-        world.insert_resource(Field { world: hecs::World::new(), simulation, in_rapier: None, begun_at: None });
+        let rocks = std::mem::take(&mut world.resource_mut::<Between>().spare);
+        world.insert_resource(Field { world: rocks, simulation, in_rapier: None, begun_at: None });
     }
     Ok(())
 }

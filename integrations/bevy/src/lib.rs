@@ -67,6 +67,15 @@ pub enum RockfieldSet {
     Draw,
 }
 
+/// The second half of a tick, and all that reads its report. Using [`Rocks`] begins the next report, so
+/// these are a schedule of their own, which no system of the game's can come between.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct FinishTick;
+
+fn finish_tick(world: &mut World) {
+    world.run_schedule(FinishTick);
+}
+
 impl Plugin for RockfieldPlugin {
     fn build(&self, app: &mut App) {
         let sets = (
@@ -87,18 +96,20 @@ impl Plugin for RockfieldPlugin {
         let after = (tick::after_physics, bodies::note_collisions, bodies::name_bodies, messages::write_messages);
         app.add_message::<RockImpact>()
             .add_message::<RockTierChange>()
+            .init_resource::<field::Between>()
             .init_resource::<bodies::BodyEntities>()
             .configure_sets(self.schedule, sets.chain())
             .configure_sets(self.schedule, RockfieldSet::BeforePhysics.run_if(tick::is_running))
             .configure_sets(self.schedule, RockfieldSet::AfterPhysics.run_if(tick::is_under_way))
             .add_systems(self.schedule, before.chain().in_set(RockfieldSet::BeforePhysics))
-            .add_systems(self.schedule, after.chain().in_set(RockfieldSet::AfterPhysics))
+            .add_systems(self.schedule, finish_tick.in_set(RockfieldSet::AfterPhysics))
+            .add_systems(FinishTick, after.chain())
             // So that `Startup` systems can use `Rocks`.
             .add_systems(PreStartup, field::follow_description)
             .add_systems(First, field::follow_description)
             .add_systems(Last, bodies::despawn_departed)
             .add_observer(level::drop_what_lay_on);
         #[cfg(feature = "draw")]
-        draw::add_to(app, self.schedule);
+        draw::add_to(app);
     }
 }

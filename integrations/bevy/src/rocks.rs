@@ -4,21 +4,25 @@ use rockfield::{
     TierSettings, Velocity, hecs,
 };
 
-use crate::{RockField, RockId, field::Field};
+use crate::{
+    RockId,
+    field::{Field, is_current},
+};
 
-/// All that a system can do to rocks, and ask of them, in any tier. Each method is that of
-/// [`Simulation`], which says what it costs.
+/// What a system can do to rocks, and ask of them, in any tier. [`Simulation`] says what each costs. In
+/// the fixed schedule, run the system before [`RockfieldSet::BeforePhysics`](crate::RockfieldSet), or a
+/// change may come a tick late.
 ///
-/// If the [`RockField`] is inserted late or removed, run the system only if [`rocks_exist`].
+/// If the [`RockField`](crate::RockField) is inserted late or removed, run the system only if [`rocks_exist`].
 #[derive(SystemParam)]
 pub struct Rocks<'w, 's> {
     field: ResMut<'w, Field>,
     ids: Query<'w, 's, &'static RockId>,
 }
 
-/// A run condition: the [`RockField`] has been built.
+/// A run condition: the [`RockField`](crate::RockField) has been built, and has not changed since.
 pub fn rocks_exist(world: &World) -> bool {
-    world.contains_resource::<Field>() && world.contains_resource::<RockField>()
+    world.contains_resource::<Field>() && is_current(world)
 }
 
 /// Where a ray ended.

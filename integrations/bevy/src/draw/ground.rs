@@ -36,8 +36,11 @@ pub(super) fn note_tick(mut drawn: ResMut<DrawnGround>, field: Res<Field>) {
 
 /// The tiles that cover the ground for a view.
 fn tiles_for(ground: &Ground, view: &View, view_distance: f32) -> HashSet<Tile> {
+    if view.eyes.is_empty() {
+        return HashSet::new();
+    }
     let (mut tiles, mut open) = (HashSet::new(), vec![Tile::whole(ground)]);
-    while let Some(tile) = open.pop().filter(|_| !view.eyes.is_empty()) {
+    while let Some(tile) = open.pop() {
         let [low, high] = tile.bounds(ground);
         let distance = view.distance_to(low.with_y(f32::MIN), high.with_y(f32::MAX));
         match tile.quarters(ground) {

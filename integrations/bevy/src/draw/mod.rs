@@ -6,13 +6,13 @@ mod rocks;
 mod tile;
 mod view;
 
-use bevy::{asset::AssetEventSystems, ecs::schedule::InternedScheduleLabel, prelude::*};
+use bevy::{asset::AssetEventSystems, prelude::*};
 pub use looks::{RockLooks, ShapeLook};
 
-use crate::{RockfieldSet, field::Field, messages::write_messages};
+use crate::{FinishTick, RockfieldSet, field::Field, messages::write_messages};
 
-pub(crate) fn add_to(app: &mut App, fixed: InternedScheduleLabel) {
-    let note = (rocks::note_tick, ground::note_tick).after(write_messages).in_set(RockfieldSet::AfterPhysics);
+pub(crate) fn add_to(app: &mut App) {
+    let note = (rocks::note_tick, ground::note_tick).after(write_messages);
     let draw = (view::follow_cameras, rocks::draw, ground::draw).chain().run_if(can_draw);
     app.init_resource::<RockLooks>()
         .init_resource::<view::View>()
@@ -20,7 +20,7 @@ pub(crate) fn add_to(app: &mut App, fixed: InternedScheduleLabel) {
         .init_resource::<ground::DrawnGround>()
         // A mesh that misses this frame's asset events is not drawn until the next.
         .configure_sets(PostUpdate, RockfieldSet::Draw.before(TransformSystems::Propagate).before(AssetEventSystems))
-        .add_systems(fixed, note.run_if(can_draw))
+        .add_systems(FinishTick, note.run_if(can_draw))
         .add_systems(PostUpdate, (start_afresh, draw).chain().in_set(RockfieldSet::Draw));
 }
 

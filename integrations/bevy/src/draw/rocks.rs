@@ -1,6 +1,6 @@
 //! An entity for each rock in view. The view is a set of cubic cells, and a rock is drawn at the
-//! level for its cell's distance. So a camera that moves costs only the cells whose distance has
-//! changed by much.
+//! level for its cell's distance. So a camera that moves looks at the cells, and at the rocks
+//! of only those whose distance has changed by much.
 
 use bevy::{ecs::system::SystemParam, platform::collections::HashMap, prelude::*};
 use rockfield::{Appearance, Pose, Rock};

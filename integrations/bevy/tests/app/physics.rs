@@ -133,3 +133,16 @@ fn the_scatter_keeps_out_of_the_level() {
     game.run(1);
     assert_eq!(game.rocks(|rocks| (rocks.within(Vec3::ZERO, 30.0).len(), rocks.counts().total())), (0, 5000));
 }
+
+#[test]
+fn rocks_can_be_used_between_the_halves_of_a_tick() {
+    let mut game = Game::new(flat());
+    game.listen::<RockImpact>();
+    game.spawn(RockObserver::default());
+    let rock = game.seat(1.0, 0.0, 0.3);
+    game.run(3);
+    let blast = |mut rocks: Rocks| _ = rocks.blast(Blast::new(Vec3::ZERO, 1.05, 10.0)).unwrap();
+    game.0.add_systems(FixedUpdate, blast.after(RockfieldSet::BeforePhysics).before(RockfieldSet::AfterPhysics));
+    game.run(120);
+    assert!(game.position(rock).x > 2.0 && !game.heard::<RockImpact>().is_empty());
+}

@@ -62,8 +62,12 @@ fn a_new_field_replaces_the_old_and_a_removed_one_leaves_nothing() {
     game.spawn(RockObserver::default());
     game.rocks(|rocks| rocks.dig(Crater::new(Vec2::ZERO, 5.0, 1.0)).unwrap());
     game.run(10);
+    let old = game.rocks(|rocks| rocks.within(Vec3::ZERO, 200.0));
     game.0.insert_resource(flat().with(Scatter::new(3000)));
+    assert!(!rocks_exist(game.0.world()));
     game.run(10);
+    assert!(rocks_exist(game.0.world()));
+    assert!(game.rocks(move |rocks| old.iter().all(|&rock| rocks.tier(rock).is_none())));
     let counts = game.rocks(|rocks| rocks.counts());
     assert_eq!((counts.total(), game.in_rapier()), (3000, (counts.full, counts.full + 1)));
 
