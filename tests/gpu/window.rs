@@ -131,7 +131,10 @@ fn a_rough_session_is_survived_and_its_recording_replays_to_the_same_state() {
     desktop.save("tiers.pool_size = 50\nrocks.friction = 0.3\nclick.speed = 5");
     desktop.until("the small pool", |title| title.full <= 50);
     let gestures = [
-        "key g key t key o key x key c key p key h keydown w sleep 0.5 keyup w",
+        "key g key t key o key x key c key p key h",
+        // Held over ticks, since a slow frame would miss a tap.
+        "keydown w",
+        "keyup w",
         "mousedown 3 mousemove_relative 60 10 mouseup 3 click 5 key f key f key r",
         "key space key n key n key space",
         "windowsize WINDOW 1 1 sleep 0.5 windowsize WINDOW 501 333",
@@ -145,11 +148,9 @@ fn a_rough_session_is_survived_and_its_recording_replays_to_the_same_state() {
     let log = desktop.quit();
     assert!(log.contains("Opening the graphics device again"), "{log}");
     let recording = fs::read_to_string(desktop.folder.path().join("session.jsonl")).unwrap();
-    assert!(
-        ["blast", "throw", "pour", "dig", "steer", "set_tiers", "set_surface"]
-            .iter()
-            .all(|input| recording.contains(&format!("\"{input}\"")))
-    );
+    for input in ["blast", "throw", "pour", "dig", "steer", "set_tiers", "set_surface"] {
+        assert!(recording.contains(&format!("\"{input}\"")), "no {input} was recorded");
+    }
 
     let mut replay = Command::new(env!("CARGO_BIN_EXE_rockfield"));
     let replayed =
