@@ -72,11 +72,6 @@ fn a_truck_sags_under_a_thousand_rocks_drives_eighty_metres_and_tips_them_out() 
 
         assert!((0..1200).any(|_| drive(&mut field, 10.0).x > 80.0));
         (0..300).for_each(|_| _ = drive(&mut field, 0.0));
-        eprintln!(
-            "ZZ {:?} {:?}",
-            field.counts(),
-            field.poses().iter().map(|p| p.position).filter(|p| p.y < 3.0 || p.y > 7.5).collect::<Vec<_>>()
-        );
         assert_eq!(aboard(&field, truck), 1000);
 
         field.engine.physics.bodies[truck]
