@@ -23,7 +23,7 @@ impl Slot {
 /// a pebble. The other tolerances are multiples of it.
 #[inline(always)]
 pub(crate) fn touching_distance(radius: f32) -> f32 {
-    if radius < 0.3 { radius / 30.0 } else { 0.01 }
+    (radius * (1.0 / 30.0)).min(0.01)
 }
 
 /// Metres and radians a second.
@@ -70,7 +70,7 @@ pub(crate) struct Body {
     pub has_strayed: bool,
     /// Nothing ends its rest.
     pub is_anchored: bool,
-    /// It rests on ground or level that is too steep to hold it alone, so any neighbour may be pinning it there.
+    /// It rests on ground, level or a boulder too steep to hold it alone, so any neighbour may be pinning it there.
     pub leans: bool,
 }
 

@@ -109,10 +109,11 @@ pub(super) struct Closest {
 }
 
 impl<'a> Hulls<'a> {
+    /// `turns` are the bodies' rotations.
     #[inline(always)]
-    pub fn new(forms: &'a [Form], first: &Body, second: &Body) -> Self {
-        let to_first = first.rotation.conjugate();
-        let turn = Mat3A::from_quat(to_first * second.rotation);
+    pub fn new(forms: &'a [Form], [first, second]: [&Body; 2], turns: [Mat3A; 2]) -> Self {
+        let to_first = turns[0].transpose();
+        let turn = to_first * turns[1];
         Self {
             forms: [&forms[first.shape.index()], &forms[second.shape.index()]],
             radii: [first.radius, second.radius],

@@ -11,6 +11,8 @@ use crate::landscape::{Cylinder, Ground};
 const MOST_POINTS: usize = 5;
 /// In radii: the width of a corner. With none, a rock could spin on one for good.
 const PATCH: f32 = 0.002;
+/// In touching distances: a body is leaving the ground if all its points end the tick this far above it.
+const CLEAR: f32 = 3.0;
 
 /// The lowest points so far, lowest first.
 struct Lowest<'a> {
@@ -47,12 +49,13 @@ pub(super) fn touch(all: &Bodies, ground: &Ground, slot: Slot, old: &[Contact], 
     let surface = all.forms[body.shape.index()].surface.with(space.ground_surface);
     let patch = if hull.cylinder.is_some() { 0.0 } else { PATCH * radius };
     let first = contacts.len();
-    let mut lowest = Lowest { contacts, first };
+    let (mut lowest, mut is_leaving) = (Lowest { contacts, first }, true);
     // `name` is the same from tick to tick for one point, and differs between points.
     let mut offer = |name: Vec3, arm: Vec3A, normal: Vec3, gap: f32| {
         // A corner that is rising may be brought down by a blow on another.
-        let closing = (towards(normal) - body.twist.angular.cross(arm).dot(normal.into()).min(0.0)).max(0.0);
-        if gap < margin + closing * space.timestep {
+        let closing = towards(normal) - body.twist.angular.cross(arm).dot(normal.into()).min(0.0);
+        if gap < margin + closing.max(0.0) * space.timestep {
+            is_leaving &= gap - closing * space.timestep > CLEAR * margin;
             let impulse = old.iter().find(|old| old.anchors[1] == name).map_or(Vec3::ZERO, |old| old.impulse);
             let contact = Contact::new([Slot::GROUND, slot], [Vec3::ZERO, arm.into()], normal, gap, surface);
             // A backend has no wall at the world's edge.
@@ -93,6 +96,10 @@ pub(super) fn touch(all: &Bodies, ground: &Ground, slot: Slot, old: &[Contact], 
             let inward = -axis * along.signum();
             offer(inward * 2.0, Vec3A::ZERO, inward, limit - along.abs());
         }
+    }
+    if is_leaving {
+        // One point is enough to stop it, should it be struck back down.
+        contacts.truncate(first + 1);
     }
 }
 

@@ -6,7 +6,7 @@ use tracing::info_span;
 use super::{
     bodies::Bodies,
     body::{Contact, Slot, Twist, touching_distance},
-    rest::{Blow, gives_way, is_too_steep},
+    rest::{Blow, gives_way, leans_on},
     sector::Sector,
     solver::{Solver, for_each},
     with_room,
@@ -82,6 +82,7 @@ pub(super) fn take_notes(all: &Bodies, sectors: &mut [Sector], solver: &Solver) 
     for_each(sectors, solver.is_parallel(), |index, Sector { contacts, pairs, notes, .. }| {
         let _span = solver.is_parallel().then(|| info_span!("notes_batch").entered());
         notes.hits.clear();
+        let mut presses_on_resting = false;
         solver.collect(index, contacts, |place, contact, travel, speed| {
             if speed > all.space.hard_hit && contact.load() > 0.0 {
                 let Contact { bodies, normal, arms, .. } = *contact;
@@ -93,9 +94,10 @@ pub(super) fn take_notes(all: &Bodies, sectors: &mut [Sector], solver: &Solver) 
             if contact.impulse != Vec3::ZERO || travel != Vec3::ZERO {
                 for (slot, other, sign) in sides(contact) {
                     let (body, theirs) = (&all.bodies[slot.index()], all.states[other.index()]);
+                    presses_on_resting |= !theirs.is_moving & (other != Slot::GROUND);
                     let is_worlds_edge = other == Slot::GROUND && contact.normal.y == 0.0;
                     if !theirs.is_moving && !is_worlds_edge && contact.impulse.y * sign * body.pull > 0.0 {
-                        notes.footings.push((slot, other == Slot::GROUND && is_too_steep(contact)));
+                        notes.footings.push((slot, leans_on(body, &all.bodies[other.index()], contact)));
                     }
                     is_notable |= (theirs.is_moving && all.inertial_masses[other.index()] > MASS_STEP * body.mass)
                         || (body.in_backend && all.states[slot.index()].is_moving && !all.is_backends(contact));
@@ -105,6 +107,9 @@ pub(super) fn take_notes(all: &Bodies, sectors: &mut [Sector], solver: &Solver) 
                 notes.contacts.push((*contact, travel));
             }
         });
+        if !presses_on_resting {
+            return;
+        }
         for pair in pairs.iter().filter(|pair| pair.count > 0 && pair.bodies[0] != Slot::GROUND) {
             let Some(resting) = pair.bodies.iter().position(|slot| !all.states[slot.index()].is_moving) else {
                 continue;

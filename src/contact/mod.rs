@@ -26,7 +26,7 @@ pub(crate) use bodies::Space;
 pub(crate) use body::{Body, Contact, Slot, Surface, Twist, touching_distance};
 pub(crate) use graph::Graph;
 pub(crate) use loads::Outcome;
-pub(crate) use rest::{EARTH, could_bear};
+pub(crate) use rest::{EARTH, could_bear, is_too_steep};
 pub(crate) use solver::among_threads;
 
 /// A list with room for all that one player stirs up, so that ordinary ticks never grow it.

@@ -3,7 +3,7 @@
 //! Most pairs are dismissed by the direction that last separated them. For the rest, the closest
 //! points join those that are remembered from earlier ticks, so a face soon lies on up to four.
 
-use glam::{Vec3, Vec3A};
+use glam::{Mat3A, Vec3, Vec3A};
 
 use super::{
     bodies::Space,
@@ -109,20 +109,20 @@ impl Pair {
         let Touching { space, forms, bodies: [first, second], approach } = scene;
         let (offset, smaller) = (second.position - first.position, first.radius.min(second.radius));
         let (touching, near) = (touching_distance(smaller), NEAR * touching_distance(smaller));
-        let start = contacts.len();
+        let (start, turns) = (contacts.len(), [Mat3A::from_quat(first.rotation), Mat3A::from_quat(second.rotation)]);
 
         let shifted = offset.distance(self.offset.into()) + self.swung + approach.length() * space.timestep * 0.5;
         let mut new = None;
         let mut keeps_old = true;
         if old.is_empty() || shifted > STALE * touching {
-            let mut hulls = Hulls::new(forms, first, second);
-            let Some(closest) = self.measure(lanes, &mut hulls, &scene, near) else { return };
-            let normal = first.rotation * closest.normal;
-            let arm = first.rotation * closest.point;
-            let anchor = first.rotation * (closest.point + closest.normal * closest.gap - hulls.offset);
+            let mut hulls = Hulls::new(forms, [first, second], turns);
+            let Some(closest) = self.measure(lanes, &mut hulls, &scene, turns[0], near) else { return };
+            let normal = turns[0] * closest.normal;
+            let arm = turns[0] * closest.point;
+            let anchor = turns[0] * (closest.point + closest.normal * closest.gap - hulls.offset);
             let surface = forms[first.shape.index()].surface.with(forms[second.shape.index()].surface);
             let mut contact = Contact::new(self.bodies, [arm.into(), anchor.into()], normal.into(), 0.0, surface);
-            contact.anchors = [closest.point.into(), (second.rotation.conjugate() * anchor).into()];
+            contact.anchors = [closest.point.into(), (turns[1].transpose() * anchor).into()];
             contact.gap = (offset + anchor - arm).dot(normal);
             if self.gap < -EMBEDDED * smaller {
                 return contacts.push(self.parting(offset, surface));
@@ -134,7 +134,7 @@ impl Pair {
 
         let normal = new.map_or(self.normal, |new| new.normal).into();
         for old in old {
-            let arms = [first.rotation * Vec3A::from(old.anchors[0]), second.rotation * Vec3A::from(old.anchors[1])];
+            let arms = [turns[0] * Vec3A::from(old.anchors[0]), turns[1] * Vec3A::from(old.anchors[1])];
             if let Some(new) = &mut new
                 && (!keeps_old || arms[0].distance_squared(new.arms[0].into()) < (SAME_POINT * smaller).powi(2))
             {
@@ -160,12 +160,19 @@ impl Pair {
     }
 
     /// The closest points, if the two come within `near` in this tick. Of a fast pair they are those
-    /// at the time of impact, and `hulls` is moved on to then.
+    /// at the time of impact, and `hulls` is moved on to then. `turn` is the first body's.
     #[inline(always)]
-    fn measure<L: Lanes>(&mut self, lanes: L, hulls: &mut Hulls, scene: &Touching, near: f32) -> Option<Closest> {
+    fn measure<L: Lanes>(
+        &mut self,
+        lanes: L,
+        hulls: &mut Hulls,
+        scene: &Touching,
+        turn: Mat3A,
+        near: f32,
+    ) -> Option<Closest> {
         const MOST_ADVANCES: usize = 5;
         let ([first, second], timestep) = (scene.bodies, scene.space.timestep);
-        let to_first = first.rotation.conjugate();
+        let to_first = turn.transpose();
         let spin = first.twist.angular.length() * first.radius + second.twist.angular.length() * second.radius;
         let approach = to_first * scene.approach * timestep;
         let is_swept = approach.length() > SWEPT * first.radius.min(second.radius);
@@ -177,13 +184,13 @@ impl Pair {
             let found = hulls.closest(lanes, direction, within, &mut self.features);
             if advance == 1 {
                 (self.gap, self.normal) = match &found {
-                    Ok(closest) => (closest.gap, (first.rotation * closest.normal).normalize().into()),
+                    Ok(closest) => (closest.gap, (turn * closest.normal).normalize().into()),
                     Err(apart) => (*apart, self.normal),
                 };
                 (self.offset, self.swung, self.reach) = (offset.into(), 0.0, offset.dot(self.normal.into()) - self.gap);
             }
             let closest = found.ok()?;
-            let (arm, normal) = (first.rotation * closest.point, first.rotation * closest.normal);
+            let (arm, normal) = (turn * closest.point, turn * closest.normal);
             let turning = (first.twist.angular.cross(arm) - second.twist.angular.cross(arm - offset)).dot(normal);
             let closing = approach.dot(closest.normal).max(0.0);
             if closest.gap > near + closing * remaining + turning.max(0.0) * timestep {

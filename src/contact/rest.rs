@@ -3,7 +3,7 @@
 
 use glam::{Vec3, Vec3A, Vec3Swizzles};
 
-use super::body::{Body, Contact, Slot};
+use super::body::{Body, Contact, Slot, Surface};
 
 /// Metres a second squared: the pull for which speeds and times of rest are given.
 pub(crate) const EARTH: f32 = 9.81;
@@ -17,6 +17,9 @@ const WEDGED: f32 = 2.5;
 /// A contact that points further down than this (the sine of its angle) holds nothing up. A level
 /// one can, by friction.
 const LOWEST_SUPPORT: f32 = -0.25;
+/// In a body's radii: from this size a support is a face to it, as the ground is. Among smaller ones
+/// it lies in a hollow, where steep contacts hold it together.
+const BOULDER: f32 = 2.0;
 
 /// What a pair of a moving and a resting body was when it became that.
 #[derive(Clone, Copy, Default)]
@@ -49,10 +52,16 @@ pub(crate) fn could_bear(direction: Vec3, body: &Body) -> bool {
     body.pull != 0.0 && (body.leans || direction.y * body.pull.signum() > LOWEST_SUPPORT)
 }
 
-/// Whether a body would slide down a face, if nothing else pressed on it.
+/// Whether a body would slide down a face with this normal, if nothing else pressed on it.
 #[inline(always)]
-pub(super) fn is_too_steep(contact: &Contact) -> bool {
-    contact.normal.xz().length_squared() > (contact.surface.friction * contact.normal.y).powi(2)
+pub(crate) fn is_too_steep(normal: Vec3, surface: Surface) -> bool {
+    normal.xz().length_squared() > (surface.friction * normal.y).powi(2)
+}
+
+/// Whether `body` [leans](Body::leans) on `support` at this contact.
+#[inline(always)]
+pub(super) fn leans_on(body: &Body, support: &Body, contact: &Contact) -> bool {
+    support.radius > BOULDER * body.radius && is_too_steep(contact.normal, contact.surface)
 }
 
 /// Metres a second.

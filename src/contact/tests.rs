@@ -1,4 +1,4 @@
-use glam::{Quat, Vec3, Vec3A};
+use glam::{Mat3A, Quat, Vec3, Vec3A};
 use rand::RngExt;
 use rapier3d::parry::{math::Pose, query, shape::ConvexPolyhedron};
 
@@ -47,8 +47,13 @@ fn gaps_and_shallow_overlaps_are_parrys_at_any_ratio_of_sizes() {
         second.position -= Vec3A::from(apart.normal1) * (apart.dist - random.random_range(-0.02..0.1));
 
         let direction = first.rotation.conjugate() * second.position.normalize();
-        let ours =
-            Hulls::new(&forms, &first, &second).closest(wide::f32x8::ZERO, direction, 1e4, &mut Features::default());
+        let turns = [first.rotation, second.rotation].map(Mat3A::from_quat);
+        let ours = Hulls::new(&forms, [&first, &second], turns).closest(
+            wide::f32x8::ZERO,
+            direction,
+            1e4,
+            &mut Features::default(),
+        );
         let Some(expected) = parrys([&first, &second]).map(|contact| contact.dist) else { continue };
         let ours = ours.map(|closest| closest.gap).unwrap();
         compared += 1;
@@ -112,6 +117,23 @@ fn a_body_that_leans_is_woken_when_one_above_it_leaves() {
             graph.solve();
         }
         assert_eq!(woken == [lower], leans);
+    }
+}
+
+#[test]
+fn a_body_leans_on_a_boulders_steep_side_but_not_on_its_top_or_on_its_like() {
+    let shapes = Shapes::new(vec![crate::Shape::sphere()]).unwrap();
+    let ball = random_body(&shapes, 0.3, &mut stream(1, Purpose::Spawn, 0));
+    let (surface, side) = (Surface { friction: 0.7, restitution: 0.0 }, Vec3A::new(0.8, 0.6, 0.0));
+    for (radius, direction, leans) in [(3.0, side, true), (3.0, Vec3A::Y, false), (0.3, side, false)] {
+        let mut graph = empty_graph(&shapes);
+        graph.set_surfaces(|_| surface, surface);
+        graph.add(Body { radius, ..ball });
+        let slot = graph.add(ball);
+        graph.update(slot, Body { position: direction * (radius + ball.radius), ..ball });
+        graph.touch(None);
+        graph.solve();
+        assert_eq!((graph.outcome(slot).has_footing, graph.outcome(slot).leans), (true, leans));
     }
 }
 

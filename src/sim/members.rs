@@ -10,7 +10,7 @@ use super::{
     water::Immersion,
 };
 use crate::{
-    contact::{Body, Graph, Slot, Space},
+    contact::{Body, Graph, Slot, Space, Surface, is_too_steep, touching_distance},
     landscape::{Pose, Shapes},
     physics::{Environment, Velocity},
 };
@@ -77,6 +77,18 @@ impl Members {
         }
         let slot = self.admit(entity, rock, pose);
         self.graph.rest(slot, self.resting_body(entity, rock, pose));
+    }
+
+    /// For a rock that is spawned at rest. A save game does not say whether it leaned, but the ground does.
+    pub fn restore(&mut self, entity: Entity, rock: &Rock, Pose { position, .. }: Pose, environment: &Environment) {
+        let Some(ground) = &environment.ground else { return };
+        let (height, normal) = ground.surface(position.x, position.z);
+        let surface = Surface::from(environment.material_of(rock.shape)).with(environment.ground_material.into());
+        if (position.y - height) * normal.y < rock.radius + touching_distance(rock.radius)
+            && is_too_steep(normal, surface)
+        {
+            self.leaning.insert(entity);
+        }
     }
 
     pub fn entity(&self, slot: Slot) -> Option<Entity> {

@@ -179,6 +179,9 @@ impl Simulation {
         }
         let entity = self.insert(world, (rock, appearance, pose), velocity);
         self.grid.insert(entity, self.grid.key(pose.position, rock.radius), rock.radius, |other| world.contains(other));
+        if velocity.is_none() {
+            self.members.restore(entity, &rock, pose, &self.environment);
+        }
         entity
     }
 

@@ -98,6 +98,23 @@ fn lifting_the_top_rock_leaves_those_under_it_at_rest() {
 }
 
 #[test]
+fn a_restored_rock_that_was_pinned_to_a_steep_slope_falls_when_the_one_on_it_goes() {
+    for (slope, falls) in [(1.5f32, true), (0.3, false)] {
+        let (ground, shapes) = (Ground::from_fn(40.0, |x, _| x * slope), Shapes::new(vec![Shape::sphere()]));
+        let mut field = Field::with_shapes(Settings::default(), ground.ok(), shapes.unwrap());
+        let on_slope = Vec3::new(-slope, 1.0, 0.0).normalize() * 0.5;
+        let [pinned, pin] = [on_slope, on_slope + Vec3::Y].map(|position| {
+            let mut ball = RockState::new(position, 0.5);
+            ball.velocity = None;
+            field.spawn(ball)
+        });
+        field.simulation.despawn(&mut field.world, pin).unwrap();
+        field.run(30);
+        assert_eq!(field.position(pinned) != on_slope, falls);
+    }
+}
+
+#[test]
 fn a_heap_three_kilometres_out_settles_about_as_soon_as_one_at_the_centre() {
     let ground = Ground::flat(6100.0).ok();
     // One heap's time is chaotic, so take the median of several.
