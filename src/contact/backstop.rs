@@ -16,7 +16,7 @@ pub(super) fn backstop(all: &Bodies, outside: &[Contact], solver: &mut Solver, l
         for contact in outside.iter().filter(|contact| all.states[contact.bodies[1].index()].is_moving) {
             let ([wall, slot], normal) = (contact.bodies, Vec3A::from(contact.normal));
             let rock = &all.bodies[slot.index()];
-            let height = contact.gap - contact.arms[1].dot(contact.normal);
+            let height = contact.gap - (rock.rotation * contact.anchors[1]).dot(contact.normal);
             let room = height - NEAREST_CENTRE * all.forms[rock.shape.index()].inner_radius * rock.radius;
             let is_moving = all.states[wall.index()].is_moving;
             let surface = if is_moving { solver.result(wall)[0].at(contact.arms[0].into()) } else { Vec3A::ZERO };

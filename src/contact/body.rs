@@ -74,6 +74,20 @@ pub(crate) struct Body {
     pub leans: bool,
 }
 
+/// The share of a tick by which a corner is turned on before it takes an impulse. Half gives its path
+/// through the tick, and all gives its velocity at the end. With none it lands too far ahead of the
+/// centre, and a rock rolls half as far as in rapier.
+const LEAD: f32 = 0.7;
+
+impl Body {
+    /// From the arm of a corner to the arm at which it meets a surface in this tick.
+    #[inline]
+    pub(super) fn lead(&self, timestep: f32) -> Quat {
+        let half_turn = self.twist.angular * (LEAD * timestep * 0.5);
+        Quat::from_vec4(half_turn.extend(1.0)).normalize()
+    }
+}
+
 /// How two things grip and bounce.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Surface {
@@ -175,6 +189,12 @@ impl Form {
             rounding: if hull.is_sphere() { 1.0 } else { 0.0 },
             inverse_inertia: hull.inverse_inertia.into(),
         }
+    }
+
+    /// It rolls without going over corners.
+    #[inline(always)]
+    pub fn rolls(&self) -> bool {
+        self.rounding > 0.0 || self.is_cylinder
     }
 
     /// The corner that lies farthest along a unit direction.

@@ -128,10 +128,9 @@ impl<'a> Hulls<'a> {
         self.rounding() > 0.0
     }
 
-    /// One of them rolls without going over corners.
     #[inline(always)]
     pub fn either_rolls(&self) -> bool {
-        self.either_is_round() || self.forms[0].is_cylinder || self.forms[1].is_cylinder
+        self.forms[0].rolls() || self.forms[1].rolls()
     }
 
     #[inline(always)]

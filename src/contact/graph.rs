@@ -320,7 +320,10 @@ impl Graph {
         let [other, rock] = contact.bodies.map(|slot| self.body(slot));
         let speed = rock.twist.linear.distance(other.twist.at(contact.arms[0].into()));
         let may_cross = speed * self.all.space.timestep > CROSSING * rock.radius;
-        self.sectors[0].contacts.push(Contact { may_cross, ..contact });
+        let ([its_arm, arm], form) = (contact.arms, &self.all.forms[rock.shape.index()]);
+        let arms = [its_arm, if form.rolls() { arm } else { rock.lead(self.all.space.timestep) * arm }];
+        let anchors = [Vec3::ZERO, rock.rotation.conjugate() * arm];
+        self.sectors[0].contacts.push(Contact { may_cross, arms, anchors, ..contact });
     }
 
     /// In the order in which they were added, with their impulses, until the next round.

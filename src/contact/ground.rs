@@ -73,10 +73,16 @@ pub(super) fn touch(all: &Bodies, ground: &Ground, slot: Slot, old: &[Contact], 
         let descent = towards(up).max(0.0) + body.twist.angular.length() * radius;
         // The ground under a corner strays from the plane under the centre by at most the bend.
         let limit = (descent * space.timestep + margin - (centre.y - height) * up.y) / radius + bend;
+        // A rim rolls: its lowest point does not turn with it.
+        let landing = if hull.cylinder.is_some() {
+            rotation
+        } else {
+            Mat3A::from_quat(body.lead(space.timestep) * body.rotation)
+        };
         let mut offer_corner = |name: Vec3, corner: Vec3| {
             let arm = rotation * Vec3A::from(corner) * radius;
             let (height, normal) = ground.surface(centre.x + arm.x, centre.z + arm.z);
-            offer(name, arm, normal, (centre.y - height + arm.y) * normal.y);
+            offer(name, landing * Vec3A::from(corner) * radius, normal, (centre.y - height + arm.y) * normal.y);
         };
         if let Some(cylinder) = hull.cylinder {
             touch_cylinder(cylinder, rotation.transpose() * -up, offer_corner);

@@ -4,16 +4,20 @@ use std::collections::HashSet;
 
 use rockfield::{
     Ground, Settings, Tier,
-    glam::Vec3,
+    glam::{Quat, Vec3},
     rapier3d::{
         parry::{query, shape::ConvexPolyhedron},
-        prelude::Pose as Isometry,
+        prelude::{ColliderBuilder, Pose as Isometry},
     },
 };
 
 use crate::{
     Field,
-    field::{AWAY, with_pool},
+    field::{
+        AWAY,
+        heaps::{PlainRapier, Run, Tiered},
+        with_pool,
+    },
     largest_move,
 };
 
@@ -94,6 +98,34 @@ fn water_slows_and_buoys_a_rock_alike_in_both_tiers() {
         });
         assert!(full.distance(simplified) < 0.02, "{full} and {simplified}");
         assert!(full.x < 8.0 && if density < 1000.0 { full.y > 9.5 } else { (1.0..8.0).contains(&full.y) }, "{full}");
+    }
+}
+
+#[test]
+fn rocks_without_a_body_roll_as_far_as_in_plain_rapier_down_the_ground_or_a_level() {
+    const SLOPE: f32 = 0.5;
+    let hill = Field::new(Settings::default(), Ground::from_fn(300.0, |x, _| -x * SLOPE).ok()).simulation;
+    let throw = |index: u32| {
+        let (x, z) = ((index / 20) as f32 * 15.0 - 120.0, (index % 20) as f32 * 10.0 - 100.0);
+        let rock = hill.seated(x, z, 0.15 + (index % 13) as f32 * 0.03).unwrap();
+        rock.thrown(Vec3::new(1.0, 1.0, 0.0) * (3.0 + (index % 17) as f32 * 0.3))
+    };
+    let mut on_ground = Tiered::new(&hill, 0, None);
+    let rocks = on_ground.spawn_and_read(&(0..120).map(throw).collect::<Vec<_>>());
+    let mut on_level = Tiered::new(&Field::new(Settings::default(), None).simulation, 0, None);
+    let (tilt, material) = (Quat::from_rotation_z(-SLOPE.atan()), hill.environment().ground_material);
+    let slab = ColliderBuilder::cuboid(200.0, 5.0, 200.0).position(Isometry::from_parts(tilt * Vec3::Y * -5.0, tilt));
+    on_level.physics.insert_collider(slab.friction(material.friction).restitution(material.restitution), None);
+    on_level.spawn(&rocks);
+    let mut plain = PlainRapier::new(&hill);
+    plain.spawn(&rocks);
+
+    let [on_ground, on_level, plain] = [&mut on_ground as &mut dyn Run, &mut on_level, &mut plain].map(|run| {
+        (0..600).for_each(|_| run.step());
+        run.poses().iter().zip(&rocks).map(|(end, rock)| end.position.distance(rock.pose.position)).sum::<f32>()
+    });
+    for share in [on_ground / plain, on_level / plain] {
+        assert!((0.8..1.25).contains(&share), "they roll {share} times as far");
     }
 }
 

@@ -73,7 +73,7 @@ fn friction_stops_a_rock_on_a_gentle_slope_and_not_on_a_steep_one() {
         let mut field = Field::new(Settings::default(), Ground::from_fn(200.0, |x, _| -x * slope).ok());
         let rock = field.seat(0.0, 0.0, 0.4);
         field.kick(rock, Vec3::new(3.0, 1.0, 0.0));
-        field.run(240);
+        field.run(420);
         (field.position(rock).x, field.state(rock).velocity.map(|velocity| velocity.linear.x))
     };
     assert!(matches!(descend(0.15), (..3.0, None)), "{:?}", descend(0.15));
