@@ -71,14 +71,14 @@ pub struct BodyState {
     pub velocity: Velocity,
     /// It has come to rest on something that stays put.
     pub asleep: bool,
-    /// It is slow, and presses on something fixed that is not a rock.
-    pub(crate) lies_on_level: bool,
+    /// It is slow, and something fixed bears it.
+    pub(crate) has_footing: bool,
 }
 
 impl BodyState {
     /// See the fields.
     pub fn new(pose: Pose, velocity: Velocity, asleep: bool) -> Self {
-        Self { pose, velocity, asleep, lies_on_level: false }
+        Self { pose, velocity, asleep, has_footing: false }
     }
 }
 

@@ -1,7 +1,7 @@
 use glam::Vec3;
 use rapier3d::{
     parry::bounding_volume::Aabb,
-    prelude::{Collider, ColliderBuilder, ColliderHandle, RigidBody, RigidBodyBuilder, RigidBodyHandle, RigidBodyType},
+    prelude::{ColliderBuilder, ColliderHandle, RigidBody, RigidBodyBuilder, RigidBodyHandle, RigidBodyType},
 };
 
 use super::{
@@ -33,15 +33,17 @@ fn handle(body: BodyId) -> RigidBodyHandle {
 }
 
 impl RapierBackend<'_> {
-    /// Whether a collider presses on the ground, or on one of yours that is fixed.
-    fn lies_on_level(&self, collider: ColliderHandle) -> bool {
-        let pairs =
-            self.sets.narrow_phase.contact_pairs_with(collider).filter(|pair| pair.total_impulse_magnitude() > 0.0);
-        let mut others = pairs.map(|pair| if pair.collider1 == collider { pair.collider2 } else { pair.collider1 });
-        others.any(|other| {
-            let parent = self.sets.colliders.get(other).and_then(Collider::parent);
-            !self.bodies.rocks.contains_key(&other)
-                && parent.and_then(|parent| self.sets.bodies.get(parent)).is_none_or(RigidBody::is_fixed)
+    /// Whether a collider presses on the ground or on one of yours that is fixed, or down on a resting
+    /// rock. rapier keeps old contacts, and can wedge a body across a gap that ours would let it fall.
+    fn has_footing(&self, collider: ColliderHandle) -> bool {
+        self.sets.narrow_phase.contact_pairs_with(collider).any(|pair| {
+            // The impulse is the one on the second collider.
+            let (other, sign) = if pair.collider1 == collider { (pair.collider2, -1.0) } else { (pair.collider1, 1.0) };
+            let is_rock = || self.bodies.rocks.contains_key(&other);
+            let parent = || self.sets.bodies.get(self.sets.colliders.get(other)?.parent()?);
+            pair.total_impulse_magnitude() > 0.0
+                && parent().is_none_or(RigidBody::is_fixed)
+                && (pair.total_impulse().y * sign > 0.0 || !is_rock())
         })
     }
 
@@ -159,8 +161,8 @@ impl FullTierBackend for RapierBackend<'_> {
             body.reset_forces(false);
             body.reset_torques(false);
         }
-        let lies_on_level = velocity.linear.length() < SLOW && self.lies_on_level(collider);
-        Some(BodyState { lies_on_level, ..BodyState::new(pose, velocity, false) })
+        let has_footing = velocity.linear.length() < SLOW && self.has_footing(collider);
+        Some(BodyState { has_footing, ..BodyState::new(pose, velocity, false) })
     }
 
     fn reshape_ground(&mut self, ground: &Ground, region: &GroundRegion) {

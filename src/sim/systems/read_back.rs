@@ -57,7 +57,7 @@ pub(in crate::sim) fn read_back(
             backend.place(body, *pose);
             motion.in_backend = InBackend::Stale;
         }
-        note_step(rock, pose, motion, graph, environment, settle_speed, state.lies_on_level);
+        note_step(rock, pose, motion, graph, environment, settle_speed, state.has_footing);
         // The edge holds a rock still; one that was under the ground has yet to land.
         if state.asleep && pose.position.y == state.pose.position.y {
             motion.stillness.support = Support::Vouched;

@@ -3,7 +3,7 @@
 use hecs::{Entity, World};
 
 use crate::{
-    contact::{Graph, Outcome, touching_distance},
+    contact::{Graph, Outcome, touching_distance, with_room},
     landscape::Pose,
     physics::{BodyId, Environment, FullTierBackend, Velocity},
     sim::{Motion, Rock, TickReport, members::Members, moves, rest::Support},
@@ -21,7 +21,7 @@ pub(super) fn note_step(
     graph: &Graph,
     environment: &Environment,
     settle_speed: f32,
-    lies_on_level: bool,
+    has_footing_in_backend: bool,
 ) {
     let Outcome { has_footing, overlap, .. } = motion.slot.map(|slot| *graph.outcome(slot)).unwrap_or_default();
     let (pull, overlaps) = (environment.gravity * motion.immersion.weight(), overlap > 1.0);
@@ -30,7 +30,7 @@ pub(super) fn note_step(
         Support::Unneeded
     } else if motion.immersion.is_afloat() && !overlaps {
         Support::Water
-    } else if has_footing || lies_on_level {
+    } else if has_footing || has_footing_in_backend {
         Support::Solid { pull, overlaps }
     } else {
         Support::None
@@ -38,9 +38,14 @@ pub(super) fn note_step(
     (motion.is_new, motion.is_embedded) = (false, overlap > EMBEDDED);
 }
 
-#[derive(Default)]
 pub(in crate::sim) struct Settle {
     still: Vec<(u32, Entity)>,
+}
+
+impl Default for Settle {
+    fn default() -> Self {
+        Self { still: with_room() }
+    }
 }
 
 impl Settle {
