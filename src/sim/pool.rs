@@ -4,6 +4,8 @@ use std::cmp::Ordering;
 
 use hecs::Entity;
 
+use crate::contact::with_room;
+
 /// Metres by which a claim must be nearer than a holder's to take its body.
 const HOLDER_MARGIN: f32 = 1.0;
 
@@ -37,12 +39,17 @@ impl Claim {
 }
 
 /// The outcome of one round of claims.
-#[derive(Default)]
 pub(super) struct Verdict {
     pub promote: Vec<Claim>,
     pub evict: Vec<Claim>,
     /// Claims by distance that the pool has no room for.
     pub denied: usize,
+}
+
+impl Default for Verdict {
+    fn default() -> Self {
+        Self { promote: with_room(), evict: with_room(), denied: 0 }
+    }
 }
 
 impl Verdict {

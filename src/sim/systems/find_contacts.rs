@@ -5,7 +5,7 @@ use tracing::instrument;
 
 use super::foresee_impacts::Meeting;
 use crate::{
-    contact::{Body, Slot, among_threads},
+    contact::{Body, Slot, among_threads, with_room},
     landscape::Pose,
     physics::{Environment, MAX_SPEED, Velocity},
     sim::{Full, Motion, Rock, TickReport, grid::Grid, members::Members, moves},
@@ -16,11 +16,16 @@ const MOST_ROUNDS: usize = 4;
 /// Ticks between looks for resting rocks that contacts no longer need.
 const RETIRING_PERIOD: u64 = 64;
 
-#[derive(Default)]
 pub(in crate::sim) struct FindContacts {
     runs: u64,
     arrivals: Vec<(u32, Entity)>,
     woken: Vec<Slot>,
+}
+
+impl Default for FindContacts {
+    fn default() -> Self {
+        Self { runs: 0, arrivals: with_room(), woken: with_room() }
+    }
 }
 
 type Mover<'a> = (&'a Rock, &'a Pose, &'a mut Velocity, &'a mut Motion, Satisfies<&'a Full>);

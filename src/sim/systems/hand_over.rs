@@ -5,7 +5,7 @@ use hecs::World;
 use tracing::instrument;
 
 use crate::{
-    contact::Graph,
+    contact::{Graph, with_room},
     landscape::Pose,
     physics::{BodyId, FullTierBackend, Velocity},
     sim::{Motion, Rock, motion::InBackend},
@@ -21,10 +21,15 @@ enum Order {
     Place(Pose),
 }
 
-#[derive(Default)]
 pub(in crate::sim) struct HandOver {
     /// By rock id: the body, its velocity and its weight.
     orders: Vec<(u32, Order, BodyId, Velocity, f32)>,
+}
+
+impl Default for HandOver {
+    fn default() -> Self {
+        Self { orders: with_room() }
+    }
 }
 
 impl HandOver {

@@ -6,6 +6,7 @@ use tracing::instrument;
 
 use super::{EXAMINED_PER_TICK, Slice, wake_nearby::Nearby};
 use crate::{
+    contact::with_room,
     landscape::Pose,
     physics::{FullTierBackend, Velocity},
     sim::{
@@ -28,7 +29,6 @@ pub(in crate::sim) struct Demand<'a> {
 }
 
 /// The pool's state, and room to decide in.
-#[derive(Default)]
 pub(in crate::sim) struct Tiers {
     pub bodies: Bodies,
     /// Rocks whose bodies the backend lost.
@@ -40,6 +40,20 @@ pub(in crate::sim) struct Tiers {
     /// By rock id: those that leave Full, and those that turn Dormant.
     leaving: Vec<(u32, Entity)>,
     sleepers: Vec<(u32, Entity)>,
+}
+
+impl Default for Tiers {
+    fn default() -> Self {
+        Self {
+            bodies: Bodies::default(),
+            lost: Vec::new(),
+            promoted: 0,
+            woken: 0,
+            verdict: Verdict::default(),
+            leaving: with_room(),
+            sleepers: with_room(),
+        }
+    }
 }
 
 impl Tiers {
