@@ -48,22 +48,35 @@ pub(super) fn touch(all: &Bodies, ground: &Ground, slot: Slot, old: &[Contact], 
 
     let surface = all.forms[body.shape.index()].surface.with(space.ground_surface);
     let patch = if hull.cylinder.is_some() { 0.0 } else { PATCH * radius };
-    let first = contacts.len();
-    let (mut lowest, mut is_leaving) = (Lowest { contacts, first }, true);
+    // Metres a second. A corner that is rising may be brought down by a blow on another.
+    let closing =
+        |arm: Vec3A, normal: Vec3| towards(normal) - body.twist.angular.cross(arm).dot(normal.into()).min(0.0);
     // `name` is the same from tick to tick for one point, and differs between points.
-    let mut offer = |name: Vec3, arm: Vec3A, normal: Vec3, gap: f32| {
-        // A corner that is rising may be brought down by a blow on another.
-        let closing = towards(normal) - body.twist.angular.cross(arm).dot(normal.into()).min(0.0);
-        if gap < margin + closing.max(0.0) * space.timestep {
-            is_leaving &= gap - closing * space.timestep > CLEAR * margin;
+    let point = |name: Vec3, arm: Vec3A, normal: Vec3, gap: f32| {
+        (gap < margin + closing(arm, normal).max(0.0) * space.timestep).then(|| {
             let impulse = old.iter().find(|old| old.anchors[1] == name).map_or(Vec3::ZERO, |old| old.impulse);
             let contact = Contact::new([Slot::GROUND, slot], [Vec3::ZERO, arm.into()], normal, gap, surface);
+            Contact { impulse, patch, anchors: [Vec3::ZERO, name], ..contact }
+        })
+    };
+    if from_edge < reach {
+        let limit = ground.limit_for(hull, radius);
+        for axis in [Vec3::X, Vec3::Z] {
+            let along = axis.dot(centre.into());
+            let inward = -axis * along.signum();
+            let wall = point(inward * 2.0, Vec3A::ZERO, inward, limit - along.abs());
             // A backend has no wall at the world's edge.
-            let may_cross = normal.y == 0.0;
-            lowest.offer(Contact { impulse, may_cross, patch, anchors: [Vec3::ZERO, name], ..contact });
+            contacts.extend(wall.map(|wall| Contact { may_cross: true, ..wall }));
+        }
+    }
+
+    let first = contacts.len();
+    let mut lowest = Lowest { contacts, first };
+    let mut offer = |name: Vec3, arm: Vec3A, normal: Vec3, gap: f32| {
+        if let Some(contact) = point(name, arm, normal, gap) {
+            lowest.offer(contact);
         }
     };
-
     let bend = ground.bend_within(centre.x, centre.z, radius);
     if hull.is_sphere() {
         touch_ball(ground, centre.into(), radius, bend, &mut offer);
@@ -95,15 +108,9 @@ pub(super) fn touch(all: &Bodies, ground: &Ground, slot: Slot, old: &[Contact], 
             }
         }
     }
-    if from_edge < reach {
-        let limit = ground.limit_for(hull, radius);
-        for axis in [Vec3::X, Vec3::Z] {
-            let along = axis.dot(centre.into());
-            let inward = -axis * along.signum();
-            offer(inward * 2.0, Vec3A::ZERO, inward, limit - along.abs());
-        }
-    }
-    if is_leaving {
+    let ends_clear =
+        |point: &Contact| point.gap - closing(point.arms[1].into(), point.normal) * space.timestep > CLEAR * margin;
+    if contacts[first..].iter().all(ends_clear) {
         // One point is enough to stop it, should it be struck back down.
         contacts.truncate(first + 1);
     }

@@ -138,6 +138,18 @@ fn a_body_leans_on_a_boulders_steep_side_but_not_on_its_top_or_on_its_like() {
 }
 
 #[test]
+fn the_worlds_edge_stops_a_body_with_many_corners_in_the_ground() {
+    let (shapes, ground) = (Shapes::generate(1), Ground::flat(20.0).unwrap());
+    let (mut graph, body) = (empty_graph(&shapes), random_body(&shapes, 0.5, &mut stream(1, Purpose::Spawn, 0)));
+    let position = Vec3A::X * ground.limit_for(shapes.hull(body.shape), body.radius);
+    let slot = graph.add(body);
+    graph.update(slot, Body { position, twist: Twist { linear: Vec3A::X, ..Twist::default() }, ..body });
+    graph.touch(Some(&ground));
+    graph.solve();
+    assert!(graph.twists(slot).is_some_and(|[travel, _]| travel.linear.x < 0.01));
+}
+
+#[test]
 fn the_slots_of_a_crowd_that_has_gone_are_given_up_and_the_rest_still_meet() {
     let (shapes, mut random) = (Shapes::generate(1), stream(1, Purpose::Spawn, 0));
     let (mut graph, body) = (empty_graph(&shapes), random_body(&shapes, 0.3, &mut random));
