@@ -100,12 +100,14 @@ pub struct Visitor {
     pub(crate) mass: Option<f32>,
     /// Rocks came to rest on it, so it disturbs resting rocks wherever it is.
     pub(crate) carries: bool,
+    /// Metres that it has gone since it was parked, if it has just set off. What lay on it is within that.
+    pub(crate) strayed: f32,
 }
 
 impl Visitor {
     /// See the fields.
     pub fn new(id: u64, centre: Vec3, radius: f32, velocity: Velocity, promotes: bool) -> Self {
-        Self { id, centre, radius, velocity, promotes, mass: None, carries: false }
+        Self { id, centre, radius, velocity, promotes, mass: None, carries: false, strayed: 0.0 }
     }
 }
 

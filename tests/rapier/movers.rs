@@ -1,7 +1,7 @@
 //! The caller's moving bodies carry and push rocks, and feel them.
 
 use rockfield::{
-    Rock,
+    Crater, Ground, Rock,
     glam::{Quat, Vec2, Vec3},
     rapier3d::prelude::{ColliderBuilder, RigidBodyBuilder, RigidBodyHandle},
 };
@@ -44,6 +44,22 @@ fn a_load_rests_on_a_parked_truck_and_leaves_with_it() {
             assert!(field.engine.physics.bodies[truck].translation().z > 4.0);
             assert_eq!(aboard(&field, truck), 100);
         }
+    }
+}
+
+#[test]
+fn a_rock_on_a_parked_crate_follows_it_into_a_pit() {
+    for (gravity, tick_rate) in [(9.81, 60.0), (9.81, 20.0), (1.6, 60.0), (30.0, 30.0)] {
+        let mut settings = with_pool(0);
+        (settings.gravity.down, settings.tick_rate) = (gravity, tick_rate);
+        let mut field = Field::new(settings, Ground::flat(100.0).ok());
+        let body = RigidBodyBuilder::dynamic().translation(Vec3::Y * 2.0);
+        field.engine.physics.insert(body, ColliderBuilder::cuboid(2.0, 2.0, 2.0).density(800.0));
+        let rock = field.throw(Vec3::Y * 4.5, Vec3::ZERO);
+        field.run_to_rest();
+        field.simulation.dig(&mut field.world, Crater::new(Vec2::ZERO, 12.0, 3.0)).unwrap();
+        field.run(240);
+        assert!(field.position(rock).y < 3.0, "it hangs at {} under {gravity}", field.position(rock));
     }
 }
 

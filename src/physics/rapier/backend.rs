@@ -21,6 +21,8 @@ use crate::{
 
 /// Metres a second below which it matters what a body lies on.
 const SLOW: f32 = 0.5;
+/// Metres that a body may have gone when it is seen to have set off. Any further, it was moved by hand.
+const FARTHEST_START: f32 = 1.0;
 
 /// [`RapierBodies`] together with their world, for the length of one call.
 pub struct RapierBackend<'a> {
@@ -59,6 +61,11 @@ impl RapierBackend<'_> {
                 return;
             };
             let bounds = collider.shape().compute_bounding_sphere(&place_of(collider, self.sets.bodies));
+            let berth = self.bodies.level.carriers.get(&handle.into_raw_parts());
+            let strayed = berth.copied().flatten().map_or(0.0, |berth| {
+                let arm = bounds.center.distance(body.translation()) + bounds.radius;
+                berth.translation.distance(body.translation()) + berth.rotation.angle_between(*body.rotation()) * arm
+            });
             visitors.push(Visitor {
                 id: pack(part.into_raw_parts()),
                 centre: bounds.center,
@@ -66,7 +73,8 @@ impl RapierBackend<'_> {
                 velocity: Velocity { linear: mover.velocity_at(bounds.center), ..mover.velocity },
                 promotes: self.bodies.strikers.contains(&handle.into_raw_parts()),
                 mass: Some(mover.mass.min(HEAVIEST)),
-                carries: self.bodies.level.carriers.contains(&handle.into_raw_parts()),
+                carries: berth.is_some(),
+                strayed: strayed.min(FARTHEST_START),
             });
         }
     }
@@ -187,11 +195,11 @@ impl FullTierBackend for RapierBackend<'_> {
     fn visitors(&self, visitors: &mut Vec<Visitor>) {
         // rapier lists a body as active only a step after it was woken.
         let (strikers, carriers) = (&self.bodies.strikers, &self.bodies.level.carriers);
-        for &(index, generation) in strikers.union(carriers) {
+        for &(index, generation) in strikers.iter().chain(carriers.keys().filter(|body| !strikers.contains(body))) {
             self.visit(RigidBodyHandle::from_raw_parts(index, generation), visitors);
         }
         for handle in self.sets.islands.active_bodies() {
-            if !strikers.contains(&handle.into_raw_parts()) && !carriers.contains(&handle.into_raw_parts()) {
+            if !strikers.contains(&handle.into_raw_parts()) && !carriers.contains_key(&handle.into_raw_parts()) {
                 self.visit(handle, visitors);
             }
         }

@@ -1,7 +1,7 @@
 //! Finds which of the caller's colliders each moving rock is near. Rocks search rapier's tree by
 //! region, so colliders elsewhere cost next to nothing.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::{collections::BTreeMap, ops::Range};
 
 use glam::{IVec3, Mat3, Vec3};
 use rapier3d::{
@@ -33,6 +33,8 @@ const SKIN: f32 = 0.2;
 const BATCH: usize = 256;
 /// Metres a second above which a body has set off, whatever its sleep timer says.
 const UNDER_WAY: f32 = 1.0;
+/// The share of a free fall from which a body has lost its support.
+const TOPPLING: f32 = 0.2;
 
 /// A collider that is near a region.
 struct Candidate {
@@ -57,8 +59,9 @@ struct Batch {
 
 #[derive(Default)]
 pub(super) struct Level {
-    /// The bodies that rocks may have come to rest on, until they drive on with none.
-    pub carriers: BTreeSet<(u32, u32)>,
+    /// The bodies that rocks may have come to rest on, until they drive on with none. While one is
+    /// parked, it has the place where it stopped.
+    pub carriers: BTreeMap<(u32, u32), Option<Isometry>>,
     /// Those of them that were parked before the step.
     parked: Vec<RigidBodyHandle>,
     /// How many colliders the caller had when we last looked.
@@ -161,29 +164,35 @@ impl Level {
 
         let id = |id: u64| (id as u32, (id >> 32) as u32);
         let is_touched = |body| touches[first..].iter().any(|touch| touch.mover.map(id) == Some(body));
-        let is_parked = |(index, generation)| {
-            let body = backend.sets.bodies.get(RigidBodyHandle::from_raw_parts(index, generation));
-            body.and_then(|body| mover(body, backend.bodies.environment.timestep)).is_some_and(|mover| mover.is_parked)
-        };
-        self.carriers.retain(|&body| is_parked(body) || is_touched(body));
         for (body, mover) in self.candidates.iter().filter_map(|candidate| candidate.mover) {
-            if mover.is_parked && !self.carriers.contains(&id(body)) && is_touched(id(body)) {
-                self.carriers.insert(id(body));
+            if mover.is_parked && !self.carriers.contains_key(&id(body)) && is_touched(id(body)) {
+                self.carriers.insert(id(body), None);
             }
         }
-        let parked = self.carriers.iter().filter(|&&body| is_parked(body));
+        let is_parked =
+            |body: &&RigidBody| mover(body, backend.bodies.environment.timestep).is_some_and(|mover| mover.is_parked);
         self.parked.clear();
-        self.parked.extend(parked.map(|&(index, generation)| RigidBodyHandle::from_raw_parts(index, generation)));
+        self.carriers.retain(|&(index, generation), berth| {
+            let handle = RigidBodyHandle::from_raw_parts(index, generation);
+            let Some(body) = backend.sets.bodies.get(handle).filter(is_parked) else {
+                *berth = None;
+                return is_touched((index, generation));
+            };
+            berth.get_or_insert(*body.position());
+            self.parked.push(handle);
+            true
+        });
     }
 
     /// A step restarts the sleep timer of all that touch a rock that we fixed or removed. That would
-    /// pass for setting off, and wake the load again. A timer that runs shows that the body is still.
-    pub fn keep_parked(&mut self, bodies: &mut RigidBodySet) {
+    /// pass for setting off, and wake the load again. A timer that runs shows that the body is slow, as
+    /// it also is when it starts to fall. `fall` is the metres a second that gravity adds in a step.
+    pub fn keep_parked(&mut self, bodies: &mut RigidBodySet, fall: f32) {
         for handle in self.parked.drain(..) {
             let was_restarted = |body: &RigidBody| {
                 body.activation().time_since_can_sleep > 0.0 && !body.activation().is_eligible_for_sleep()
             };
-            if bodies.get(handle).is_some_and(was_restarted) {
+            if bodies.get(handle).is_some_and(|body| was_restarted(body) && -body.linvel().y <= TOPPLING * fall) {
                 let activation = bodies[handle].activation_mut();
                 activation.time_since_can_sleep = activation.time_until_sleep;
             }

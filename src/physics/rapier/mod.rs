@@ -148,7 +148,7 @@ impl RapierBodies {
     pub fn within_sets<'a>(&'a mut self, sets: RapierSets<'a>) -> RapierBackend<'a> {
         self.strikers
             .retain(|&(index, generation)| sets.bodies.contains(RigidBodyHandle::from_raw_parts(index, generation)));
-        self.level.keep_parked(sets.bodies);
+        self.level.keep_parked(sets.bodies, self.environment.gravity * self.environment.timestep);
         RapierBackend { bodies: self, sets }
     }
 

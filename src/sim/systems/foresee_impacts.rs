@@ -77,7 +77,7 @@ impl ForeseeImpacts {
             let (first, horizon) = (self.meetings.len(), CLAIM_TICKS * environment.timestep);
             let path = visitor.velocity.linear * horizon;
             // Twice the path's half-length, for rocks that come the other way.
-            grid.near(visitor.centre + path * 0.5, visitor.radius + path.length() + TOUCH, |entity| {
+            grid.near(visitor.centre + path * 0.5, visitor.radius + path.length() + touch(&visitor), |entity| {
                 let Some(other) = rocks.get(entity).filter(|other| spheres_will_meet(&visitor, other, horizon)) else {
                     return;
                 };
@@ -124,13 +124,19 @@ impl ForeseeImpacts {
     }
 }
 
+/// Metres within which a visitor touches a rock, or did until it set off.
+#[inline]
+fn touch(visitor: &Visitor) -> f32 {
+    TOUCH + visitor.strayed
+}
+
 /// Within `horizon` seconds.
 #[inline]
 fn spheres_will_meet(visitor: &Visitor, other: &Neighbour, horizon: f32) -> bool {
     let offset = other.pose.position - visitor.centre;
     let path = (visitor.velocity.linear - other.velocity.map_or(Vec3::ZERO, |velocity| velocity.linear)) * horizon;
     let closest = (offset.dot(path) / path.length_squared().max(1e-12)).clamp(0.0, 1.0);
-    offset.distance_squared(path * closest) < (visitor.radius + other.rock.radius + TOUCH).powi(2)
+    offset.distance_squared(path * closest) < (visitor.radius + other.rock.radius + touch(visitor)).powi(2)
 }
 
 fn meet(
@@ -148,12 +154,15 @@ fn meet(
     if visitor.mass.is_some() && other.velocity.is_some() && fastest < BLOW {
         return None;
     }
-    let gap =
-        backend.gap(visitor, &other.rock.solid(*other.pose, &environment.shapes), fastest * lead + 2.0 * TOUCH)?;
+    let gap = backend.gap(
+        visitor,
+        &other.rock.solid(*other.pose, &environment.shapes),
+        fastest * lead + 2.0 * touch(visitor),
+    )?;
     let approach = ours.at(gap.point - visitor.centre) - theirs.at(gap.point - other.pose.position);
     let closing_speed = approach.dot(gap.direction).max(0.0);
     // A visitor may be pushing without moving, so a touch is a hit.
-    (gap.distance < closing_speed * lead + TOUCH).then(|| Meeting {
+    (gap.distance < closing_speed * lead + touch(visitor)).then(|| Meeting {
         rock,
         rock_id: other.rock.id,
         velocity: gap.direction * closing_speed,

@@ -73,7 +73,7 @@ impl TouchLevel {
             self.gather(world, members, meetings);
             self.is_solid = backend.touch(&self.probes, &mut self.touches);
         }
-        self.meet_guests(backend, timestep);
+        self.meet_guests(backend, &members.graph, timestep);
         self.guests.iter_mut().for_each(|guest| guest.join(&mut members.graph, timestep));
 
         for touch in &self.touches {
@@ -116,7 +116,7 @@ impl TouchLevel {
         }
     }
 
-    fn meet_guests(&mut self, backend: &impl FullTierBackend, timestep: f32) {
+    fn meet_guests(&mut self, backend: &impl FullTierBackend, graph: &Graph, timestep: f32) {
         self.mover_ids.extend(self.touches.iter().filter_map(|touch| touch.mover));
         self.mover_ids.sort_unstable();
         self.mover_ids.dedup();
@@ -141,8 +141,9 @@ impl TouchLevel {
 
         for touch in &self.touches {
             let Some(index) = touch.mover.and_then(|id| find(&self.guests, id)) else { continue };
-            let (guest, rock, gap) = (&mut self.guests[index], &self.probes[touch.rock], touch.gap);
-            let approach = guest.mover.velocity_at(gap.point) - rock.velocity.linear;
+            let (guest, rock, gap) = (&mut self.guests[index], graph.body(self.slots[touch.rock]), touch.gap);
+            // Without this tick's pull, which a rock that lies on it has too.
+            let approach = guest.mover.velocity_at(gap.point) - Vec3::from(rock.twist.linear);
             let speed = approach.dot(gap.direction);
             guest.is_struck |= guest.mover.is_parked && speed > KNOCK && speed * timestep > gap.distance;
         }
