@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/fixtures");
+pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/fixtures");
 
 /// Standard output and standard error of a run that succeeds. `arguments` are split at spaces.
-fn run(arguments: &str) -> (String, String) {
+pub fn run(arguments: &str) -> (String, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_rockfield"));
     let output = command.args(arguments.split(' ')).current_dir(FIXTURES).output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
@@ -14,7 +14,7 @@ fn run(arguments: &str) -> (String, String) {
 }
 
 /// Whether `now` has all that `then` had. It may have more keys.
-fn holds(now: &toml::Value, then: &toml::Value) -> bool {
+pub fn holds(now: &toml::Value, then: &toml::Value) -> bool {
     use toml::Value::{Array, Table};
     match (now, then) {
         (Table(now), Table(then)) => then.iter().all(|(key, then)| now.get(key).is_some_and(|now| holds(now, then))),

@@ -4,5 +4,6 @@
 mod api_0_1;
 #[cfg(feature = "app")]
 mod app_0_1;
+mod quarry_0_1;
 mod save_games;
 mod scatter_0_1;
