@@ -3,7 +3,7 @@
 use glam::{EulerRot, Quat, Vec2, Vec3};
 
 use super::Scene;
-use crate::render::View;
+use crate::{Ground, render::View};
 
 /// Radians: just short of straight up or down.
 const STEEPEST: f32 = std::f32::consts::FRAC_PI_2 - 1e-4;
@@ -123,16 +123,46 @@ impl Camera {
                 let focus = pose.position.with_y(before + (now - before) * blend + radius * 0.8);
                 let mut eye = focus - forward * self.range;
                 if let Some(ground) = &scene.simulation.environment().ground {
-                    // High enough to see the player over the ground between.
-                    let over = |share: f32| {
-                        let between = focus.lerp(eye, share);
-                        focus.y + (ground.height(between.x, between.z) + HEADROOM - focus.y) / share
-                    };
-                    let water = scene.simulation.settings().water_level.map_or(f32::MIN, |level| level + HEADROOM);
-                    eye.y = [0.3, 0.45, 0.6, 0.8, 1.0].map(over).into_iter().fold(eye.y.max(water), f32::max);
+                    eye = over_ground(ground, pose.position, radius, eye);
+                    eye.y =
+                        eye.y.max(scene.simulation.settings().water_level.map_or(f32::MIN, |level| level + HEADROOM));
                 }
                 View { eye, forward: (focus - eye).normalize_or(forward), field_of_view }
             }
+        }
+    }
+}
+
+/// Raises `eye` until it sees the player's centre over the ground between.
+fn over_ground(ground: &Ground, player: Vec3, radius: f32, eye: Vec3) -> Vec3 {
+    const SAMPLES: usize = 48;
+    // The ground under the player hides nothing.
+    let nearest = (radius / (eye - player).with_y(0.0).length()).min(1.0);
+    let height_to_clear = |sample: usize| {
+        // The samples are densest near the player, where a small rise hides the most.
+        let share = nearest + (1.0 - nearest) * (sample as f32 / SAMPLES as f32).powi(2);
+        let between = player.lerp(eye, share);
+        player.y + (ground.height(between.x, between.z) - player.y) / share + HEADROOM
+    };
+    let raised = eye.with_y((0..=SAMPLES).map(height_to_clear).fold(eye.y, f32::max));
+    // Over a deep pit it moves in along the same line, so that the player stays large.
+    player + (raised - player).clamp_length_max(1.5 * eye.distance(player))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rim_of_a_pit_never_hides_the_player() {
+        for (width, depth) in [(3.0, 3.0), (3.0, 12.0), (6.0, 6.0), (10.0, 30.0)] {
+            let pit = |x: f32, z: f32| if x.hypot(z) < width { -depth } else { 0.0 };
+            let ground = Ground::from_fn_with_cells(60.0, 0.5, pit).unwrap();
+            let player = Vec3::new(0.0, 1.5 - depth, width - 2.5);
+            let eye = over_ground(&ground, player, 1.5, player + Vec3::new(0.0, 3.3, 12.0));
+            let sight_line = (0..=1000).map(|step| player.lerp(eye, step as f32 / 1000.0));
+            let deepest = sight_line.map(|at| ground.height(at.x, at.z) - at.y).fold(f32::MIN, f32::max);
+            assert!(deepest < 0.1 * depth && eye.distance(player) < 19.0, "{width} x {depth}: {deepest}, {eye}");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The command line.
 
-use std::{io, path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, bail};
 use clap::{Args, Parser, Subcommand};
@@ -8,10 +8,10 @@ use clap::{Args, Parser, Subcommand};
 use super::{
     BadInput, NoGraphics, assets,
     commands::{bench, screenshot, simulate},
-    files::{Named, check_outputs, named},
-    output::{note, print},
+    files::{Outputs, named},
+    output::{self, note, print, warn},
     recording::Replay,
-    tracy, window,
+    signals, site, tracy, window,
 };
 use crate::config::{Config, ConfigError, Stack};
 
@@ -88,41 +88,48 @@ impl Common {
     }
 
     /// Checks the settings and the outputs, then starts Tracy and the worker threads.
-    fn start(self, replay: Option<&PathBuf>, outputs: &[Named], times_stages: bool) -> anyhow::Result<Started> {
+    fn start(self, replay: Option<&PathBuf>, outputs: &Outputs, times_stages: bool) -> anyhow::Result<Started> {
         let mut inputs = named("--replay", replay);
         let stack = Stack::new(self.scene.as_deref(), &self.set)?;
         let (stack, replay) = match replay {
             Some(_) if self.scene.is_some() || self.config.is_some() => bail!(BadInput(
                 "a replay brings its own settings: drop --scene and --config, or change them with --set".into()
             )),
-            Some(path) => Replay::open(path).map(|(replay, settings)| (stack.with_layer(settings), Some(replay)))?,
+            Some(path) => {
+                Replay::open(path).map(|(replay, settings)| (stack.with_recording(settings), Some(replay)))?
+            }
             None => (stack.with_file(self.config.as_deref()), None),
         };
         let config = stack.load()?;
         if !outputs.is_empty() {
             inputs.extend(stack.file().map(|file| ("the settings", file.to_owned())));
             inputs.extend(assets::files(&config));
-            check_outputs(outputs, &inputs)?;
+            outputs.check(&inputs)?;
         }
-        if let Some(warning) = config.pool_warning() {
-            note(format_args!("warning: {warning}"));
-        }
+        config.pool_warning().into_iter().for_each(warn);
         tracy::start(self.wait_for_tracy, times_stages)?;
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(self.threads.map_or(0, usize::from))
-            .thread_name(|index| format!("worker {index}"));
-        pool.start_handler(|_| tracy::name_thread()).build_global().context("cannot start the worker threads")?;
+        start_workers(self.threads)?;
         Ok(Started { stack, config, replay })
     }
 }
 
+fn start_workers(threads: Option<u16>) -> anyhow::Result<()> {
+    // A thread's stack, and what Tracy's allocator maps for it. That one crashes if it cannot.
+    const ADDRESS_SPACE_PER_THREAD: usize = 8 << 20;
+    let threads = threads.map_or(0, usize::from);
+    let mut trial = vec![Vec::<u8>::new(); threads];
+    if trial.iter_mut().any(|space| space.try_reserve_exact(ADDRESS_SPACE_PER_THREAD).is_err()) {
+        drop(trial);
+        bail!("there is not enough address space for {threads} worker threads: lower --threads, or raise `ulimit -v`");
+    }
+    drop(std::hint::black_box(trial));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).thread_name(|index| format!("worker {index}"));
+    pool.start_handler(|_| tracy::name_thread()).build_global().context("cannot start the worker threads")
+}
+
 impl Cli {
     pub fn execute(self) -> ExitCode {
-        let Err(error) = self.dispatch() else { return ExitCode::SUCCESS };
-        // The reader has seen all that it wants.
-        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
-            return ExitCode::SUCCESS;
-        }
+        let Err(error) = self.dispatch() else { return ExitCode::from(u8::from(output::has_failed())) };
         note(format_args!("error: {error:#}"));
         ExitCode::from(if error.is::<BadInput>() || error.is::<ConfigError>() || error.is::<crate::Error>() {
             2
@@ -132,11 +139,13 @@ impl Cli {
     }
 
     fn dispatch(self) -> anyhow::Result<()> {
+        signals::install()?;
         let With { options: run, common: early } = self.run;
         let Some(command) = self.command else {
             let Started { stack, config, replay } = early.start(run.replay.as_ref(), &run.outputs(), true)?;
             return match window::run(&run, stack, config.clone(), replay.clone()) {
-                Err(error) if error.is::<NoGraphics>() => {
+                // With no window there is no input to record.
+                Err(error) if error.is::<NoGraphics>() && run.outputs().is_empty() => {
                     note(format_args!("{error:#}\nRunning one lap without a window."));
                     simulate::run(&simulate::Options::default(), config, replay)
                 }
@@ -156,18 +165,20 @@ impl Cli {
                 simulate::run(&options, started.config, started.replay)
             }
             Command::Screenshot(With { options, common }) => {
-                let started = early.then(common).start(None, &named("--out", &options.paths()), false)?;
+                let started = early.then(common).start(None, &options.outputs(), false)?;
                 screenshot::run(&options, started.config)
             }
             Command::Bench(With { options, common }) => {
-                let outputs = named("--out", [&options.out]);
+                let outputs = Outputs { replaced: named("--out", [&options.out]), ..Outputs::default() };
                 let started = early.then(common).start(options.replay.as_ref(), &outputs, true)?;
                 bench::run(&options, started.config, started.replay)
             }
             Command::Config(common) => {
-                let config = early.then(common).start(None, &[], false)?.config;
-                assets::check(&config)?;
-                print(config.to_toml()?.trim_end())
+                let config = early.then(common).start(None, &Outputs::default(), false)?.config;
+                site::prepare(&config)?;
+                assets::mask(&config)?;
+                print(config.to_toml()?.trim_end());
+                Ok(())
             }
         }
     }

@@ -31,7 +31,11 @@ impl<W: Write> ImpactRows<W> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> std::io::Result<()> {
+    pub fn flush(&mut self) -> std::io::Result<()> {
         self.0.flush()
+    }
+
+    pub fn file(&self) -> &W {
+        self.0.get_ref()
     }
 }

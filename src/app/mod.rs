@@ -15,10 +15,13 @@ mod recording;
 mod rock_rows;
 mod scene;
 mod script;
+mod signals;
+mod site;
 mod sphere;
 mod stages;
 mod statistics;
 mod tracy;
+mod walls;
 mod window;
 
 pub use camera::Camera;
@@ -39,6 +42,15 @@ impl BadInput {
     fn in_file(path: &std::path::Path, cause: impl Into<anyhow::Error>) -> Self {
         Self(format!("{}: {:#}", path.display(), cause.into()))
     }
+}
+
+/// An earlier release may have recorded what this one refuses, and a recording always plays.
+fn refuse_unless_replayed(config: &crate::config::Config, fault: String) -> Result<(), BadInput> {
+    if !config.is_replayed {
+        return Err(BadInput(fault));
+    }
+    output::warn(fault);
+    Ok(())
 }
 
 /// There is no display, or no adapter.

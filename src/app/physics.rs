@@ -1,14 +1,7 @@
 //! The engine behind a scene, with its walls and its player.
 
-use glam::Vec2;
-use hecs::World;
-
-use super::{Backend, Sphere, assets, engine::Engine, player::Player};
-use crate::{
-    Environment, Scatter, Simulation, StubBackend,
-    config::Config,
-    landscape::{Density, Disc, Raster},
-};
+use super::{Backend, Sphere, engine::Engine, player::Player};
+use crate::{Environment, StubBackend, config::Config};
 
 pub(super) enum Physics {
     Rapier(Box<Engine>, Option<Sphere>),
@@ -42,31 +35,5 @@ impl Physics {
         if let Self::Rapier(engine, Some(ball)) = self {
             ball.set_state(&mut engine.physics, player.pose.position, player.velocity);
         }
-    }
-
-    /// Strews rocks by the mask, and outside the walls.
-    pub fn scatter(
-        &self,
-        simulation: &mut Simulation,
-        world: &mut World,
-        scatter: &Scatter,
-        config: &Config,
-        progress: &dyn Fn(f32),
-    ) -> anyhow::Result<()> {
-        let mask = assets::mask(config)?;
-        let extent = Vec2::splat(config.world.size);
-        let mask = mask.as_ref().map(|(columns, samples)| Raster::new(*columns, samples, extent)).transpose()?;
-        let walls = match self {
-            Self::Rapier(engine, _) if !config.walls.is_empty() && scatter.ring.is_none() => {
-                Some(engine.bodies.obstacles(&engine.physics.colliders))
-            }
-            _ => None,
-        };
-        let density = |Disc { centre, radius }: Disc| match &walls {
-            Some(walls) if walls.touch(centre, radius) => 0.0,
-            _ => mask.as_ref().map_or(1.0, |mask| mask.sample(centre.x, centre.z)),
-        };
-        let density = (mask.is_some() || walls.is_some()).then_some::<Density>(&density);
-        Ok(simulation.scatter_with_progress(world, scatter, density, progress)?)
     }
 }

@@ -3,14 +3,14 @@
 use std::{
     collections::VecDeque,
     fs::File,
-    io::{BufRead, BufReader, LineWriter, Read, Write},
+    io::{BufRead, BufReader, Read, Write},
     path::Path,
 };
 
 use anyhow::{Context, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{BadInput, Input, Scene, files, output};
+use super::{BadInput, Input, Scene, files::Log, output};
 use crate::{Pose, Velocity, config::Layer};
 
 const FORMAT: &str = "rockfield recording";
@@ -58,11 +58,11 @@ fn checksum(scene: &Scene) -> u32 {
 }
 
 /// Each line is written at once, so a crash loses nothing before it.
-pub(super) struct Recorder(LineWriter<File>);
+pub(super) struct Recorder(Log);
 
 impl Recorder {
     pub fn create(path: &Path, scene: &Scene) -> anyhow::Result<Self> {
-        let mut recorder = Self(LineWriter::new(files::create(path)?));
+        let mut recorder = Self(Log::create(path));
         recorder.write(&Header {
             format: FORMAT.into(),
             version: VERSION,
@@ -70,6 +70,10 @@ impl Recorder {
             settings: scene.config.to_toml()?,
         })?;
         Ok(recorder)
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.0.is_open()
     }
 
     /// Call it after the tick that had this input.
@@ -82,7 +86,8 @@ impl Recorder {
     }
 
     fn write(&mut self, line: &impl Serialize) -> anyhow::Result<()> {
-        writeln!(self.0, "{}", serde_json::to_string(line)?).context("cannot write the recording")
+        writeln!(self.0, "{}", serde_json::to_string(line)?)?;
+        Ok(self.0.flush()?)
     }
 }
 
@@ -117,8 +122,11 @@ impl Replay {
             let mut line = String::new();
             file.by_ref().take(LONGEST_LINE).read_line(&mut line).map(|_| line)
         };
-        let header =
-            next_line().ok().and_then(|line| serde_json::from_str::<Header>(line.trim_start_matches('\u{feff}')).ok());
+        let (mut header_line, mut text) = (1, next_line().unwrap_or_default());
+        while text.ends_with('\n') && text.trim_start_matches('\u{feff}').trim().is_empty() {
+            (header_line, text) = (header_line + 1, next_line().unwrap_or_default());
+        }
+        let header = serde_json::from_str::<Header>(text.trim_start_matches('\u{feff}')).ok();
         let header = header
             .filter(|header| header.format == FORMAT)
             .context("this is not a recording: make one with `rockfield run --record`")?;
@@ -129,14 +137,14 @@ impl Replay {
             header.build
         );
         let mut lines = VecDeque::new();
-        for number in 2.. {
+        for number in header_line + 1.. {
             let line = next_line()?;
             match serde_json::from_str(&line) {
                 Ok(line) => lines.push_back(line),
                 Err(_) if line.is_empty() => break,
                 Err(_) if line.trim().is_empty() => {}
                 Err(error) if error.is_eof() && !line.ends_with('\n') => {
-                    output::note(format_args!("warning: {} is cut off in line {number}", path.display()))
+                    output::warn(format_args!("{} is cut off in line {number}", path.display()))
                 }
                 Err(error) => bail!("line {number} is damaged: {error}"),
             }
@@ -157,8 +165,8 @@ impl Replay {
             && matches!(self.lines.front(), Some(&Line::Check(expected)) if expected != checksum(scene))
         {
             let tick = *self.diverged_at.insert(scene.simulation.ticks());
-            output::note(format_args!(
-                "warning: the replay has diverged by tick {tick}: it needs the build (version {}), CPU and settings that recorded it",
+            output::warn(format_args!(
+                "the replay has diverged by tick {tick}: it needs the build (version {}), CPU and settings that recorded it",
                 self.build
             ));
         }

@@ -39,8 +39,12 @@ impl<W: Write> RockRows<W> {
         self.rocks(scene, scene.world.query::<With<Entity, &Rock>>().iter())
     }
 
-    pub fn finish(mut self) -> std::io::Result<()> {
+    pub fn flush(&mut self) -> std::io::Result<()> {
         self.0.flush()
+    }
+
+    pub fn file(&self) -> &W {
+        self.0.get_ref()
     }
 
     fn rocks(&mut self, scene: &Scene, entities: impl Iterator<Item = Entity>) -> std::io::Result<()> {

@@ -1,6 +1,6 @@
 //! A world built from settings, and its tick. The app embeds the library here, as a game would.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, ops::ControlFlow};
 
 use glam::{Vec2, Vec3};
 use hecs::{Entity, World};
@@ -8,16 +8,18 @@ use serde::{Deserialize, Serialize};
 use tracing::{info_span, instrument};
 
 use super::{
-    Pilot, assets,
+    Pilot,
     engine::StepTimes,
     physics::Physics,
     player::Player,
     script::{self, Route},
-    tracy,
+    site, tracy,
+    walls::Walls,
 };
 use crate::{
-    Blast, Crater, Observer, Pour, Pouring, RockState, Scatter, ShapeId, Simulation, Tier, TierSettings,
-    config::{Config, PlacedShape},
+    Blast, Crater, Observer, Pour, Pouring, RockState, Scatter, Simulation, Tier, TierSettings,
+    config::Config,
+    landscape::Disc,
     render::{Look, Moment, Puffs},
     sim::grass::Meadow,
 };
@@ -67,6 +69,7 @@ pub struct Scene {
     pub(super) step_times: StepTimes,
     pub(super) meadow: Option<Meadow>,
     physics: Physics,
+    walls: Walls,
     player: Option<Player>,
     routes: Vec<Route>,
     scripted: Vec<(u64, Action)>,
@@ -77,29 +80,30 @@ pub struct Scene {
 
 impl Scene {
     /// `progress` gets the share that is done.
-    #[instrument(name = "build", skip_all)]
     pub fn build(config: Config, backend: Backend, progress: &dyn Fn(f32)) -> anyhow::Result<Self> {
-        let (ground, shapes) = (assets::ground(&config)?, assets::shapes(&config)?);
-        progress(0.1);
-        let sphere = ShapeId { shape: shapes.as_slice().len() as u8 - 1, variant: 0 };
-        let mut simulation = Simulation::new(config.settings(), ground, shapes)?;
+        Self::build_while(config, backend, &|share| {
+            progress(share);
+            ControlFlow::Continue(())
+        })
+    }
+
+    /// If `progress` breaks, it soon returns a scene that lacks rocks.
+    #[instrument(name = "build", skip_all)]
+    pub(super) fn build_while(
+        config: Config,
+        backend: Backend,
+        progress: &dyn Fn(f32) -> ControlFlow<()>,
+    ) -> anyhow::Result<Self> {
+        let (mut simulation, walls) = site::prepare(&config)?;
         let mut world = World::new();
         let environment = simulation.environment();
         let player =
             config.player.enabled.then(|| Player::new(Pilot::new(&config, environment), environment.ground.as_ref()));
         let physics = Physics::new(backend, &config, environment, player.as_ref())?;
 
-        let place = |placed: &crate::config::Placed| RockState {
-            shape: (placed.shape == PlacedShape::Sphere).then_some(sphere),
-            ..placed.state()
-        };
-        simulation.spawn_all(&mut world, &config.rocks.placed.iter().map(place).collect::<Vec<_>>())?;
-        for (index, stack) in config.stacks.iter().enumerate() {
-            simulation.spawn_all(&mut world, &stack.rocks(&simulation, index))?;
-        }
         let keep_clear = player.iter().map(|player| (player.pose.position, player.pilot.radius)).collect();
         let scatter = Scatter { keep_clear, ..config.scatter() };
-        physics.scatter(&mut simulation, &mut world, &scatter, &config, progress)?;
+        site::populate(&mut simulation, &mut world, &walls, &scatter, &config, progress)?;
 
         let observers = usize::from(player.is_some()) + config.observers.len() + usize::from(config.camera.observes);
         let mut scene = Self {
@@ -125,6 +129,7 @@ impl Scene {
             world,
             simulation,
             physics,
+            walls,
             player,
         };
         scene.place_observers(0.0, Some(super::Camera::new(&scene).view(&scene, 1.0).eye));
@@ -207,7 +212,8 @@ impl Scene {
     #[instrument(skip_all)]
     fn pour(&mut self) -> Result<(), crate::Error> {
         for pouring in &mut self.pours {
-            let rocks = pouring.next_rocks(&self.simulation, &mut self.world);
+            let is_in_wall = |centre, radius| self.walls.touch(Disc { centre, radius });
+            let rocks = pouring.next_rocks(&self.simulation, &mut self.world, is_in_wall);
             if !rocks.is_empty() {
                 self.simulation.spawn_all(&mut self.world, &rocks)?;
             }

@@ -41,6 +41,9 @@ pub struct Config {
     pub stacks: Vec<Stack>,
     #[serde(default)]
     pub walls: Vec<Wall>,
+    /// Whether these are the settings of a recording.
+    #[serde(skip)]
+    pub is_replayed: bool,
 }
 
 /// A table of the settings.
@@ -71,6 +74,8 @@ sections! {
         pub byte_order: Option<ByteOrder>,
         pub cell_size: f32,
         pub fit: Fit,
+        pub vertical_scale: Option<f32>,
+        pub horizontal_scale: Option<f32>,
     }
 
     #[derive(Copy)]

@@ -15,6 +15,7 @@ pub struct Stack {
     /// The user's file, and whether it must exist.
     file: Option<(PathBuf, bool)>,
     pinned: Vec<Layer>,
+    is_replayed: bool,
 }
 
 impl Stack {
@@ -30,7 +31,7 @@ impl Stack {
         }
         let pinned =
             assignments.iter().map(|assignment| Layer::assignment(assignment.as_ref())).collect::<Result<_, _>>()?;
-        Ok(Self { below, file: None, pinned })
+        Ok(Self { below, file: None, pinned, is_replayed: false })
     }
 
     /// Adds the named file, or else `./rockfield.toml` whenever there is one.
@@ -40,17 +41,17 @@ impl Stack {
 
     /// The same file and pins, over another scene.
     pub(crate) fn with_scene(&self, scene: &str) -> Result<Self, ConfigError> {
-        Ok(Self { below: Self::new(Some(scene), &[""; 0])?.below, ..self.clone() })
+        Ok(Self { below: Self::new(Some(scene), &[""; 0])?.below, is_replayed: false, ..self.clone() })
     }
 
     pub(crate) fn scene(&self) -> Option<&str> {
         self.below.last()?.name().strip_suffix(".toml")
     }
 
-    /// Adds settings that lie under the user's file.
-    pub(crate) fn with_layer(mut self, layer: Layer) -> Self {
+    /// Adds the settings that a recording was made with.
+    pub(crate) fn with_recording(mut self, layer: Layer) -> Self {
         self.below.push(layer);
-        self
+        Self { is_replayed: true, ..self }
     }
 
     pub(crate) fn file(&self) -> Option<&Path> {
@@ -70,7 +71,8 @@ impl Stack {
     pub fn load(&self) -> Result<Config, ConfigError> {
         let file = self.file.as_ref().filter(|(path, required)| *required || path.exists());
         let file = file.map(|(path, _)| Layer::file(path)).transpose()?;
-        resolve(&self.below.iter().chain(&file).chain(&self.pinned).collect::<Vec<_>>())
+        let config = resolve(&self.below.iter().chain(&file).chain(&self.pinned).collect::<Vec<_>>())?;
+        Ok(Config { is_replayed: self.is_replayed, ..config })
     }
 }
 
@@ -81,7 +83,7 @@ impl Config {
         merge(&mut table, &Layer::value(String::new(), key, value).table);
         let config: Self = table.try_into()?;
         config.validate()?;
-        Ok(config)
+        Ok(Self { is_replayed: self.is_replayed, ..config })
     }
 }
 

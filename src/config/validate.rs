@@ -25,6 +25,8 @@ impl Config {
         check("world.size", self.world.size, Ground::SIZES)?;
         Ground::cells_for(self.world.size, self.terrain.cell_size)?;
         check("terrain.height", self.terrain.height, Ground::HEIGHTS)?;
+        check("terrain.vertical_scale", self.terrain.vertical_scale.unwrap_or(1.0), -1e6..=1e6)?;
+        check("terrain.horizontal_scale", self.terrain.horizontal_scale.unwrap_or(1.0), 1e-6..=1e6)?;
         check("player.radius", self.player.radius, 0.05..=100.0)?;
         check("player.mass", self.player.mass, 0.001..=1e12)?;
         check("click.radius", self.click.radius, 0.1..=1000.0)?;

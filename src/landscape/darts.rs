@@ -3,7 +3,7 @@
 //! The space is cut into tiles, coloured so that no two of a colour touch. The tiles of one colour
 //! are filled at once, each clear of its neighbours, so rocks straddle borders and no lattice shows.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use glam::{IVec3, Vec2, Vec3};
 use rand::RngExt;
@@ -94,12 +94,13 @@ pub(super) enum Crowded {
 
 impl Tiling<'_> {
     /// `count` discs, tile by tile. `radius` maps 0..1 to a size, and `capacity` is how many the whole
-    /// space could hold.
+    /// space could hold. `progress` gets the share that has landed; if it breaks, there are no discs.
     pub fn throw(
         &self,
         count: usize,
         capacity: usize,
         radius: impl Fn(f32) -> f32 + Sync,
+        progress: &dyn Fn(f32) -> ControlFlow<()>,
     ) -> Result<Vec<Disc>, Crowded> {
         let layout = self.layout(count);
         let (total, obstacles) = (layout.element_product() as usize, self.obstacles(layout));
@@ -125,6 +126,9 @@ impl Tiling<'_> {
                 due[colour as usize].push(tile);
             }
             for batch in due.iter().flat_map(|of_one_colour| of_one_colour.chunks(TILES_PER_BATCH)) {
+                if progress((landed.discs.len() as f32 / count as f32).min(1.0)).is_break() {
+                    return Ok(Vec::new());
+                }
                 let throw = |&tile: &usize| {
                     let mut random = stream(self.seed, Purpose::Darts, (round * total + tile) as u64);
                     let mut radii: Vec<f32> = (0..quotas[tile]).map(|_| radius(random.random())).collect();

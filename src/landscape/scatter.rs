@@ -1,4 +1,7 @@
-use std::f32::consts::{PI, TAU};
+use std::{
+    f32::consts::{PI, TAU},
+    ops::ControlFlow,
+};
 
 use glam::{Quat, Vec3, Vec3Swizzles};
 use rand::RngExt;
@@ -122,6 +125,43 @@ impl Scatter {
         ((room * density) as usize, density)
     }
 
+    /// The room that a sphere takes from the scatter. What hangs above the tallest rock takes none.
+    fn footprint(&self, ground: Option<&Ground>, disc: Disc) -> Option<Disc> {
+        let Some(ground) = ground else { return Some(disc) };
+        let Disc { centre, radius } = disc;
+        let tallest = ground.height(centre.x, centre.z) + 2.0 * self.radius_range[1] + radius * ground.steepest();
+        (centre.y - radius <= tallest).then_some(Disc { centre: centre.with_y(0.0), radius })
+    }
+
+    fn extent(&self, ground: Option<&Ground>) -> Vec3 {
+        ground.map_or(Vec3::splat(self.cube_size), |ground| Vec3::new(ground.size(), 0.0, ground.size()))
+    }
+
+    /// The largest of the `taken` spheres and its index, if the large ones plainly leave too little room.
+    /// Darts would take many seconds to find that out.
+    pub(crate) fn crowded_out_by(
+        &self,
+        ground: Option<&Ground>,
+        taken: impl Iterator<Item = Disc>,
+    ) -> Option<(usize, Disc)> {
+        const SAMPLES: usize = 1 << 14;
+        const MOST_SPHERES: usize = 256;
+        let extent = self.extent(ground);
+        let is_large = |(_, disc): &(usize, Disc)| disc.radius > extent.x / 64.0 && self.ring.is_none();
+        let with_footprint = |(index, disc)| Some((index, disc, self.footprint(ground, disc)?));
+        let mut large: Vec<_> = taken.enumerate().filter(is_large).filter_map(with_footprint).collect();
+        large.sort_by(|(_, a, _), (_, b, _)| b.radius.total_cmp(&a.radius));
+        large.truncate(MOST_SPHERES);
+        let &(index, largest, _) = large.first()?;
+
+        let mut random = stream(0, Purpose::Darts, 0);
+        let points = (0..SAMPLES).map(|_| (Vec3::from(random.random::<[f32; 3]>()) - 0.5) * extent);
+        let open = points.filter(|&at| large.iter().all(|(.., disc)| disc.centre.distance(at) > disc.radius)).count();
+        // At twice its capacity, a space has no gaps left.
+        let most = 2 * self.capacity(ground.map(Ground::size)).0 * open / SAMPLES;
+        (self.count > most).then_some((index, largest))
+    }
+
     /// The bounding spheres of the rocks, with near neighbours together. `density` is the caller's.
     pub(crate) fn throw(
         &self,
@@ -130,23 +170,16 @@ impl Scatter {
         clustering: Option<&Clustering>,
         rocks: impl Iterator<Item = Disc>,
         seed: u64,
+        progress: &dyn Fn(f32) -> ControlFlow<()>,
     ) -> Result<Vec<Disc>, Error> {
         self.validate(ground.map(Ground::size))?;
-        let taken = self.keep_clear.iter().map(|&(centre, radius)| Disc { centre, radius }).chain(rocks);
-        // What hangs above the tallest rock takes no room on the ground.
-        let footprint = |disc: Disc| match ground {
-            Some(ground)
-                if disc.centre.y - disc.radius
-                    > ground.height(disc.centre.x, disc.centre.z)
-                        + 2.0 * self.radius_range[1]
-                        + disc.radius * ground.steepest() =>
-            {
-                None
-            }
-            Some(_) => Some(Disc { centre: disc.centre.with_y(0.0), ..disc }),
-            None => Some(disc),
-        };
-        let keep_clear: Vec<Disc> = taken.filter_map(footprint).collect();
+        let taken: Vec<Disc> =
+            self.keep_clear.iter().map(|&(centre, radius)| Disc { centre, radius }).chain(rocks).collect();
+        if let Some((_, Disc { centre, radius })) = self.crowded_out_by(ground, taken.iter().copied()) {
+            let problem = format!("({}) finds no room beside the sphere of radius {radius} m at {centre}", self.count);
+            return Err(Error::invalid("rocks.count", problem));
+        }
+        let keep_clear: Vec<Disc> = taken.into_iter().filter_map(|disc| self.footprint(ground, disc)).collect();
         let radius = |quantile| self.radius(quantile);
         let jammed = || {
             let problem = format!("({}) is past the limit of what fits apart in the room that is left", self.count);
@@ -167,7 +200,7 @@ impl Scatter {
             callers * clustering.filter(|_| callers > 0.0).map_or(1.0, |clustering| clustering.density(centre.xz()))
         };
         let tiling = Tiling {
-            extent: ground.map_or(Vec3::splat(self.cube_size), |ground| Vec3::new(ground.size(), 0.0, ground.size())),
+            extent: self.extent(ground),
             largest_radius: self.radius_range[1],
             keep_clear: &keep_clear,
             seed,
@@ -175,7 +208,7 @@ impl Scatter {
             huddling: clustering.map_or(0.0, |clustering| clustering.strength * HUDDLING),
         };
         let capacity = self.capacity(ground.map(Ground::size)).0;
-        tiling.throw(self.count, capacity, radius).map_err(|crowded| match crowded {
+        tiling.throw(self.count, capacity, radius, progress).map_err(|crowded| match crowded {
             Crowded::Jammed => jammed(),
             Crowded::Masked(open) => {
                 let (count, share, most) = (self.count, open * 100.0, (capacity as f32 * open) as usize);
@@ -225,7 +258,7 @@ mod tests {
     use super::*;
 
     fn throw(scatter: &Scatter, ground: Option<&Ground>) -> Vec<Disc> {
-        let discs = scatter.throw(ground, None, None, std::iter::empty(), 7).unwrap();
+        let discs = scatter.throw(ground, None, None, std::iter::empty(), 7, &|_| ControlFlow::Continue(())).unwrap();
         assert_eq!(discs.len(), scatter.count);
         for (index, disc) in discs.iter().enumerate() {
             assert!(discs[..index].iter().all(|other| other.centre.distance(disc.centre) > other.radius + disc.radius));

@@ -32,6 +32,15 @@ fn timing_features(adapter: &wgpu::Adapter) -> Features {
     }
 }
 
+/// What the passes need. wgpu's defaults ask for more, which some phones and small boards lack.
+fn used_limits() -> wgpu::Limits {
+    wgpu::Limits {
+        max_inter_stage_shader_variables: 8,
+        max_storage_buffers_per_shader_stage: 8,
+        ..wgpu::Limits::downlevel_defaults()
+    }
+}
+
 /// Runs `work`, and gives the message of its panic, if any, in place of printing it.
 fn catch_quietly<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     thread_local!(static QUIET: Cell<bool> = const { Cell::new(false) });
@@ -88,7 +97,7 @@ impl Gpu {
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("rockfield"),
             required_features: Features::INDIRECT_FIRST_INSTANCE | timing_features(&adapter),
-            required_limits: wgpu::Limits::default().using_resolution(adapter.limits()),
+            required_limits: used_limits().using_resolution(adapter.limits()),
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))

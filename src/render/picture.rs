@@ -24,14 +24,14 @@ impl Picture {
         Ok(Self { view: texture.create_view(&Default::default()) })
     }
 
-    /// Reads in bands, since a large picture outgrows a buffer.
-    pub fn read(&self, gpu: &Gpu) -> anyhow::Result<image::RgbImage> {
+    /// Red, green and blue bytes, from the top left. It reads in bands, since a large picture outgrows a buffer.
+    pub fn read(&self, gpu: &Gpu) -> anyhow::Result<Vec<u8>> {
         const BAND_ROWS: u32 = 512;
         let texture = self.view.texture();
         let (width, height) = (texture.width(), texture.height());
         let stride = (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let buffer = gpu.buffer("picture readback", (stride * BAND_ROWS) as usize, wgpu::BufferUsages::MAP_READ);
-        let mut picture = image::RgbImage::new(width, height);
+        let mut pixels = Vec::with_capacity(width as usize * height as usize * 3);
         for top in (0..height).step_by(BAND_ROWS as usize) {
             let rows = BAND_ROWS.min(height - top);
             let mut encoder = gpu.device.create_command_encoder(&Default::default());
@@ -51,13 +51,11 @@ impl Picture {
             buffer.map_async(wgpu::MapMode::Read, .., drop);
             gpu.finish();
             gpu.check()?;
-            for (row, bytes) in
-                picture.rows_mut().skip(top as usize).zip(buffer.get_mapped_range(..)?.chunks(stride as usize))
-            {
-                row.zip(bytes.chunks(4)).for_each(|(pixel, rgba)| pixel.0.copy_from_slice(&rgba[..3]));
+            for row in buffer.get_mapped_range(..)?.chunks(stride as usize).take(rows as usize) {
+                pixels.extend(row.chunks(4).take(width as usize).flat_map(|rgba| &rgba[..3]));
             }
             buffer.unmap();
         }
-        Ok(picture)
+        Ok(pixels)
     }
 }

@@ -1,6 +1,6 @@
 //! The embedded shaders, and the constants that they share with Rust.
 
-use wesl::{ModulePath, VirtualResolver, Wesl, syntax::PathOrigin};
+use anyhow::Context;
 
 use super::{cull, grass, instances, lighting, puffs, targets, terrain, uniforms::Effect, view};
 use crate::{Observer, Shapes, sim::grass as meadow};
@@ -90,14 +90,32 @@ fn constants() -> String {
 }
 
 /// Resolves the imports of `source` into plain WGSL.
+///
+/// A line `import package::module::{names};` brings in that whole module, once. A line that starts
+/// with `@if(multisampled)` or `@if(!multisampled)` is kept only if that holds. This is the part of
+/// WESL that the shaders use, so its editor tools work on them.
 pub fn compose(source: &str, multisampled: bool) -> anyhow::Result<String> {
-    let path = |name: &str| ModulePath::new(PathOrigin::Absolute, vec![name.to_owned()]);
-    let mut resolver = VirtualResolver::new();
-    resolver.add_module(path("constants"), constants().into());
-    for &(name, text) in SHADERS.iter().chain(&[("root", source)]) {
-        resolver.add_module(path(name), text.into());
+    let constants = constants();
+    let (kept, dropped) = match multisampled {
+        true => ("@if(multisampled)", "@if(!multisampled)"),
+        false => ("@if(!multisampled)", "@if(multisampled)"),
+    };
+    let mut imported = Vec::new();
+    let mut pending = vec![source];
+    let mut composed = String::new();
+    while let Some(text) = pending.pop() {
+        for line in text.lines().filter(|line| !line.starts_with(dropped)) {
+            let Some((module, _)) = line.strip_prefix("import package::").and_then(|path| path.split_once("::")) else {
+                composed.extend([line.trim_start_matches(kept), "\n"]);
+                continue;
+            };
+            if !imported.contains(&module) {
+                let mut modules = SHADERS.iter().copied().chain([("constants", constants.as_str())]);
+                let (_, text) = modules.find(|&(name, _)| name == module).context(format!("no shader {module}"))?;
+                imported.push(module);
+                pending.push(text);
+            }
+        }
     }
-    let mut compiler = Wesl::new("").set_custom_resolver(resolver);
-    let composed = compiler.set_feature("multisampled", multisampled).compile(&path("root"));
-    Ok(composed.map_err(|error| anyhow::anyhow!("{error}"))?.to_string())
+    Ok(composed)
 }

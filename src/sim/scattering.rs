@@ -1,5 +1,7 @@
 //! Filling a level with rocks.
 
+use std::ops::ControlFlow;
+
 use glam::{Quat, Vec3, Vec3Swizzles};
 use hecs::{Entity, World};
 use rayon::prelude::*;
@@ -22,7 +24,7 @@ impl Simulation {
     /// with nothing to pull on them, they start at rest. It visits every rock, so it is for loading a level.
     #[instrument(skip_all)]
     pub fn scatter(&mut self, world: &mut World, scatter: &Scatter) -> Result<(), Error> {
-        self.scatter_with_progress(world, scatter, None, |_| ())
+        self.scatter_with_progress(world, scatter, None, &|_| ControlFlow::Continue(()))
     }
 
     /// [`scatter`](Self::scatter), as densely as `density(centre, radius)` says of each rock's
@@ -35,16 +37,18 @@ impl Simulation {
         scatter: &Scatter,
         density: impl Fn(Vec3, f32) -> f32 + Sync,
     ) -> Result<(), Error> {
-        self.scatter_with_progress(world, scatter, Some(&|disc| density(disc.centre, disc.radius)), |_| ())
+        self.scatter_with_progress(world, scatter, Some(&|disc| density(disc.centre, disc.radius)), &|_| {
+            ControlFlow::Continue(())
+        })
     }
 
-    /// `progress` gets the share of the work that is done.
+    /// `progress` gets the share of the work that is done. If it breaks, the remaining rocks are left out.
     pub(crate) fn scatter_with_progress(
         &mut self,
         world: &mut World,
         scatter: &Scatter,
         density: Option<Density>,
-        progress: impl Fn(f32),
+        progress: &dyn Fn(f32) -> ControlFlow<()>,
     ) -> Result<(), Error> {
         let (existing, first_id) = (count::<()>(world), self.ids.next());
         check("rocks.count", scatter.count, 0..=MAX_ROCKS.saturating_sub(existing))?;
@@ -68,14 +72,17 @@ impl Simulation {
         let ground = self.environment.ground.clone();
         let clustered = ground.as_ref().filter(|_| scatter.clustering > 0.0);
         let clustering = clustered.map(|ground| Clustering::new(scatter.clustering, ground, self.settings.seed));
-        let thrown = scatter.throw(ground.as_ref(), density, clustering.as_ref(), discs, seed)?;
+        let thrown = scatter
+            .throw(ground.as_ref(), density, clustering.as_ref(), discs, seed, &|share| progress(0.1 + 0.2 * share))?;
 
         let is_held = self.environment.ground.is_some() || self.environment.gravity == 0.0;
         let rests = is_held && self.mutual.is_none();
         self.reserve_archetypes(world, scatter.count + existing, rests);
         self.report.open().spawned.reserve_exact(scatter.count);
         for discs in thrown.chunks(BATCH) {
-            progress(0.3 + 0.6 * (self.ids.next() - first_id) as f32 / scatter.count.max(1) as f32);
+            if progress(0.3 + 0.6 * (self.ids.next() - first_id) as f32 / scatter.count as f32).is_break() {
+                break;
+            }
             let grow = |(&disc, id): (&Disc, u32)| {
                 let Seed { pose, radius, shape, mut appearance } =
                     Seed::grow(disc, ground.as_ref(), &self.environment.shapes, choice, seed, id.into());

@@ -48,6 +48,18 @@ impl Stack {
 
     /// `index` tells it from the world's other stacks.
     pub fn rocks(&self, simulation: &Simulation, index: usize) -> Vec<RockState> {
+        self.rocks_outside(simulation, index, |_, _| false).expect("nothing is in the way")
+    }
+
+    /// Leaves out each place where `is_blocked(centre, radius)`, and stacks higher for it. It is `None`
+    /// if so many are blocked that the search would seem to hang.
+    pub fn rocks_outside(
+        &self,
+        simulation: &Simulation,
+        index: usize,
+        is_blocked: impl Fn(Vec3, f32) -> bool,
+    ) -> Option<Vec<RockState>> {
+        const MOST_BLOCKED: usize = 10_000_000;
         // The closest packing of spheres, with a little room: rows are √3/2 apart, and layers √(2/3).
         const ROOM: f32 = 1.03;
         const ROW: f32 = 0.866;
@@ -68,12 +80,14 @@ impl Stack {
         // A stack that is too narrow for its odd layers has its even ones touch.
         let rise = (if layer(1).next().is_some() { LAYER } else { 0.5 } + slope * 0.5) * spacing;
         let mut random = stream(simulation.settings.seed, Purpose::Stack, index as u64);
-        let rock = |(place, layer): (Vec2, u32)| {
-            let height = greatest * slope.hypot(1.0) + layer as f32 * rise;
-            let radius = random.random_range(least..=greatest);
-            turned_any_way(simulation.ground_point(place.x, place.y) + Vec3::Y * height, radius, &mut random)
+        let centre = |(place, layer): (Vec2, u32)| {
+            simulation.ground_point(place.x, place.y) + Vec3::Y * (greatest * slope.hypot(1.0) + layer as f32 * rise)
         };
-        (0..).flat_map(layer).take(self.count).map(rock).collect()
+        let centres = (0..).flat_map(layer).take(self.count + MOST_BLOCKED).map(centre);
+        let rock = |centre| turned_any_way(centre, random.random_range(least..=greatest), &mut random);
+        let rocks: Vec<_> =
+            centres.filter(|&centre| !is_blocked(centre, greatest)).take(self.count).map(rock).collect();
+        (rocks.len() == self.count).then_some(rocks)
     }
 }
 
@@ -106,6 +120,19 @@ impl Pour {
         check("time", self.time, 0.0..=1e9)?;
         self.radius_range.map_or(Ok(()), check_radii)
     }
+
+    /// A fine lattice over the part of the disc that is within a world of this size.
+    pub fn places(&self, world_size: Option<f32>) -> impl Iterator<Item = Vec3> {
+        const STEPS: usize = 64;
+        let (centre, half) = (Vec2::new(self.position.x, self.position.z), world_size.unwrap_or(f32::MAX) / 2.0);
+        let [low, high] =
+            [-self.radius, self.radius].map(|by| (centre + by).clamp(Vec2::splat(-half), Vec2::splat(half)));
+        let shares = (0..=STEPS).flat_map(|x| (0..=STEPS).map(move |z| Vec2::new(x as f32, z as f32) / STEPS as f32));
+        let places = shares.map(move |share| low + (high - low) * share);
+        places
+            .filter(move |place| place.distance(centre) <= self.radius)
+            .map(|at| Vec3::new(at.x, self.position.y, at.y))
+    }
 }
 
 /// A pour under way.
@@ -130,8 +157,13 @@ impl Pouring {
         self.pour.count == 0
     }
 
-    /// The rocks to spawn before the simulation's next tick.
-    pub fn next_rocks(&mut self, simulation: &Simulation, world: &mut World) -> Vec<RockState> {
+    /// The rocks to spawn before the simulation's next tick. None is where `is_blocked(centre, radius)`.
+    pub fn next_rocks(
+        &mut self,
+        simulation: &Simulation,
+        world: &mut World,
+        is_blocked: impl Fn(Vec3, f32) -> bool,
+    ) -> Vec<RockState> {
         const THROWS: usize = 40;
         let (Pour { position, radius: reach, rate, time, radius_range, .. }, timestep) =
             (self.pour, simulation.environment.timestep);
@@ -164,15 +196,21 @@ impl Pouring {
                     Vec2::from_angle(self.random.random_range(0.0..TAU)) * reach * self.random.random::<f32>().sqrt();
                 Disc { centre: position + Vec3::new(offset.x, 0.0, offset.y), radius }
             };
-            let is_free = |disc: &Disc| {
-                let ground = simulation.environment.ground.as_ref();
-                let is_outside = |ground: &crate::Ground| {
-                    disc.centre.with_y(0.0).abs().max_element() > ground.size() / 2.0
-                        || !ground.is_below(disc.centre - Vec3::Y * radius)
-                };
-                !ground.is_some_and(is_outside) && !taken.iter().any(|other| other.overlaps(disc))
+            let is_outside = |disc: &Disc, ground: &crate::Ground| {
+                disc.centre.with_y(0.0).abs().max_element() > ground.size() / 2.0
+                    || !ground.is_below(disc.centre - Vec3::Y * radius)
             };
-            let Some(disc) = (0..THROWS).map(throw).find(is_free) else { break };
+            let fits_level = |disc: &Disc| {
+                !simulation.environment.ground.as_ref().is_some_and(|ground| is_outside(disc, ground))
+                    && !is_blocked(disc.centre, radius)
+            };
+            let mut fitting = (0..THROWS).map(throw).filter(fits_level).peekable();
+            if fitting.peek().is_none() {
+                // Rocks move out of the way, but the ground and the walls do not, so try another size.
+                self.quantile = self.random.random();
+                break;
+            }
+            let Some(disc) = fitting.find(|disc| !taken.iter().any(|other| other.overlaps(disc))) else { break };
             rocks.push(turned_any_way(disc.centre, radius, &mut self.random).thrown(Vec3::NEG_Y * Pour::SPEED));
             taken.push(disc);
             self.quantile = self.random.random();

@@ -131,7 +131,7 @@ fn a_model_is_transformed_centred_and_scaled_to_its_rock() {
 #[test]
 fn what_a_model_holds_besides_its_triangles_changes_nothing() {
     let (plain, bytes) = pyramid(1.0);
-    let changes: [fn(&mut Value); 8] = [
+    let changes: [fn(&mut Value); 12] = [
         |_| (),
         |model| model["meshes"][0]["primitives"][0]["attributes"]["_BATCHID"] = json!(0),
         |model| model["scenes"] = json!([{ "nodes": [0] }, { "name": "no nodes" }]),
@@ -148,6 +148,16 @@ fn what_a_model_holds_besides_its_triangles_changes_nothing() {
         },
         |model| model["buffers"][0]["uri"] = json!("50%decimated.bin"),
         |model| model["buffers"][0]["uri"] = json!("50%25decimated.bin"),
+        |model| model["buffers"].as_array_mut().unwrap().push(json!({ "uri": "animation.bin", "byteLength": 8 })),
+        |model| model["nodes"][0]["translation"] = json!([500_000, 1200, -5_000_000]),
+        |model| {
+            let text = base64::Engine::encode(&base64::prelude::BASE64_STANDARD, pyramid(1.0).1);
+            model["buffers"][0]["uri"] = json!(format!("data:application/octet-stream;base64,{text}"));
+        },
+        |model| {
+            model["skins"] = json!([{ "joints": [0] }]);
+            model["nodes"][1] = json!({ "mesh": 0, "skin": 0, "scale": [5, 1, 1] });
+        },
     ];
     let hashes = changes.map(|change| {
         let (mut model, folder) = (plain.clone(), Folder::new());
@@ -156,6 +166,30 @@ fn what_a_model_holds_besides_its_triangles_changes_nothing() {
         folder.simulate(&format!("{ONE_MODEL} --set rocks.count=20 --ticks 0"))["state_hash"].clone()
     });
     assert!(hashes.iter().all(|hash| *hash == hashes[0]), "{hashes:?}");
+}
+
+#[test]
+fn a_skinned_model_takes_the_shape_that_its_joints_give_it() {
+    let ((plain, mut bytes), (mut skinned, _)) = (pyramid(0.5), pyramid(3.0));
+    // Every vertex is bound to the first joint alone.
+    bytes.extend([[0; 4]; 12].into_iter().chain([[255, 0, 0, 0]; 12]).flatten());
+    let accessor = |offset: usize| json!({ "bufferView": 0, "byteOffset": offset, "count": 12, "componentType": 5121, "type": "VEC4" });
+    skinned["accessors"].as_array_mut().unwrap().extend([accessor(216), accessor(264)]);
+    for primitive in skinned["meshes"][0]["primitives"].as_array_mut().unwrap() {
+        primitive["attributes"]["JOINTS_0"] = json!(2);
+        primitive["attributes"]["WEIGHTS_0"] = json!(3);
+    }
+    skinned["bufferViews"][0]["byteLength"] = json!(bytes.len());
+    skinned["buffers"][0]["byteLength"] = json!(bytes.len());
+    skinned["nodes"][0]["scale"] = json!([1, 0.5, 1]);
+    skinned["nodes"][1]["skin"] = json!(0);
+    skinned["skins"] = json!([{ "joints": [0] }]);
+    let [plain, skinned] = [plain, skinned].map(|model| {
+        let folder = Folder::new();
+        folder.write("rock.gltf", model.to_string()).write("rock.bin", &bytes);
+        folder.simulate(&format!("{ONE_MODEL} --set rocks.count=20 --ticks 0"))["state_hash"].clone()
+    });
+    assert_eq!(skinned, plain);
 }
 
 #[test]

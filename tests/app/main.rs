@@ -2,11 +2,15 @@
 
 mod assets;
 mod commands;
+mod elevation;
+#[cfg(unix)]
+mod outputs;
 mod player;
 mod profiling;
 mod replay;
 mod settings;
 mod shaders;
+mod sources;
 mod terrain;
 
 use std::{

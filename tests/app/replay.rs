@@ -29,6 +29,12 @@ fn a_recording_cut_off_by_a_crash_plays_as_far_as_it_goes() {
 }
 
 #[test]
+fn blank_lines_before_a_recording_change_nothing() {
+    let text = format!("\u{feff}\r\n \n{VERSION_1}");
+    assert_eq!(Folder::new().write("spaced.jsonl", text).simulate("--replay spaced.jsonl")["ticks"], 6);
+}
+
+#[test]
 fn what_is_no_recording_is_refused() {
     let faults = [
         (String::new(), "not a recording"),

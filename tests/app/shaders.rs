@@ -30,6 +30,21 @@ fn every_pass_validates_and_translates_to_hlsl_and_msl() {
 }
 
 #[test]
+fn every_import_names_what_its_module_declares() {
+    for (shader, text) in SHADERS {
+        for (module, names) in text.lines().filter_map(|line| line.strip_prefix("import package::")?.split_once("::")) {
+            let constants = compose("import package::constants::{SUN};", false).unwrap();
+            let source = SHADERS.iter().find(|(name, _)| *name == module).map_or(&*constants, |(_, text)| text);
+            for name in names.trim_matches(['{', '}', ';']).split(", ") {
+                let forms =
+                    [format!("fn {name}("), format!("struct {name} "), format!(" {name}:"), format!("const {name} ")];
+                assert!(forms.iter().any(|form| source.contains(form)), "{shader} imports {name} from {module}");
+            }
+        }
+    }
+}
+
+#[test]
 fn the_wind_compiles_alone() {
     let (module, _) = validate("wind", include_str!("../../shaders/wind.wgsl"));
     assert!(module.functions.iter().any(|(_, function)| function.name.as_deref() == Some("wind_at")));

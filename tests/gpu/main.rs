@@ -76,7 +76,8 @@ impl Studio {
 
     fn shoot(&mut self) -> RgbImage {
         self.draw();
-        self.picture.read(&self.gpu).unwrap()
+        let size = self.picture.view.texture().size();
+        RgbImage::from_raw(size.width, size.height, self.picture.read(&self.gpu).unwrap()).unwrap()
     }
 }
 

@@ -85,7 +85,7 @@ impl Workload {
         let mut workload = Self { name, spawns: vec![Vec::new(); ticks], empty };
         let (mut run, mut pouring) = (Tiered::new(&workload.empty, 0, None), Pouring::new(pour, Scatter::new(0), 1, 0));
         for spawns in &mut workload.spawns {
-            let rocks = pouring.next_rocks(&run.simulation, &mut run.world);
+            let rocks = pouring.next_rocks(&run.simulation, &mut run.world, |_, _| false);
             *spawns = run.spawn_and_read(&rocks);
             if pouring.is_done() {
                 return workload;

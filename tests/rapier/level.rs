@@ -85,7 +85,7 @@ fn a_raised_hopper_holds_all_that_is_poured_into_it() {
         let pour = Pour { position, radius: 2.0, rate: 300.0, count: 1500, time: 0.0, radius_range: Some([0.15, 0.3]) };
         let mut pouring = Pouring::new(pour, Scatter::new(0), 1, 0);
         while !pouring.is_done() {
-            let rocks = pouring.next_rocks(&field.simulation, &mut field.world);
+            let rocks = pouring.next_rocks(&field.simulation, &mut field.world, |_, _| false);
             field.simulation.spawn_all(&mut field.world, &rocks).unwrap();
             field.tick();
         }

@@ -4,17 +4,25 @@
 //! know. So it is shown only what a rock is made from.
 
 use std::{
+    collections::BTreeMap,
     fs::{self, File},
     io::Read,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, ensure};
-use gltf::buffer::{Data, Source};
+use base64::Engine;
+use glam::{DMat4, DQuat, DVec3};
+use gltf::{
+    Accessor,
+    accessor::{DataType, Dimensions},
+    buffer::Source,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 const MAX_BYTES: u64 = 256 << 20;
+pub(super) const MAX_TRIANGLES: usize = 2_000_000;
 pub(super) const DAMAGED: &str = "the file is cut off, damaged or not glTF 2.0";
 
 /// The parts that are read. serde skips all others.
@@ -28,6 +36,7 @@ struct Geometry {
     scenes: Vec<Scene>,
     nodes: Vec<Node>,
     meshes: Vec<Mesh>,
+    skins: Vec<Skin>,
     accessors: Vec<Value>,
     buffer_views: Vec<Value>,
     buffers: Vec<Value>,
@@ -43,10 +52,35 @@ struct Scene {
 struct Node {
     children: Option<Vec<usize>>,
     mesh: Option<usize>,
-    matrix: Option<[f32; 16]>,
-    translation: Option<[f32; 3]>,
-    rotation: Option<[f32; 4]>,
-    scale: Option<[f32; 3]>,
+    skin: Option<usize>,
+    #[serde(skip_serializing)]
+    matrix: Option<[f64; 16]>,
+    #[serde(skip_serializing)]
+    translation: Option<DVec3>,
+    #[serde(skip_serializing)]
+    rotation: Option<DQuat>,
+    #[serde(skip_serializing)]
+    scale: Option<DVec3>,
+}
+
+impl Node {
+    fn transform(&self) -> DMat4 {
+        let Self { translation, rotation, scale, .. } = *self;
+        let rotation = rotation.filter(|rotation| rotation.length() > 0.0).unwrap_or_default().normalize();
+        let of_parts = DMat4::from_scale_rotation_translation(
+            scale.unwrap_or(DVec3::ONE),
+            rotation,
+            translation.unwrap_or_default(),
+        );
+        self.matrix.as_ref().map_or(of_parts, DMat4::from_cols_array)
+    }
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Skin {
+    joints: Vec<usize>,
+    inverse_bind_matrices: Option<usize>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -68,23 +102,30 @@ struct Attributes {
     position: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     normal: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    joints_0: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    weights_0: Option<usize>,
 }
 
 impl Geometry {
     /// Drops the primitives that have no positions, and the accessors that the others do not use.
     fn prune(&mut self) -> anyhow::Result<()> {
         let all = std::mem::take(&mut self.accessors);
-        let mut new_indices = vec![None; all.len()];
+        let mut used: Vec<_> = self.skins.iter_mut().map(|skin| &mut skin.inverse_bind_matrices).collect();
         for mesh in &mut self.meshes {
             mesh.primitives.retain(|primitive| primitive.attributes.position.is_some());
-            for Primitive { attributes: Attributes { position, normal }, indices, .. } in &mut mesh.primitives {
-                for index in [position, normal, indices].into_iter().flatten() {
-                    *index = *new_indices.get_mut(*index).context(DAMAGED)?.get_or_insert_with(|| {
-                        self.accessors.push(all[*index].clone());
-                        self.accessors.len() - 1
-                    });
-                }
+            for Primitive { attributes, indices, .. } in &mut mesh.primitives {
+                let Attributes { position, normal, joints_0, weights_0 } = attributes;
+                used.extend([position, normal, joints_0, weights_0, indices]);
             }
+        }
+        let mut new_indices = vec![None; all.len()];
+        for index in used.into_iter().flatten() {
+            *index = *new_indices.get_mut(*index).context(DAMAGED)?.get_or_insert_with(|| {
+                self.accessors.push(all[*index].clone());
+                self.accessors.len() - 1
+            });
         }
         Ok(())
     }
@@ -92,6 +133,8 @@ impl Geometry {
 
 pub(super) struct Document {
     pub gltf: gltf::Document,
+    /// From each node to its parent. The gltf crate would round them to f32.
+    pub local_transforms: Vec<DMat4>,
     /// The buffer inside a .glb.
     blob: Option<Vec<u8>>,
     folder: PathBuf,
@@ -119,9 +162,10 @@ impl Document {
         let needed = geometry.extensions_required.join(", ");
         ensure!(needed.is_empty(), "it needs the extension {needed}: export it without");
         geometry.prune()?;
+        let local_transforms = geometry.nodes.iter().map(Node::transform).collect();
         let root = serde_json::from_value(serde_json::to_value(geometry)?).context(DAMAGED)?;
         let gltf = gltf::Document::from_json(root).context(DAMAGED)?;
-        Ok(Self { gltf, blob, folder: path.parent().unwrap_or(path).to_owned() })
+        Ok(Self { gltf, local_transforms, blob, folder: path.parent().unwrap_or(path).to_owned() })
     }
 
     /// The file that holds a buffer, unless the document does.
@@ -132,28 +176,58 @@ impl Document {
         }
         let path = uri.strip_prefix("file://").or(uri.strip_prefix("file:")).unwrap_or(uri);
         // Some exporters write a file's name as it is, percent signs and all.
-        Some(self.folder.join(urlencoding::decode(path).as_deref().unwrap_or(path)))
+        Some(self.folder.join(percent_encoding::percent_decode_str(path).decode_utf8().as_deref().unwrap_or(path)))
     }
 
     pub fn buffer_files(&self) -> Vec<PathBuf> {
         self.gltf.buffers().filter_map(|buffer| self.file_of(&buffer)).collect()
     }
 
+    /// A buffer that no geometry uses is left empty.
     pub fn read_buffers(&self) -> anyhow::Result<Vec<Vec<u8>>> {
-        let total = self.gltf.buffers().map(|buffer| buffer.length() as u64).fold(0, u64::saturating_add);
+        let mut buffers = vec![Vec::new(); self.gltf.buffers().len()];
+        let views = self.gltf.accessors().flat_map(|accessor| {
+            let sparse = accessor.sparse().map(|sparse| [sparse.indices().view(), sparse.values().view()]);
+            accessor.view().into_iter().chain(sparse.into_iter().flatten())
+        });
+        let used: BTreeMap<_, _> = views.map(|view| (view.buffer().index(), view.buffer())).collect();
+        let total = used.values().map(|buffer| buffer.length() as u64).fold(0, u64::saturating_add);
         ensure!(total <= MAX_BYTES, "its buffers are past the limit of 256 MiB");
-        let mut blob = self.blob.clone();
-        let read = |buffer: gltf::Buffer| {
-            let mut bytes = Vec::new();
-            if let Some(path) = self.file_of(&buffer) {
-                ensure!(path.is_file(), "its buffer {} is missing", path.display());
-                File::open(path)?.take(buffer.length() as u64).read_to_end(&mut bytes)?;
-            } else {
-                bytes = Data::from_source_and_blob(buffer.source(), None, &mut blob).context(DAMAGED)?.0;
-            }
-            ensure!(bytes.len() >= buffer.length(), "buffer {} is cut off", buffer.index());
-            Ok(bytes)
-        };
-        self.gltf.buffers().map(read).collect()
+        for (index, buffer) in used {
+            buffers[index] = self.read_buffer(&buffer)?;
+            ensure!(buffers[index].len() >= buffer.length(), "buffer {index} is cut off");
+        }
+        Ok(buffers)
     }
+
+    fn read_buffer(&self, buffer: &gltf::Buffer) -> anyhow::Result<Vec<u8>> {
+        match (self.file_of(buffer), buffer.source()) {
+            (Some(path), _) => {
+                ensure!(path.is_file(), "its buffer {} is missing", path.display());
+                let mut bytes = Vec::new();
+                File::open(path)?.take(buffer.length() as u64).read_to_end(&mut bytes)?;
+                Ok(bytes)
+            }
+            (None, Source::Uri(uri)) => {
+                let (_, text) = uri.split_once(";base64,").context(DAMAGED)?;
+                base64::prelude::BASE64_STANDARD_NO_PAD.decode(text.trim_end_matches('=')).context(DAMAGED)
+            }
+            (None, Source::Bin) => self.blob.clone().filter(|_| buffer.index() == 0).context(DAMAGED),
+        }
+    }
+}
+
+/// The gltf crate's readers panic on an accessor of another layout than they expect.
+pub(super) fn check_layout(
+    accessor: Option<Accessor>,
+    dimensions: Dimensions,
+    types: &[DataType],
+) -> anyhow::Result<()> {
+    let Some(accessor) = accessor else { return Ok(()) };
+    let fits_stride = accessor.view().and_then(|view| view.stride()).is_none_or(|stride| stride >= accessor.size());
+    let is_sound = accessor.dimensions() == dimensions
+        && types.contains(&accessor.data_type())
+        && (1..=3 * MAX_TRIANGLES).contains(&accessor.count());
+    ensure!(is_sound && fits_stride, "accessor {} has the wrong type, count or stride", accessor.index());
+    Ok(())
 }

@@ -5,6 +5,7 @@ use std::{path::PathBuf, time::Instant};
 use glam::UVec2;
 use indicatif::ProgressBar;
 use tracing::info_span;
+use winit::event::WindowEvent;
 
 use super::bench_report::Tally;
 use crate::{
@@ -110,8 +111,19 @@ pub(in crate::app) fn run(options: &Options, config: Config, replay: Option<Repl
 impl Client for Bench {
     fn frame(&mut self, display: &mut Display) -> anyhow::Result<bool> {
         let start = Instant::now();
-        let Some((texture, target)) = display.acquire()? else { return display.gpu().check().map(|()| true) };
+        let Some((texture, target)) = display.acquire()? else {
+            // The window is covered or was resized, and that time belongs to no frame.
+            self.last_frame_end = Instant::now();
+            return display.gpu().check().map(|()| true);
+        };
         self.step(display.gpu(), &target, start, || display.present(texture))
+    }
+
+    fn event(&mut self, _: &mut Display, event: &WindowEvent) {
+        // Some systems ask for no frames at all while a window is covered.
+        if let WindowEvent::Occluded(false) = event {
+            self.last_frame_end = Instant::now();
+        }
     }
 
     fn close(&mut self) -> anyhow::Result<()> {
@@ -172,7 +184,8 @@ impl Bench {
         self.bar.finish_and_clear();
         let report = tally.report(scene, gpu, target.texture().size(), renderer.rock_bytes());
         let json = serde_json::to_string_pretty(&report)?;
-        files::replace(&self.options.out, |file| writeln!(file, "{json}"))?;
-        print(report).map(|()| false)
+        files::replace(&self.options.out, |file| writeln!(file, "{json}"));
+        print(report);
+        Ok(false)
     }
 }

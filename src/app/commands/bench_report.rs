@@ -109,15 +109,12 @@ impl Tally {
                 .collect()
         };
         let info = gpu.adapter.get_info();
-        let system = sysinfo::System::new_with_specifics(
-            sysinfo::RefreshKind::nothing().with_cpu(sysinfo::CpuRefreshKind::nothing()),
-        );
         Report {
             hardware: Hardware {
                 adapter: gpu.name(),
                 software_adapter: gpu.is_software(),
                 driver: format!("{} {}", info.driver, info.driver_info),
-                cpu: system.cpus().first().map(|cpu| cpu.brand().trim().to_owned()).unwrap_or_default(),
+                cpu: cpu_name(),
                 threads: rayon::current_num_threads(),
                 os: std::env::consts::OS,
             },
@@ -138,6 +135,18 @@ impl Tally {
             worst_frames: self.worst.clone(),
         }
     }
+}
+
+#[cfg(target_arch = "x86_64")]
+fn cpu_name() -> String {
+    let brand = raw_cpuid::CpuId::new().get_processor_brand_string();
+    brand.map_or("x86_64".into(), |brand| brand.as_str().trim().to_owned())
+}
+
+/// Other processors tell their name only to the operating system.
+#[cfg(not(target_arch = "x86_64"))]
+fn cpu_name() -> String {
+    std::env::consts::ARCH.into()
 }
 
 impl fmt::Display for Report {

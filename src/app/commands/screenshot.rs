@@ -1,7 +1,4 @@
-use std::{
-    io::Cursor,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use glam::{UVec2, Vec3};
@@ -9,7 +6,8 @@ use serde::Serialize;
 
 use crate::{
     app::{
-        Backend, BadInput, Camera, Input, Scene, arguments, files,
+        Backend, BadInput, Camera, Input, Scene, arguments,
+        files::{self, Outputs, named},
         output::{print, progress_bar, with_progress},
         tracy,
     },
@@ -48,7 +46,11 @@ pub(in crate::app) struct Options {
 }
 
 impl Options {
-    pub fn paths(&self) -> Vec<PathBuf> {
+    pub fn outputs(&self) -> Outputs {
+        Outputs { replaced: named("--out", &self.paths()), ..Outputs::default() }
+    }
+
+    fn paths(&self) -> Vec<PathBuf> {
         let numbered = |frame: u16| {
             let mut name = self.out.file_stem().unwrap_or_default().to_owned();
             name.push(format!("-{frame:04}.png"));
@@ -101,13 +103,22 @@ pub(in crate::app) fn run(options: &Options, config: Config) -> anyhow::Result<(
         // So that a picture does not depend on those before it.
         renderer.forget_shadows();
         let counts = draw(&mut renderer, &scene, &camera);
-        let mut png = Cursor::new(Vec::new());
-        picture.read(&gpu)?.write_to(&mut png, image::ImageFormat::Png)?;
-        files::replace(path, |file| file.write_all(png.get_ref()))?;
-        let report = Report { adapter: gpu.name(), counts: counts.context("the GPU gave no counts")? };
-        report.print(path, options.json)?;
+        let png = encode(&picture.read(&gpu)?, options.size)?;
+        if files::replace(path, |file| file.write_all(&png)) {
+            let report = Report { adapter: gpu.name(), counts: counts.context("the GPU gave no counts")? };
+            report.print(path, options.json)?;
+        }
     }
     Ok(())
+}
+
+fn encode(pixels: &[u8], size: UVec2) -> Result<Vec<u8>, png::EncodingError> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, size.x, size.y);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.write_header()?.write_image_data(pixels)?;
+    Ok(bytes)
 }
 
 fn advance(scene: &mut Scene, camera: &mut Camera) -> Result<(), crate::Error> {
@@ -120,12 +131,14 @@ fn advance(scene: &mut Scene, camera: &mut Camera) -> Result<(), crate::Error> {
 impl Report {
     fn print(&self, path: &Path, as_json: bool) -> anyhow::Result<()> {
         if as_json {
-            return print(serde_json::to_string(self)?);
+            print(serde_json::to_string(self)?);
+            return Ok(());
         }
         let (FrameCounts { rocks_drawn, blades_drawn, draw_calls, .. }, adapter) = (self.counts, &self.adapter);
         print(format_args!(
             "{}: {rocks_drawn} rocks and {blades_drawn} blades in {draw_calls} draw calls, on {adapter}",
             path.display()
-        ))
+        ));
+        Ok(())
     }
 }

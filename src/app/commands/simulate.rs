@@ -1,14 +1,13 @@
 use std::{path::PathBuf, time::Instant};
 
-use anyhow::Context;
 use serde::Serialize;
 
 use crate::{
     app::{
         Backend, Samples, Scene,
-        files::{self, Named, named},
+        files::{self, Log, Outputs, named},
         impact_rows::ImpactRows,
-        output::{print, progress_bar, with_progress},
+        output::{self, print, progress_bar, with_progress},
         recording::Replay,
         rock_rows::RockRows,
         statistics::{Load, Percentiles},
@@ -44,8 +43,9 @@ pub(in crate::app) struct Options {
 }
 
 impl Options {
-    pub fn outputs(&self) -> Vec<Named> {
-        [named("--trace", &self.trace), named("--dump", &self.dump), named("--impacts", &self.impacts)].concat()
+    pub fn outputs(&self) -> Outputs {
+        let logged = [named("--trace", &self.trace), named("--impacts", &self.impacts)].concat();
+        Outputs { logged, replaced: named("--dump", &self.dump) }
     }
 }
 
@@ -69,8 +69,8 @@ pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<
     let build_ms = start.elapsed().as_secs_f64() * 1e3;
 
     let ticks = options.ticks.or(replay.as_ref().map(|replay| replay.ticks)).unwrap_or(scene.lap_ticks());
-    let mut trace = options.trace.as_deref().map(files::create).transpose()?.map(RockRows::new).transpose()?;
-    let mut impacts = options.impacts.as_deref().map(files::create).transpose()?.map(ImpactRows::new).transpose()?;
+    let mut trace = options.trace.as_deref().map(Log::create).map(RockRows::new).transpose()?;
+    let mut impacts = options.impacts.as_deref().map(Log::create).map(ImpactRows::new).transpose()?;
     let (mut times, mut loads) = (Samples::default(), [Load::default(); 4]);
     let bar = progress_bar("simulating", ticks);
     for _ in 0..ticks {
@@ -83,19 +83,31 @@ pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<
             .iter_mut()
             .zip([counts.full, counts.awake(), counts.moving, counts.denied])
             .for_each(|(load, count)| load.add(count as u64));
-        trace.iter_mut().try_for_each(|trace| trace.trace(&scene)).context("cannot write the trace")?;
-        impacts.iter_mut().try_for_each(|rows| rows.add(&scene)).context("cannot write the impacts")?;
+        if let Some(rows) = &mut trace {
+            rows.trace(&scene)?;
+            rows.flush()?;
+        }
+        if let Some(rows) = &mut impacts {
+            rows.add(&scene)?;
+            rows.flush()?;
+        }
+        trace = trace.filter(|rows| rows.file().is_open());
+        impacts = impacts.filter(|rows| rows.file().is_open());
+        if output::is_stdout_lost() && trace.is_none() && impacts.is_none() && options.dump.is_none() {
+            return Ok(());
+        }
         bar.inc(1);
     }
     drop(bar);
-    trace.map(RockRows::finish).transpose().context("cannot write the trace")?;
-    impacts.map(ImpactRows::finish).transpose().context("cannot write the impacts")?;
+    // With no ticks, the headings are still waiting.
+    trace.iter_mut().try_for_each(RockRows::flush)?;
+    impacts.iter_mut().try_for_each(ImpactRows::flush)?;
     if let Some(path) = &options.dump {
         files::replace(path, |file| {
             let mut rows = RockRows::new(file)?;
             rows.dump(&scene)?;
-            rows.finish()
-        })?;
+            rows.flush()
+        });
     }
 
     let [full, awake, moving, denied] = loads;
@@ -103,7 +115,7 @@ pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<
     let state_hash = format!("{:016x}", scene.simulation.state_hash(&scene.world));
     if options.json {
         let replay_diverged_at = replay.and_then(|replay| replay.diverged_at);
-        return print(serde_json::to_string(&Report {
+        print(serde_json::to_string(&Report {
             rocks,
             ticks,
             state_hash,
@@ -115,9 +127,11 @@ pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<
             denied,
             replay_diverged_at,
         })?);
+        return Ok(());
     }
     print(format_args!(
         "rocks       {rocks}, built in {build_ms:.0} ms\nticks       {ticks}\ntick ms     {tick_ms}\nfull        {full}\nawake       {awake}\n\
          moving      {moving}\ndenied      {denied}\nstate hash  {state_hash}"
-    ))
+    ));
+    Ok(())
 }

@@ -23,9 +23,9 @@ pub(super) const HELP: [(&str, &str); 14] = [
     ("F9", "lose the device"),
     ("Esc", "quit"),
 ];
-/// Pixels that a press may travel and still be a click.
+/// Points that a press may travel and still be a click.
 const CLICK_SLOP: f32 = 5.0;
-const RADIANS_PER_PIXEL: f32 = 0.004;
+const RADIANS_PER_POINT: f32 = 0.004;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Command {
@@ -54,13 +54,13 @@ pub(super) struct Controls {
     pub commands: Vec<Command>,
     held: FxHashSet<KeyCode>,
     cursor: Option<Vec2>,
-    /// Pixels that the cursor has travelled with a button down.
+    /// Points that the cursor has travelled with a button down.
     dragged: Option<f32>,
 }
 
 impl Controls {
     /// `taken` says that the overlay used the event. Releases count all the same, so nothing sticks.
-    pub fn event(&mut self, event: &WindowEvent, taken: bool, centre: Vec2) {
+    pub fn event(&mut self, event: &WindowEvent, taken: bool, centre: Vec2, pixels_per_point: f32) {
         let cursor = self.cursor.unwrap_or(centre);
         match *event {
             WindowEvent::Focused(false) => (self.held, self.dragged) = Default::default(),
@@ -73,10 +73,11 @@ impl Controls {
                 }
             }
             WindowEvent::CursorMoved { position, .. } => {
-                let moved = *self.cursor.insert(Vec2::new(position.x as f32, position.y as f32)) - cursor;
+                let position = *self.cursor.insert(Vec2::new(position.x as f32, position.y as f32));
+                let moved = (position - cursor) / pixels_per_point;
                 if let Some(dragged) = &mut self.dragged {
                     *dragged += moved.length();
-                    self.commands.push(Command::Turn(moved * RADIANS_PER_PIXEL));
+                    self.commands.push(Command::Turn(moved * RADIANS_PER_POINT));
                 }
             }
             WindowEvent::MouseInput { state, .. } if state.is_pressed() => self.dragged = (!taken).then_some(0.0),
@@ -87,7 +88,7 @@ impl Controls {
             }
             WindowEvent::MouseWheel { delta, .. } if !taken => self.commands.push(Command::Zoom(match delta {
                 MouseScrollDelta::LineDelta(_, lines) => lines,
-                MouseScrollDelta::PixelDelta(pixels) => pixels.y as f32 / 40.0,
+                MouseScrollDelta::PixelDelta(pixels) => pixels.y as f32 / pixels_per_point / 40.0,
             })),
             _ => {}
         }
@@ -133,7 +134,19 @@ mod tests {
     fn losing_focus_lets_go_of_held_keys() {
         let mut controls = Controls { held: [KeyCode::KeyW].into_iter().collect(), ..Controls::default() };
         assert_eq!(controls.direction(), Vec3::NEG_Z);
-        controls.event(&WindowEvent::Focused(false), false, Vec2::ZERO);
+        controls.event(&WindowEvent::Focused(false), false, Vec2::ZERO, 1.0);
         assert_eq!(controls.direction(), Vec3::ZERO);
+    }
+
+    #[test]
+    fn a_drag_turns_as_far_on_a_screen_of_finer_pixels() {
+        let turn = |pixels_per_point: f32| {
+            let mut controls = Controls { dragged: Some(0.0), ..Controls::default() };
+            let position = (100.0 * pixels_per_point, 0.0).into();
+            let event = WindowEvent::CursorMoved { device_id: winit::event::DeviceId::dummy(), position };
+            controls.event(&event, false, Vec2::ZERO, pixels_per_point);
+            controls.commands
+        };
+        assert_eq!([turn(1.0), turn(2.0)], [[Command::Turn(Vec2::X * 100.0 * RADIANS_PER_POINT)]; 2]);
     }
 }

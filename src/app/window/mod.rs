@@ -20,7 +20,7 @@ pub(super) use event_loop::{Client, show};
 pub(super) use history::Spike;
 
 use super::{
-    files::{Named, named},
+    files::{Outputs, named},
     recording::Replay,
 };
 use crate::config::{Config, Stack};
@@ -42,8 +42,8 @@ pub(super) struct Options {
 }
 
 impl Options {
-    pub fn outputs(&self) -> Vec<Named> {
-        named("--record", &self.record)
+    pub fn outputs(&self) -> Outputs {
+        Outputs { logged: named("--record", &self.record), ..Outputs::default() }
     }
 }
 

@@ -1,7 +1,6 @@
 //! The figures drawn over the picture.
 
-use egui::{Align2, Color32, Context, Grid, RichText, Ui, ecolor::Hsva};
-use egui_plot::{Bar, BarChart, Plot};
+use egui::{Align2, Color32, Context, Grid, Rect, RichText, Ui, ecolor::Hsva, vec2};
 
 use super::{
     controls::HELP,
@@ -17,6 +16,7 @@ use crate::{
 /// Points.
 const WIDTH: f32 = 300.0;
 const MARGIN: f32 = 8.0;
+const CHART_HEIGHT: f32 = 64.0;
 /// The same hues as the tint on the rocks.
 const TIERS: [(&str, Color32); 3] = [
     ("full", Color32::from_rgb(255, 110, 95)),
@@ -32,9 +32,9 @@ pub(super) struct Facts<'a> {
     pub refresh_ms: Option<f32>,
 }
 
-/// A box at an edge of the window.
-pub(super) fn card(context: &Context, name: &str, anchor: Align2, contents: impl FnOnce(&mut Ui)) {
-    egui::Area::new(egui::Id::unique(name)).anchor(anchor, anchor.to_sign() * -MARGIN).fade_in(false).show(
+/// A box at an edge of the window. Returns what it covers.
+pub(super) fn card(context: &Context, name: &str, anchor: Align2, contents: impl FnOnce(&mut Ui)) -> Rect {
+    let area = egui::Area::new(egui::Id::unique(name)).anchor(anchor, anchor.to_sign() * -MARGIN).fade_in(false).show(
         context,
         |ui| {
             egui::Frame::new()
@@ -44,6 +44,7 @@ pub(super) fn card(context: &Context, name: &str, anchor: Align2, contents: impl
                 .show(ui, contents);
         },
     );
+    area.response.rect
 }
 
 /// It scrolls where it would run past the bottom of the window.
@@ -52,13 +53,13 @@ pub(super) fn scrolling(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     egui::ScrollArea::vertical().max_height(room).min_scrolled_height(room).show(ui, contents);
 }
 
-/// All of it is in one column at the left, so it never meets the panel. With no `facts` it shows only an error.
-pub(super) fn show(context: &Context, facts: Option<&Facts>, tuning: &mut Tuning) {
+/// One column at the left, within the `room` in points that the panel leaves. With no `facts` it shows only an error.
+pub(super) fn show(context: &Context, facts: Option<&Facts>, tuning: &mut Tuning, room: f32) {
     if facts.is_none() && tuning.error.is_none() {
         return;
     }
     card(context, "figures", Align2::LEFT_TOP, |ui| {
-        ui.set_width(WIDTH);
+        ui.set_width((room - 4.0 * MARGIN).clamp(WIDTH / 3.0, WIDTH));
         scrolling(ui, |ui| {
             if let Some(error) = &tuning.error {
                 ui.colored_label(Color32::from_rgb(255, 130, 115), error);
@@ -170,41 +171,21 @@ fn stage_colour(stage: usize) -> Color32 {
 
 fn stages(ui: &mut Ui, history: &History) {
     let tallest = history.recent.iter().map(|(_, stages)| stages.working()).fold(1.0, f32::max);
-    let mut bars = Vec::new();
+    ui.label(format!("CPU ms by stage, up to {tallest:.1}"));
+    let (_, chart) = ui.allocate_space(vec2(ui.available_width(), CHART_HEIGHT));
+    ui.painter().rect_filled(chart, 2, ui.visuals().extreme_bg_color);
+    let (bar_width, points_per_ms) = (chart.width() / RECENT_FRAMES as f32, chart.height() / tallest);
     for (frame, (_, stages)) in history.recent.iter().enumerate() {
-        let mut base = 0.0;
+        let mut corner = chart.left_bottom() + vec2(frame as f32 * bar_width, 0.0);
         for (stage, &ms) in stages.0[..WORKING_STAGES].iter().enumerate() {
+            let size = vec2(bar_width, ms * points_per_ms);
+            corner.y -= size.y;
             // Most stages are thinner than a pixel.
-            if ms > tallest / 100.0 {
-                bars.push(
-                    Bar::new(frame as f64, ms.into())
-                        .base_offset(base)
-                        .width(1.0)
-                        .fill(stage_colour(stage))
-                        .stroke(egui::Stroke::NONE),
-                );
+            if size.y > 0.5 {
+                ui.painter().rect_filled(Rect::from_min_size(corner, size), 0, stage_colour(stage));
             }
-            base += f64::from(ms);
         }
     }
-    ui.label(format!("CPU ms by stage, up to {tallest:.1}"));
-    let plot = Plot::new("frames")
-        .height(64.0)
-        .show_axes(false)
-        .show_grid(false)
-        .show_x(false)
-        .show_y(false)
-        .sense(egui::Sense::hover());
-    plot.allow_zoom(false)
-        .allow_scroll(false)
-        .include_x(0.0)
-        .include_x(RECENT_FRAMES as f64)
-        .include_y(0.0)
-        .include_y(tallest)
-        .set_margin_fraction(egui::Vec2::ZERO)
-        .show(ui, |plot| {
-            plot.bar_chart(BarChart::new("stages", bars).allow_hover(false));
-        });
     Grid::new("stages").min_col_width(0.0).min_row_height(0.0).show(ui, |ui| {
         for (stage, &name) in STAGES[..WORKING_STAGES].iter().enumerate() {
             ui.colored_label(stage_colour(stage), name);

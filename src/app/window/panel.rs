@@ -161,11 +161,11 @@ mod tests {
         let stack = Stack::new(None, &[""; 0]).unwrap().with_file(Some(&folder.path().join("my.toml")));
         std::fs::write(folder.path().join("my.toml"), "").unwrap();
         let both = |ui: &mut Ui, tuning: &mut Tuning| {
-            overlay::show(ui.ctx(), None, tuning);
-            overlay::card(ui.ctx(), "panel", egui::Align2::RIGHT_TOP, |ui| show(ui, tuning));
+            let panel = overlay::card(ui.ctx(), "panel", egui::Align2::RIGHT_TOP, |ui| show(ui, tuning));
+            overlay::show(ui.ctx(), None, tuning, panel.left());
         };
         let tuning = Tuning::new(stack.clone(), stack.load().unwrap());
-        let mut harness = Harness::builder().with_size([960.0, 540.0]).build_ui_state(both, tuning);
+        let mut harness = Harness::builder().with_size([640.0, 540.0]).build_ui_state(both, tuning);
         gui::set_style(&harness.ctx);
         harness.run();
         let save = harness.get_by_label("Save").rect();

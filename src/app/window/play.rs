@@ -168,6 +168,7 @@ impl Play {
             renderer.follow(&self.scene.world, &self.scene.simulation);
             self.replay.iter_mut().for_each(|replay| replay.check(&self.scene));
             self.recorder.as_mut().map(|recorder| recorder.record(input, &self.scene)).transpose()?;
+            self.recorder.take_if(|recorder| !recorder.is_open());
         }
         self.tier_changes = [0; 4];
         for change in &self.scene.simulation.report().tier_changes {

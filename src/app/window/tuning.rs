@@ -11,7 +11,7 @@ use notify::Watcher;
 use toml::{Table, Value};
 
 use crate::{
-    app::output::note,
+    app::{output::note, signals::Hold},
     config::{self, Config, Stack, lookup},
 };
 
@@ -116,6 +116,7 @@ impl Tuning {
 
     pub fn save(&mut self) -> anyhow::Result<()> {
         let file = self.stack.editable_file().context("settings from a replay or a pipe have no file to save to")?;
+        let _hold = Hold::new();
         config::save(file, self.edits.iter().map(|(&key, value)| (key, value)))
             .with_context(|| format!("cannot save {}", file.display()))?;
         self.edits.clear();

@@ -58,7 +58,7 @@ pub(super) struct Viewer {
 impl Client for Viewer {
     fn event(&mut self, display: &mut Display, event: &WindowEvent) {
         let taken = self.gui.input.on_window_event(&display.window, event).consumed;
-        self.controls.event(event, taken, display.size().as_vec2() / 2.0);
+        self.controls.event(event, taken, display.size().as_vec2() / 2.0, display.window.scale_factor() as f32);
     }
 
     fn frame(&mut self, display: &mut Display) -> anyhow::Result<bool> {
@@ -84,7 +84,8 @@ impl Client for Viewer {
             "ticks       {}\nstate hash  {:016x}",
             scene.simulation.ticks(),
             scene.simulation.state_hash(&scene.world)
-        ))
+        ));
+        Ok(())
     }
 }
 
@@ -150,7 +151,7 @@ impl Viewer {
             if play.scene.config.has_world_of(config) {
                 play.retune(config.clone());
                 self.building = None;
-            } else if self.building.is_none() {
+            } else if !self.building.as_ref().is_some_and(|building| building.config.has_world_of(config)) {
                 self.building = Some(Building::start(config.clone()));
             }
         }
@@ -219,10 +220,11 @@ impl Viewer {
         let refresh_ms = (display.present_mode == PresentMode::Vsync).then_some(self.refresh_ms);
         self.gui.draw(display, &mut encoder, &target, wgpu::LoadOp::Load, |context| {
             let facts = Facts { play, history: &self.history, adapter: &self.adapter.1, refresh_ms };
-            overlay::show(context, self.shows_overlay.then_some(&facts), &mut self.tuning);
+            let mut room = context.content_rect().width();
             if self.shows_panel {
-                card(context, "panel", Align2::RIGHT_TOP, |ui| panel::show(ui, &mut self.tuning));
+                room = card(context, "panel", Align2::RIGHT_TOP, |ui| panel::show(ui, &mut self.tuning)).left();
             }
+            overlay::show(context, self.shows_overlay.then_some(&facts), &mut self.tuning, room);
             if let Some(share) = building {
                 gui::progress(context, "Building the world", share);
             }
