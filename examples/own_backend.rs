@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use rockfield::{
-    BodyId, BodyState, Environment, FullTierBackend, Ground, NewBody, Observer, Pose, RockState, Settings, Shape,
-    Shapes, Simulation, Velocity, glam::Vec3, hecs::World,
+    BodyId, BodyState, EmptyLevel, Environment, Error, FullTierBackend, Ground, GroundRegion, Interference, NewBody,
+    Observer, Pose, RockState, Settings, Shape, Shapes, Simulation, Velocity,
+    glam::Vec3,
+    hecs::{Entity, World},
 };
 
 struct Ball {
@@ -46,7 +48,22 @@ impl Billiards {
     }
 }
 
+/// It holds nothing but the rocks' balls. An engine with a level implements `LevelBackend` instead.
+impl EmptyLevel for Billiards {}
+
 impl FullTierBackend for Billiards {
+    /// Its step takes gravity, the timestep and the ground from the environment, so they cannot differ.
+    fn check(&self, _: &Environment) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn reshape_ground(&mut self, _: &Ground, _: &GroundRegion) {}
+
+    fn set_materials(&mut self, _: &Environment) {}
+
+    /// Nothing else can reach its balls.
+    fn interference(&mut self, _: &mut Vec<(Entity, Interference)>) {}
+
     fn insert(&mut self, body: &NewBody) -> Option<BodyId> {
         self.made += 1;
         let velocity = body.velocity.map(|velocity| velocity.linear);
@@ -65,6 +82,10 @@ impl FullTierBackend for Billiards {
         self.balls.entry(body).and_modify(|ball| (ball.velocity, ball.weight) = (Some(velocity.linear), weight));
     }
 
+    fn press(&mut self, body: BodyId, change: Velocity) {
+        self.balls.entry(body).and_modify(|ball| ball.velocity = ball.velocity.map(|own| own + change.linear));
+    }
+
     fn fix(&mut self, body: BodyId) {
         self.balls.entry(body).and_modify(|ball| ball.velocity = None);
     }
@@ -81,7 +102,7 @@ impl FullTierBackend for Billiards {
     }
 }
 
-fn main() -> Result<(), rockfield::Error> {
+fn main() -> Result<(), Error> {
     let (mut world, mut engine) = (World::new(), Billiards::default());
     let mut rocks =
         Simulation::new(Settings::default(), Some(Ground::flat(100.0)?), Shapes::new(vec![Shape::sphere()])?)?;

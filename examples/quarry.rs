@@ -33,15 +33,12 @@ impl Quarry {
         let (mut world, mut physics) = (World::new(), PhysicsWorld::default());
         let rocks = Simulation::new(Settings::default(), Some(Ground::flat(200.0)?), Shapes::generate(1))?;
         let bodies = RapierBodies::new(&mut physics, rocks.environment())?;
-        bodies.install_dispatcher(&mut physics);
         world.spawn((Observer::at(Vec3::new(0.0, 1.0, 5.0)),));
         Ok(Self { world, physics, rocks, bodies })
     }
 
     fn tick(&mut self) -> Result<(), Error> {
-        self.rocks.before_physics(&mut self.world, &mut self.bodies.within(&mut self.physics))?;
-        self.physics.step();
-        self.rocks.after_physics(&mut self.world, &mut self.bodies.within(&mut self.physics));
+        self.rocks.tick(&mut self.world, &mut self.bodies, &mut self.physics)?;
         Ok(())
     }
 
@@ -80,9 +77,7 @@ impl Quarry {
             parts.push((place, SharedShape::cuboid(0.1, 1.2, 2.6)));
         }
         let body = RigidBodyBuilder::kinematic_position_based().translation(Vec3::Y * BED_HEIGHT);
-        let (truck, _) = self.physics.insert(body, ColliderBuilder::compound(parts));
-        self.bodies.set_promotes(truck, true);
-        truck
+        self.physics.insert(body, ColliderBuilder::compound(parts)).0
     }
 
     fn fill_hopper(&mut self) -> Result<(), Error> {
@@ -94,14 +89,6 @@ impl Quarry {
             }
             self.tick()?;
         }
-        self.wait_for_rest()
-    }
-
-    fn open(&mut self, gate: ColliderHandle) -> Result<(), Error> {
-        // Resting rocks do not watch fixed colliders, so say which have lost theirs.
-        let bounds = self.physics.colliders[gate].compute_aabb();
-        self.physics.remove_collider(gate);
-        self.rocks.wake_in_box(&mut self.world, bounds.mins, bounds.maxs)?;
         self.wait_for_rest()
     }
 
@@ -152,7 +139,8 @@ fn main() -> Result<(), Error> {
     quarry.fill_hopper()?;
     let held = quarry.count(|at| at.y > GATE_HEIGHT);
 
-    quarry.open(gate)?;
+    quarry.physics.remove_collider(gate);
+    quarry.wait_for_rest()?;
     quarry.drive(truck, 480, |share| Isometry::translation(TIP * share, BED_HEIGHT, 0.0))?;
     let carried = quarry.count(|at| at.x > TIP - 2.5 && at.y > BED_HEIGHT);
 

@@ -17,9 +17,7 @@ fn main() -> Result<(), rockfield::Error> {
     rocks.blast(&mut world, Blast::new(here, 20.0, 12.0))?;
 
     for _ in 0..120 {
-        rocks.before_physics(&mut world, &mut bodies.within(&mut physics))?;
-        physics.step();
-        let report = rocks.after_physics(&mut world, &mut bodies.within(&mut physics));
+        let report = rocks.tick(&mut world, &mut bodies, &mut physics)?;
         println!("{} rocks moved, {} have a body", report.moved.len(), report.counts.full);
     }
     assert_eq!(rocks.report().counts.total(), 1_000_000);

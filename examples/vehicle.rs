@@ -22,7 +22,6 @@ fn main() -> Result<(), rockfield::Error> {
     scatter.keep_clear.push((start, 4.0));
     rocks.scatter(&mut world, &scatter)?;
     let mut bodies = RapierBodies::new(&mut physics, rocks.environment())?;
-    bodies.install_dispatcher(&mut physics);
 
     let (chassis, _) = physics.insert(
         RigidBodyBuilder::dynamic().translation(start).can_sleep(false),
@@ -33,9 +32,7 @@ fn main() -> Result<(), rockfield::Error> {
     for (x, z) in [(2.0, 1.3), (2.0, -1.3), (-2.0, 1.3), (-2.0, -1.3)] {
         vehicle.add_wheel(Vec3::new(x, 0.0, z), Vec3::NEG_Y, Vec3::Z, 0.3, 0.5, &tuning);
     }
-    // Rocks near the driver have bodies, and so does any that the chassis is about to hit.
     let driver = world.spawn((Observer::at(start),));
-    bodies.set_promotes(chassis, true);
 
     let mut shoved = std::collections::HashSet::new();
     for _ in 0..900 {
@@ -52,9 +49,7 @@ fn main() -> Result<(), rockfield::Error> {
             observer.position = physics.bodies[chassis].translation();
         }
 
-        rocks.before_physics(&mut world, &mut bodies.within(&mut physics))?;
-        physics.step();
-        shoved.extend(rocks.after_physics(&mut world, &mut bodies.within(&mut physics)).moved.iter().copied());
+        shoved.extend(rocks.tick(&mut world, &mut bodies, &mut physics)?.moved.iter().copied());
     }
 
     let driven = physics.bodies[chassis].translation().distance(start);

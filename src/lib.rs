@@ -29,6 +29,7 @@ mod physics;
 #[doc(hidden)]
 pub mod render;
 mod sim;
+mod tick;
 
 pub use error::Error;
 pub use glam;
@@ -39,8 +40,9 @@ pub use landscape::{
     Shapes,
 };
 pub use physics::{
-    BodyId, BodyState, Environment, FullTierBackend, Gap, Mover, NewBody, Obstacles, Probe, RapierBackend,
-    RapierBodies, RapierSets, Solid, StubBackend, StubCall, Touch, Velocity, Visitor,
+    BodyId, BodyState, EmptyLevel, Environment, FullTierBackend, Gap, HasColliders, Impulse, Interference,
+    LevelBackend, Mobility, NewBody, Obstacles, Probe, RapierBackend, RapierBodies, RapierSets, Reaction, Solid,
+    StubBackend, StubCall, Survey, Touch, Velocity, Visitor,
 };
 pub use rapier3d;
 pub use sim::{

@@ -6,7 +6,10 @@ use rockfield::{
     app::Samples,
     glam::{Vec2, Vec3},
     hecs::World,
-    rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle},
+    rapier3d::{
+        control::{DynamicRayCastVehicleController, KinematicCharacterController, WheelTuning},
+        prelude::{ColliderBuilder, PhysicsWorld, QueryFilter, RigidBodyBuilder, RigidBodyHandle},
+    },
 };
 
 use crate::table::{against, note, result};
@@ -27,8 +30,14 @@ impl Game {
         let rocks = Simulation::new(Settings::default(), Some(Ground::flat(size)?), shapes)?;
         let mut physics = PhysicsWorld::default();
         let bodies = RapierBodies::new(&mut physics, rocks.environment())?;
-        bodies.install_dispatcher(&mut physics);
         Ok(Self { world: World::new(), physics, rocks, bodies, times: Samples::default() })
+    }
+
+    /// Level ground, with rocks at the default density.
+    fn field() -> Result<Self> {
+        let mut game = Self::new(600.0, Shapes::generate(1))?;
+        game.rocks.scatter(&mut game.world, &Scatter::new(90_000))?;
+        Ok(game)
     }
 
     fn tick(&mut self) -> Result<()> {
@@ -74,6 +83,114 @@ pub fn colliders_elsewhere() -> Result<()> {
     let name = "Mean tick of 4,000 rocks in a pen: with 5,000 colliders elsewhere over without";
     result(name, against(crowded, alone), crowded / alone);
     Ok(())
+}
+
+/// The observer walks through the field, and the level has much that it is nowhere near.
+pub fn sleepers_elsewhere() -> Result<()> {
+    let build = |is_crowded: bool| -> Result<(Game, _)> {
+        let mut game = Game::field()?;
+        for index in 0..if is_crowded { 5000 } else { 0 } {
+            let place = Vec3::new((index % 100) as f32 * 5.0 - 250.0, 3.0, (index / 100) as f32 * 3.0 + 60.0);
+            // A crate sleeps on each of the first platforms.
+            game.physics.insert_collider(ColliderBuilder::cuboid(1.0, 0.1, 1.0).translation(place), None);
+            if index < 2000 {
+                let body = RigidBodyBuilder::dynamic().translation(place + Vec3::Y * 0.6);
+                game.physics.insert(body, ColliderBuilder::cuboid(0.5, 0.5, 0.5));
+            }
+        }
+        let body = RigidBodyBuilder::dynamic().translation(Vec3::new(-250.0, 1.5, 0.0)).lock_rotations();
+        let (ball, _) = game.physics.insert(body, ColliderBuilder::ball(1.5).mass(40_000.0).friction(0.0));
+        let observer = game.world.spawn((Observer::at(Vec3::X * -250.0),));
+        (0..120).try_for_each(|_| game.tick())?;
+        ensure!(game.physics.active_bodies().count() < 100, "the crates are awake");
+        game.times.0.clear();
+        Ok((game, (ball, observer)))
+    };
+    let mut games = [build(false)?, build(true)?];
+    for _ in 0..3000 / TURN {
+        for (game, (ball, observer)) in &mut games {
+            for _ in 0..TURN {
+                let body = &mut game.physics.bodies[*ball];
+                body.set_linvel(Vec3::new(8.0, body.linvel().y.min(0.0), 0.0), true);
+                game.world.get::<&mut Observer>(*observer)?.position = body.translation();
+                game.tick()?;
+            }
+        }
+    }
+    let [alone, crowded] = games.each_ref().map(|(game, _)| game.mean());
+    let name = "Mean tick of a plough: with 2,000 sleeping bodies and 5,000 colliders elsewhere over without";
+    result(name, against(crowded, alone), crowded / alone);
+    Ok(())
+}
+
+/// Twenty character controllers and four vehicles on wheels, far from any observer.
+pub fn roamers() -> Result<()> {
+    let mut games = [Roamers::new(false)?, Roamers::new(true)?];
+    for _ in 0..1200 / TURN {
+        games.iter_mut().try_for_each(|roamers| (0..TURN).try_for_each(|_| roamers.tick()))?;
+    }
+    let [plain, marked] = games.each_ref().map(|roamers| roamers.game.mean());
+    result(
+        "Mean tick of 20 characters and 4 vehicles far away: unmarked over marked",
+        against(plain, marked),
+        plain / marked,
+    );
+    Ok(())
+}
+
+struct Roamers {
+    game: Game,
+    characters: Vec<RigidBodyHandle>,
+    vehicles: Vec<DynamicRayCastVehicleController>,
+}
+
+impl Roamers {
+    fn new(are_marked: bool) -> Result<Self> {
+        let mut game = Game::field()?;
+        let start = |lane: usize| Vec3::new(-250.0, 3.0, lane as f32 * 20.0 - 240.0);
+        let mut add = |body: RigidBodyBuilder, collider: ColliderBuilder| {
+            let (body, _) = game.physics.insert(body, collider);
+            game.bodies.set_promotes(body, are_marked);
+            body
+        };
+        let walker = |lane| RigidBodyBuilder::kinematic_position_based().translation(start(lane));
+        let characters = (0..20).map(|lane| add(walker(lane), ColliderBuilder::capsule_y(0.5, 0.4))).collect();
+        let vehicles = (20..24).map(|lane| {
+            let chassis = RigidBodyBuilder::dynamic().translation(start(lane)).can_sleep(false);
+            let mut vehicle =
+                DynamicRayCastVehicleController::new(add(chassis, ColliderBuilder::cuboid(2.5, 0.6, 1.4).mass(2e4)));
+            let tuning = WheelTuning { suspension_stiffness: 60.0, max_suspension_force: 1e6, ..Default::default() };
+            for (x, z) in [(2.0, 1.3), (2.0, -1.3), (-2.0, 1.3), (-2.0, -1.3)] {
+                vehicle.add_wheel(Vec3::new(x, 0.0, z), Vec3::NEG_Y, Vec3::Z, 0.6, 0.5, &tuning);
+            }
+            vehicle
+        });
+        let vehicles = vehicles.collect();
+        Ok(Self { game, characters, vehicles })
+    }
+
+    /// The controllers' own queries are not timed.
+    fn tick(&mut self) -> Result<()> {
+        let (physics, timestep) = (&mut self.game.physics, 1.0 / 60.0);
+        for &character in &self.characters {
+            let body = &physics.bodies[character];
+            let (pose, shape) = (*body.position(), physics.colliders[body.colliders()[0]].shape());
+            let queries = physics.query_pipeline_with_filter(QueryFilter::default().exclude_rigid_body(character));
+            let wish = Vec3::new(4.0, -3.0, 0.0) * timestep;
+            let step =
+                KinematicCharacterController::default().move_shape(timestep, &queries, shape, &pose, wish, |_| ());
+            physics.bodies[character].set_next_kinematic_translation(pose.translation + step.translation);
+        }
+        for vehicle in &mut self.vehicles {
+            let throttle = (8.0 - vehicle.current_vehicle_speed).clamp(0.0, 1.0);
+            vehicle.wheels_mut().iter_mut().for_each(|wheel| wheel.engine_force = 40_000.0 * throttle);
+            let PhysicsWorld { broad_phase, narrow_phase, bodies, colliders, .. } = physics;
+            let filter = QueryFilter::default().exclude_rigid_body(vehicle.chassis);
+            let queries = broad_phase.as_query_pipeline_mut(narrow_phase.query_dispatcher(), bodies, colliders, filter);
+            vehicle.update_vehicle(timestep, queries);
+        }
+        self.game.tick()
+    }
 }
 
 /// A character slides through a forest.

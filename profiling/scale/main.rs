@@ -20,8 +20,10 @@ use rockfield::{
 type Section = (&'static str, fn() -> Result<()>);
 
 /// `spikes` and `frames` are last, since they turn the spans on for good.
-const SECTIONS: [Section; 10] = [
+const SECTIONS: [Section; 12] = [
     ("colliders", level::colliders_elsewhere),
+    ("sleepers", level::sleepers_elsewhere),
+    ("roamers", level::roamers),
     ("anchored", level::anchored),
     ("loading", level::loading),
     ("craters", digging::across_sizes),

@@ -1,14 +1,34 @@
 //! The rapier world that the app owns, as any embedding game would.
 
 use glam::Vec3;
-use rapier3d::prelude::{ColliderBuilder, ColliderHandle, PhysicsWorld, Pose as Isometry};
+use rapier3d::prelude::{
+    ActiveHooks, ColliderBuilder, ColliderHandle, ContactModificationContext, PhysicsHooks, PhysicsWorld,
+    Pose as Isometry,
+};
+use rustc_hash::FxHashMap;
 
-use crate::{Environment, Error, Material, Pose, RapierBackend, RapierBodies};
+use crate::{Environment, Error, Material, RapierBackend, RapierBodies, render::Wall};
 
 pub(super) struct Engine {
     pub physics: PhysicsWorld,
     pub bodies: RapierBodies,
     walls: Vec<ColliderHandle>,
+    belts: Belts,
+}
+
+/// The walls whose surfaces slide, each with that velocity in the world's frame.
+#[derive(Default)]
+struct Belts(FxHashMap<ColliderHandle, Vec3>);
+
+impl PhysicsHooks for Belts {
+    fn modify_solver_contacts(&self, context: &mut ContactModificationContext) {
+        let of = |collider| self.0.get(&collider).copied().unwrap_or_default();
+        // rapier makes this the velocity of the second collider relative to the first.
+        let velocity = of(context.collider1) - of(context.collider2);
+        for contact in context.rigid_mut().into_iter().flat_map(|manifold| manifold.solver_contacts.iter_mut()) {
+            contact.tangent_velocity = velocity;
+        }
+    }
 }
 
 /// Milliseconds, by rapier's own counters.
@@ -25,16 +45,19 @@ impl Engine {
         physics.integration_parameters.dt = environment.timestep;
         physics.physics_pipeline.counters.enable();
         let bodies = RapierBodies::new(&mut physics, environment)?;
-        bodies.install_dispatcher(&mut physics);
-        Ok(Self { physics, bodies, walls: Vec::new() })
+        Ok(Self { physics, bodies, walls: Vec::new(), belts: Belts::default() })
     }
 
-    pub fn add_wall(&mut self, pose: Pose, size: Vec3, material: Material) {
-        let wall = ColliderBuilder::cuboid(size.x / 2.0, size.y / 2.0, size.z / 2.0)
-            .position(Isometry::from_parts(pose.position, pose.rotation))
+    pub fn add_wall(&mut self, wall: &Wall, material: Material) {
+        let (half, rotation, is_belt) = (wall.size / 2.0, wall.pose().rotation, wall.surface_velocity != Vec3::ZERO);
+        let collider = ColliderBuilder::cuboid(half.x, half.y, half.z)
+            .position(Isometry::from_parts(wall.position, rotation))
             .friction(material.friction)
-            .restitution(material.restitution);
-        self.walls.push(self.physics.insert_collider(wall, None));
+            .restitution(material.restitution)
+            .active_hooks(if is_belt { ActiveHooks::MODIFY_SOLVER_CONTACTS } else { ActiveHooks::empty() });
+        let handle = self.physics.insert_collider(collider, None);
+        self.walls.push(handle);
+        self.belts.0.extend(is_belt.then_some((handle, rotation * wall.surface_velocity)));
     }
 
     pub fn set_wall_material(&mut self, material: Material) {
@@ -49,7 +72,7 @@ impl Engine {
     }
 
     pub fn step(&mut self) -> StepTimes {
-        self.physics.step();
+        self.physics.step_with_events(&self.belts, &());
         let counters = &self.physics.physics_pipeline.counters;
         StepTimes {
             broad_phase: counters.cd.broad_phase_time.time_ms() + counters.cd.final_broad_phase_time.time_ms(),

@@ -20,7 +20,7 @@ impl Physics {
         }
         let mut engine = Box::new(Engine::new(environment)?);
         for wall in &config.walls {
-            engine.add_wall(wall.pose(), wall.size, environment.ground_material);
+            engine.add_wall(wall, environment.ground_material);
         }
         let ball = player.map(|player| {
             Sphere::insert(&mut engine.physics, player.pose.position, player.pilot.radius, config.player.mass)

@@ -255,6 +255,7 @@ impl Scene {
             // A full world has no room for one more.
             Action::Throw { .. } if self.simulation.report().counts.total() == crate::landscape::MAX_ROCKS => Ok(()),
             Action::Throw { position, velocity, radius } => {
+                let position = site::within_edge(&self.simulation, position);
                 self.thrown.push_back(
                     self.simulation.spawn(&mut self.world, RockState::new(position, radius).thrown(velocity))?,
                 );

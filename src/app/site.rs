@@ -8,7 +8,7 @@ use hecs::World;
 
 use super::{BadInput, assets, refuse_unless_replayed, walls::Walls};
 use crate::{
-    Error, Ground, RockState, Scatter, ShapeId, Simulation,
+    Error, Ground, Pose, RockState, Scatter, ShapeId, Simulation,
     config::{Config, Placed, PlacedShape},
     landscape::{Density, Disc, Raster},
 };
@@ -67,9 +67,11 @@ pub(super) fn populate(
     let sphere = ShapeId { shape: simulation.environment().shapes.as_slice().len() as u8 - 1, variant: 0 };
     let place = |placed: &Placed| RockState {
         shape: (placed.shape == PlacedShape::Sphere).then_some(sphere),
+        pose: Pose::at(within_edge(simulation, placed.position)),
         ..placed.state()
     };
-    simulation.spawn_all(world, &config.rocks.placed.iter().map(place).collect::<Vec<_>>())?;
+    let placed: Vec<_> = config.rocks.placed.iter().map(place).collect();
+    simulation.spawn_all(world, &placed)?;
     for (index, stack) in config.stacks.iter().enumerate() {
         let rocks = stack.rocks_outside(simulation, index, |centre, radius| walls.touch(Disc { centre, radius }));
         let rocks = rocks.context(BadInput(format!("stacks[{index}] finds no room outside the walls")))?;
@@ -87,4 +89,11 @@ pub(super) fn populate(
     };
     let density = (mask.is_some() || has_walls).then_some::<Density>(&density);
     Ok(simulation.scatter_with_progress(world, scatter, density, progress)?)
+}
+
+/// The nearest point at which the library takes a rock.
+pub(super) fn within_edge(simulation: &Simulation, position: Vec3) -> Vec3 {
+    let half = simulation.environment().ground.as_ref().map_or(f32::INFINITY, |ground| ground.size() / 2.0);
+    let corner = Vec3::new(half, f32::INFINITY, half);
+    position.clamp(-corner, corner)
 }

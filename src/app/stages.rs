@@ -6,13 +6,14 @@ use tracing::{Subscriber, span};
 use tracing_subscriber::{Layer, layer::Context, registry::LookupSpan};
 
 /// The spans that are timed, in the order of a frame. A stage's time leaves out the stages inside it.
-pub const STAGES: [&str; 36] = [
+pub const STAGES: [&str; 38] = [
     "input",
     "move_observers",
     "dig",
     "blast",
     "pour",
     "before_physics",
+    "follow_level",
     "apply_forces",
     "foresee_impacts",
     "find_contacts",
@@ -20,6 +21,7 @@ pub const STAGES: [&str; 36] = [
     "solve_contacts",
     "list_impacts",
     "hand_over",
+    "show_rocks",
     "physics_step",
     "read_back",
     "simplified_step",

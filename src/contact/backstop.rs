@@ -13,7 +13,7 @@ const ROUNDS: usize = 3;
 pub(super) fn backstop(all: &Bodies, outside: &[Contact], solver: &mut Solver, loads: &mut Loads) {
     for _ in 0..ROUNDS {
         let mut has_deflected = false;
-        for contact in outside.iter().filter(|contact| all.states[contact.bodies[1].index()].is_moving) {
+        for contact in outside {
             let ([wall, slot], normal) = (contact.bodies, Vec3A::from(contact.normal));
             let rock = &all.bodies[slot.index()];
             let height = contact.gap - (rock.rotation * contact.anchors[1]).dot(contact.normal);
@@ -21,7 +21,7 @@ pub(super) fn backstop(all: &Bodies, outside: &[Contact], solver: &mut Solver, l
             let is_moving = all.states[wall.index()].is_moving;
             let surface = if is_moving { solver.result(wall)[0].at(contact.arms[0].into()) } else { Vec3A::ZERO };
             let excess = (surface - solver.result(slot)[0].linear).dot(normal) - room.max(0.0) / all.space.timestep;
-            if excess > 1e-3 {
+            if excess > 1e-3 && solver.coupling.pushes_rocks(wall) {
                 solver.deflect(slot, normal * excess);
                 loads.deflect(slot, normal * excess);
                 has_deflected = true;

@@ -3,23 +3,38 @@
 //! A contact's impulses are divided by the reduced mass of its bodies. They are then speeds, and fit
 //! an `f32` for pebbles and planets alike.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
 use super::{
-    body::Contact,
+    body::{Contact, Twist},
     lanes::{LANES, Lanes, Row, Vectors},
 };
 
 /// Metres a second below which nothing bounces.
-const BOUNCE_SPEED: f32 = 1.0;
+pub(super) const BOUNCE_SPEED: f32 = 1.0;
 /// Metres a second: the most of its last impulse that a contact starts from. More was a blow and no
 /// load, and a few passes could not take it back before it threw a pebble.
-const WARMEST: f32 = 10.0;
+pub(super) const WARMEST: f32 = 10.0;
 
 /// A body's linear and angular velocity, in lanes 0 to 2 and 4 to 6.
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
 pub(super) struct Velocities(pub Row);
+
+impl Velocities {
+    #[inline]
+    pub fn twist(self) -> Twist {
+        let [x, y, z, _, about_x, about_y, about_z, _] = self.0;
+        Twist { linear: Vec3A::new(x, y, z), angular: Vec3A::new(about_x, about_y, about_z) }
+    }
+}
+
+impl From<Twist> for Velocities {
+    #[inline]
+    fn from(Twist { linear, angular }: Twist) -> Self {
+        Self([linear.x, linear.y, linear.z, 0.0, angular.x, angular.y, angular.z, 0.0])
+    }
+}
 
 /// A body's inverse mass, and then its inverse inertia in the world over that: xx, yy, zz, xy, xz, yz.
 pub(super) type Inertia = Row;

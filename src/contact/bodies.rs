@@ -11,6 +11,11 @@ use crate::landscape::Shapes;
 
 /// In touching distances: an overlap that a backend has failed to undo.
 const SUNK: f32 = 1.5;
+/// In touching distances: the overlap that is left alone.
+const ALLOWED_OVERLAP: f32 = 0.2;
+/// The share of an overlap that a tick undoes, and the most metres a second that this takes.
+const RECOVERY: f32 = 0.3;
+const PARTING_SPEED: f32 = 1.0;
 
 /// What all contacts share.
 #[derive(Clone)]
@@ -30,7 +35,7 @@ pub(super) struct State {
     pub was_moving: bool,
     /// It has a new sphere or velocity, or its rest has begun or ended, since the last round.
     pub has_changed: bool,
-    pub is_guest: bool,
+    pub is_visitor: bool,
 }
 
 impl State {
@@ -60,8 +65,6 @@ pub(super) struct Bodies {
     pub old_spheres: Vec<Sphere>,
     /// Kilograms: the mass as the solver takes it. See `loads.rs`.
     pub inertial_masses: Vec<f32>,
-    /// The inverse inertia of each guest, for a mass of 1.
-    pub guests: Vec<(Slot, Mat3A)>,
 }
 
 impl Bodies {
@@ -77,10 +80,6 @@ impl Bodies {
     #[inline(always)]
     pub fn inverse_inertia(&self, slot: Slot) -> (f32, Mat3A) {
         let (body, inverse_mass) = (&self.bodies[slot.index()], self.inertial_masses[slot.index()].recip());
-        if self.states[slot.index()].is_guest {
-            let found = self.guests.iter().find(|(guest, _)| *guest == slot);
-            return (inverse_mass, found.map_or(Mat3A::ZERO, |&(_, inertia)| inertia));
-        }
         let turn = Mat3A::from_quat(body.rotation) * body.radius.recip();
         (inverse_mass, turn * self.forms[body.shape.index()].inverse_inertia * turn.transpose())
     }
@@ -98,6 +97,18 @@ impl Bodies {
             && !contact.may_cross
             && (contact.bodies[0] == Slot::GROUND
                 || contact.gap > -SUNK * touching_distance(self.smaller_radius(contact)))
+    }
+
+    /// The least speeds at which a contact's bodies part: as they move, and afterwards if it was not pressed.
+    #[inline(always)]
+    pub fn separating_speeds(&self, contact: &Contact) -> (f32, f32) {
+        let rate = self.space.timestep.recip();
+        let allowed = -contact.gap.max(0.0) * rate;
+        if contact.gap >= 0.0 || self.is_backends(contact) {
+            return (allowed, allowed);
+        }
+        let overlap = -contact.gap - ALLOWED_OVERLAP * touching_distance(self.smaller_radius(contact));
+        ((overlap * RECOVERY * rate).clamp(0.0, PARTING_SPEED), allowed)
     }
 
     #[inline(always)]

@@ -126,7 +126,9 @@ pub(crate) struct Contact {
     /// Metres: the radius of the patch that the point stands for, by which it resists rolling.
     pub(super) patch: f32,
     /// A backend could let the two pass each other, as when they close fast.
-    pub(super) may_cross: bool,
+    pub may_cross: bool,
+    /// It is solved in `coupling.rs`.
+    pub(super) is_coupled: bool,
     /// Newton seconds on the second body. The last tick's is where this tick's solve starts.
     pub impulse: Vec3,
     /// The arms in the bodies' own frames, by which the point is followed from tick to tick.

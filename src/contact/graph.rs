@@ -1,12 +1,13 @@
 //! The bodies that move, those that rest near them, and the pairs among them.
 
-use glam::{Mat3A, Vec3, Vec3A};
+use glam::{Vec3, Vec3A};
 use tracing::info_span;
 
 use super::{
     backstop::backstop,
     bodies::{Bodies, Driven, Space, State},
     body::{Body, Contact, Form, Slot, Surface, Twist, touching_distance},
+    coupling::{InverseMass, VisitorLoad},
     index::{Index, Sphere},
     lanes::Width,
     loads::{Hit, Loads, Outcome, take_notes},
@@ -66,7 +67,6 @@ impl Graph {
             spheres: Vec::new(),
             old_spheres: Vec::new(),
             inertial_masses: Vec::new(),
-            guests: Vec::new(),
         };
         let mut graph = Self {
             all,
@@ -283,8 +283,9 @@ impl Graph {
     pub fn touch(&mut self, ground: Option<&Ground>) {
         let is_first = !std::mem::replace(&mut self.has_touched, true);
         let in_parallel = self.is_crowded();
-        let Self { all, index, sectors, changed, width, .. } = self;
+        let Self { all, index, sectors, changed, solver, width, .. } = self;
         sectors[0].contacts.clear();
+        solver.coupling.clear();
         if !changed.is_empty() {
             let _span = info_span!("file_spheres").entered();
             let moved =
@@ -307,23 +308,32 @@ impl Graph {
     }
 
     /// Adds, for the next solve, a moving body that is no rock. Its contacts come from outside too.
-    /// `inverse_inertia` is in the world, for a mass of 1.
-    pub fn add_guest(&mut self, body: Body, inverse_inertia: Mat3A) -> Slot {
-        let slot = self.occupy(body);
-        self.all.states[slot.index()] = State { is_moving: true, is_guest: true, ..State::default() };
-        self.all.guests.push((slot, inverse_inertia));
+    pub fn add_visitor(&mut self, position: Vec3, twist: Twist, inverse: InverseMass) -> Slot {
+        let (position, radius, mass) = (position.into(), f32::MAX, f32::MAX);
+        let slot = self.occupy(Body { position, twist, radius, mass, in_backend: true, ..Body::default() });
+        self.all.states[slot.index()] = State { is_moving: true, is_visitor: true, ..State::default() };
+        self.solver.coupling.add_visitor(slot, inverse);
         slot
     }
 
-    /// Adds, for the next solve, a contact from a guest or [`Slot::GROUND`] to a rock.
-    pub fn add_outside_contact(&mut self, contact: Contact) {
+    /// What the last solve did to a visitor.
+    pub fn load_on(&self, visitor: Slot) -> VisitorLoad {
+        self.solver.coupling.load(visitor)
+    }
+
+    /// Adds, for the next solve, a contact from a visitor or [`Slot::GROUND`] to a moving rock.
+    pub fn add_outside_contact(&mut self, contact: Contact, surface_velocity: Vec3) {
+        let is_coupled = contact.bodies[0] != Slot::GROUND || surface_velocity != Vec3::ZERO;
+        if is_coupled {
+            self.solver.coupling.add_contact(self.sectors[0].contacts.len() as u32, surface_velocity);
+        }
         let [other, rock] = contact.bodies.map(|slot| self.body(slot));
         let speed = rock.twist.linear.distance(other.twist.at(contact.arms[0].into()));
-        let may_cross = speed * self.all.space.timestep > CROSSING * rock.radius;
+        let may_cross = contact.may_cross || speed * self.all.space.timestep > CROSSING * rock.radius;
         let ([its_arm, arm], form) = (contact.arms, &self.all.forms[rock.shape.index()]);
         let arms = [its_arm, if form.rolls() { arm } else { rock.lead(self.all.space.timestep) * arm }];
         let anchors = [Vec3::ZERO, rock.rotation.conjugate() * arm];
-        self.sectors[0].contacts.push(Contact { may_cross, arms, anchors, ..contact });
+        self.sectors[0].contacts.push(Contact { may_cross, is_coupled, arms, anchors, ..contact });
     }
 
     /// In the order in which they were added, with their impulses, until the next round.
@@ -371,7 +381,7 @@ impl Graph {
         loads.conclude(all, movers, sectors, solver, blows);
         backstop(all, &sectors[0].contacts, solver, loads);
 
-        for (slot, _) in all.guests.drain(..) {
+        for slot in solver.coupling.visitors() {
             all.states[slot.index()] = State::default();
             self.free.push(slot);
         }

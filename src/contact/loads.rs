@@ -21,7 +21,7 @@ const MASS_STEP: f32 = 3.0;
 /// The least share of that mass that it keeps from one tick to the next.
 const EASING: f32 = 0.8;
 /// Metres a second: the most of a push from outside that a backend's own contacts are left to stop.
-const HARDEST_PUSH: f32 = 4.0;
+pub(crate) const HARDEST_PUSH: f32 = 4.0;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Outcome {
@@ -159,7 +159,7 @@ impl Loads {
                 self.outcomes[slot.index()].has_footing = true;
                 self.outcomes[slot.index()].leans |= leans;
             }
-            notes.contacts.drain(..).for_each(|(contact, travel)| self.add(all, &contact, travel));
+            notes.contacts.drain(..).for_each(|(contact, travel)| self.add(all, solver, &contact, travel));
             notes.pushes.iter().for_each(|&(slot, impulse)| self.pushes[slot.index()] += Vec3A::from(impulse));
         }
         for (slot, _) in sectors.iter_mut().flat_map(|sector| sector.notes.pushes.drain(..)) {
@@ -172,7 +172,8 @@ impl Loads {
         for &slot in movers {
             let (outcome, body) = (&mut self.outcomes[slot.index()], &all.bodies[slot.index()]);
             let old = all.inertial_masses[slot.index()];
-            if !body.in_backend && outcome.heaviest == 0.0 && old == body.mass {
+            if all.states[slot.index()].is_visitor || (!body.in_backend && outcome.heaviest == 0.0 && old == body.mass)
+            {
                 continue;
             }
             let ([travel, end], free) = (solver.result(slot), all.free_twist(slot));
@@ -193,21 +194,21 @@ impl Loads {
         }
     }
 
-    fn add(&mut self, all: &Bodies, contact: &Contact, travel: Vec3) {
+    fn add(&mut self, all: &Bodies, solver: &Solver, contact: &Contact, travel: Vec3) {
         for ((slot, other, sign), arm) in sides(contact).into_iter().zip(contact.arms) {
-            if !all.states[slot.index()].is_moving {
+            if !all.states[slot.index()].is_moving || all.states[slot.index()].is_visitor {
                 continue;
             }
             let (outcome, body, theirs) =
                 (&mut self.outcomes[slot.index()], &all.bodies[slot.index()], all.states[other.index()]);
             outcome.overlap = outcome.overlap.max(-contact.gap / touching_distance(all.smaller_radius(contact)));
             let their_mass = all.inertial_masses[other.index()];
-            // Under a guest a rock yields, as it does in rapier. Made firm, it would be a ramp.
-            if theirs.is_moving && !theirs.is_guest && their_mass > MASS_STEP * body.mass {
+            // Under a visitor a rock yields, as it does in rapier. Made firm, it would be a ramp.
+            if theirs.is_moving && !theirs.is_visitor && their_mass > MASS_STEP * body.mass {
                 (outcome.burden, outcome.heaviest) =
                     (outcome.burden + contact.impulse * sign, outcome.heaviest.max(their_mass));
             }
-            if body.in_backend && !all.is_backends(contact) {
+            if body.in_backend && !all.is_backends(contact) && solver.coupling.pushes_rocks(other) {
                 let (inverse_mass, inverse_inertia) = all.inverse_inertia(slot);
                 for (twist, impulse) in outcome.unseen.iter_mut().zip([travel, contact.impulse - travel]) {
                     let change = Vec3A::from(impulse) * (sign * inverse_mass);

@@ -10,6 +10,7 @@ mod batch;
 mod bodies;
 mod body;
 mod closest;
+mod coupling;
 mod graph;
 mod ground;
 mod index;
@@ -24,8 +25,9 @@ mod tests;
 
 pub(crate) use bodies::Space;
 pub(crate) use body::{Body, Contact, Slot, Surface, Twist, touching_distance};
+pub(crate) use coupling::InverseMass;
 pub(crate) use graph::Graph;
-pub(crate) use loads::Outcome;
+pub(crate) use loads::{HARDEST_PUSH, Outcome};
 pub(crate) use rest::{EARTH, could_bear, is_too_steep};
 pub(crate) use solver::among_threads;
 

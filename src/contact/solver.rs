@@ -11,7 +11,8 @@ use tracing::info_span;
 use super::{
     batch::{Batch, Entry, Inertia, Velocities},
     bodies::Bodies,
-    body::{Contact, Slot, Twist, touching_distance},
+    body::{Contact, Slot, Twist},
+    coupling::Coupling,
     lanes::{Kernel, LANES, Lanes, Width},
     sector::Sector,
     with_room,
@@ -20,16 +21,13 @@ use super::{
 /// Passes before the bodies move, and after.
 const TRAVEL_PASSES: usize = 4;
 const FINAL_PASSES: usize = 2;
+/// While a visitor forces its way into rocks. With fewer, a heap would yield to a loader too easily.
+const FORCED_PASSES: usize = 16;
 /// The fewest bodies that are worth a slab, and the most slabs.
 const SLAB_BODIES: usize = 200;
 const MOST_SLABS: usize = 16;
 /// The task after the slabs' has the contacts that reach across a whole slab, and runs alone.
 const TASKS: usize = MOST_SLABS + 1;
-/// In touching distances: the overlap that is left alone.
-const ALLOWED_OVERLAP: f32 = 0.2;
-/// The share of an overlap that a tick undoes, and the most metres a second that this takes.
-const RECOVERY: f32 = 0.3;
-const PARTING_SPEED: f32 = 1.0;
 
 /// A contact, and where the task that solves it put it.
 #[derive(Clone, Copy)]
@@ -75,6 +73,7 @@ pub(super) struct Solver {
     travel: Vec<Velocities>,
     tickets: Vec<Tickets>,
     tasks: [Task; TASKS],
+    pub coupling: Coupling,
 }
 
 /// Runs `work` on each item, on this thread or on all.
@@ -143,10 +142,7 @@ impl Solver {
     /// What a moving body moves at in this tick, and what it ends the tick with.
     #[inline]
     pub fn result(&self, slot: Slot) -> [Twist; 2] {
-        [&self.travel, &self.velocities].map(|rows| {
-            let Velocities([x, y, z, _, about_x, about_y, about_z, _]) = rows[self.row(slot)];
-            Twist { linear: Vec3A::new(x, y, z), angular: Vec3A::new(about_x, about_y, about_z) }
-        })
+        [&self.travel, &self.velocities].map(|rows| rows[self.row(slot)].twist())
     }
 
     /// Adds to a moving body's result.
@@ -182,11 +178,17 @@ impl Solver {
             width.run(Prepare { task, index, tickets, sectors, velocities, inertias });
         });
 
+        let mut coupling = std::mem::take(&mut self.coupling);
+        coupling.prepare(all, &sectors[0].contacts, |slot| self.row(slot), &self.velocities);
+        self.coupling = coupling;
+
         self.pass(Pass::WarmStart, width);
-        (0..TRAVEL_PASSES).for_each(|_| self.pass(Pass::Solve, width));
+        let passes = if self.coupling.is_forcing { FORCED_PASSES } else { TRAVEL_PASSES };
+        (0..passes).for_each(|_| self.pass(Pass::Solve, width));
         self.travel.clone_from(&self.velocities);
         self.pass(Pass::Arrive, width);
         (1..FINAL_PASSES).for_each(|_| self.pass(Pass::Solve, width));
+        self.coupling.sum_loads(all, &sectors[0].contacts);
     }
 
     fn load_bodies(&mut self, all: &Bodies) {
@@ -198,8 +200,10 @@ impl Solver {
                 if slot == Slot::GROUND {
                     continue;
                 }
-                let Twist { linear, angular } = all.free_twist(slot);
-                *velocities = Velocities([linear.x, linear.y, linear.z, 0.0, angular.x, angular.y, angular.z, 0.0]);
+                *velocities = all.free_twist(slot).into();
+                if all.states[slot.index()].is_visitor {
+                    continue;
+                }
                 let (inverse_mass, Mat3A { x_axis, y_axis, z_axis }) = all.inverse_inertia(slot);
                 *inertia = [inverse_mass, x_axis.x, y_axis.y, z_axis.z, x_axis.y, x_axis.z, y_axis.z, 0.0];
             }
@@ -219,8 +223,7 @@ impl Solver {
     /// Sorts a sector's contacts by task.
     fn deal(&self, all: &Bodies, sector: &Sector, tickets: &mut Tickets) {
         tickets.0[..=self.slabs].iter_mut().for_each(Vec::clear);
-        let rate = all.space.timestep.recip();
-        for (contact, index) in sector.contacts.iter().zip(0..) {
+        for (contact, index) in sector.contacts.iter().zip(0..).filter(|(contact, _)| !contact.is_coupled) {
             let place = |side: usize| {
                 let slot = contact.bodies[side].index();
                 all.states[slot].is_moving.then(|| self.places[slot])
@@ -235,17 +238,22 @@ impl Solver {
             let bodies =
                 places.map(|place| place.map_or(0, |(slab, row)| (slab - first_slab) * self.stride as u32 + row));
 
-            let allowed = -contact.gap.max(0.0) * rate;
-            let mut target = allowed;
-            if contact.gap < 0.0 && !all.is_backends(contact) {
-                let overlap = -contact.gap - ALLOWED_OVERLAP * touching_distance(all.smaller_radius(contact));
-                target = (overlap * RECOVERY * rate).clamp(0.0, PARTING_SPEED);
-            }
+            let (target, allowed) = all.separating_speeds(contact);
             tickets.0[task].push(Ticket { contact: index, bodies, target, allowed });
         }
     }
 
     fn pass(&mut self, pass: Pass, width: Width) {
+        self.pass_batches(pass, width);
+        match pass {
+            Pass::WarmStart => return self.coupling.warm_start(&mut self.velocities),
+            Pass::Arrive => self.coupling.arrive(),
+            Pass::Solve => {}
+        }
+        self.coupling.solve(&mut self.velocities);
+    }
+
+    fn pass_batches(&mut self, pass: Pass, width: Width) {
         let (slabs, across) = self.tasks.split_at_mut(self.slabs);
         if let [only] = slabs {
             return width.run(Passing { pass, batches: &mut only.batches, velocities: &mut self.velocities });
@@ -272,6 +280,10 @@ impl Solver {
                 contact.impulse = all;
                 visit(ticket.contact, contact, travel, batch.approach(lane));
             }
+        }
+        for (place, impulse, travel, approach) in self.coupling.results().take_while(|_| index == 0) {
+            contacts[place as usize].impulse = impulse;
+            visit(place, &contacts[place as usize], travel, approach);
         }
     }
 }

@@ -3,15 +3,17 @@
 mod backend;
 mod environment;
 mod level;
+mod motion;
 mod proximity;
 mod rapier;
 mod stub;
 
-pub use backend::{BodyId, BodyState, FullTierBackend, NewBody, Velocity, Visitor};
+pub use backend::{BodyId, BodyState, FullTierBackend, Interference, NewBody};
 pub use environment::Environment;
-pub use level::{Mover, Probe, Touch};
+pub use level::{EmptyLevel, LevelBackend, Probe, Reaction, Survey, Touch, Visitor};
+pub use motion::{Impulse, Mobility, Velocity};
 pub use proximity::{Gap, Solid};
-pub use rapier::{Obstacles, RapierBackend, RapierBodies, RapierSets};
+pub use rapier::{HasColliders, Obstacles, RapierBackend, RapierBodies, RapierSets};
 pub use stub::{StubBackend, StubCall};
 
 /// A ball's spin decays at this rate a second in both tiers, standing in for rolling resistance.

@@ -95,7 +95,8 @@ impl Solid<'_> {
         measure(&self.core(), self.pose, &other.core(), other.pose, within)
     }
 
-    pub(crate) fn gap_from_ball(&self, centre: Vec3, radius: f32, within: f32) -> Option<Gap> {
+    /// The gap from a ball to it, if that is at most `within` metres.
+    pub fn gap_from_ball(&self, centre: Vec3, radius: f32, within: f32) -> Option<Gap> {
         let (direction, apart) = (self.pose.position - centre).normalize_and_length();
         if apart - radius - self.extent(-direction) > within {
             return None;

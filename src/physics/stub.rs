@@ -1,9 +1,16 @@
 use std::collections::BTreeMap;
 
+use glam::Vec3;
 use hecs::Entity;
 
-use super::{BodyId, BodyState, Environment, FullTierBackend, NewBody, Velocity, Visitor};
-use crate::landscape::Pose;
+use super::{
+    BodyId, BodyState, Environment, FullTierBackend, Gap, Interference, LevelBackend, Mobility, NewBody, Probe,
+    Reaction, Solid, Survey, Touch, Velocity, Visitor,
+};
+use crate::{
+    error::Error,
+    landscape::{Ground, GroundRegion, Pose},
+};
 
 /// A call that a [`StubBackend`] received, with the rock that it was about.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,7 +37,7 @@ pub struct StubBackend {
     pub calls: Vec<StubCall>,
     /// While true, no body is made.
     pub refuse: bool,
-    /// Reported as they are.
+    /// Reported as they are. Each is its bounding sphere, which wakes rocks and does not push them.
     pub visitors: Vec<Visitor>,
     bodies: BTreeMap<BodyId, StubBody>,
     inserted: u64,
@@ -83,6 +90,10 @@ impl StubBackend {
 }
 
 impl FullTierBackend for StubBackend {
+    fn check(&self, _: &Environment) -> Result<(), Error> {
+        Ok(())
+    }
+
     fn insert(&mut self, body: &NewBody) -> Option<BodyId> {
         if self.refuse {
             self.calls.push(StubCall::Refuse(body.entity));
@@ -106,6 +117,12 @@ impl FullTierBackend for StubBackend {
         });
     }
 
+    fn press(&mut self, body: BodyId, change: Velocity) {
+        if let Some(StubBody { state: Some(state), .. }) = self.bodies.get_mut(&body) {
+            state.velocity = state.velocity.plus(change);
+        }
+    }
+
     fn fix(&mut self, body: BodyId) {
         self.change(body, StubCall::Fix, |state, _| state.asleep = true);
     }
@@ -118,7 +135,52 @@ impl FullTierBackend for StubBackend {
         self.bodies.get(&body)?.state
     }
 
-    fn visitors(&self, visitors: &mut Vec<Visitor>) {
-        visitors.extend(&self.visitors);
+    fn interference(&mut self, found: &mut Vec<(Entity, Interference)>) {
+        let lost = self.bodies.values().filter(|body| body.state.is_none());
+        found.extend(lost.map(|body| (body.made_from.entity, Interference::Lost)));
     }
+
+    fn reshape_ground(&mut self, _: &Ground, _: &GroundRegion) {}
+
+    fn set_materials(&mut self, _: &Environment) {}
+}
+
+impl LevelBackend for StubBackend {
+    fn is_empty(&self) -> bool {
+        true
+    }
+
+    fn survey(&mut self, _: &mut Survey) {}
+
+    fn watches(&self, _: &NewBody) -> bool {
+        false
+    }
+
+    fn show(&mut self, _: &NewBody) {}
+
+    fn hide(&mut self, _: Entity) {}
+
+    fn obstacles(&self) -> impl Fn(Vec3, f32) -> bool + Sync {
+        |_, _| false
+    }
+
+    fn visitors(&self, visitors: &mut Vec<Visitor>) {
+        visitors.extend(self.visitors.iter().filter(|visitor| !visitor.is_parked));
+    }
+
+    fn visitor(&mut self, _: u64) -> Option<(Visitor, Mobility)> {
+        None
+    }
+
+    fn gap(&self, visitor: &Visitor, rock: &Solid, within: f32) -> Option<Gap> {
+        rock.gap_from_ball(visitor.centre, visitor.radius, within)
+    }
+
+    fn touch(&mut self, _: &[Probe], _: &mut Vec<Touch>) {}
+
+    fn resist(&mut self, _: u64, _: Reaction) {}
+
+    fn begin_step(&mut self) {}
+
+    fn end_step(&mut self) {}
 }

@@ -23,12 +23,16 @@ pub struct Wall {
     /// Degrees about the world's x, then y, then z.
     #[serde(default)]
     pub rotation: Vec3,
+    /// Metres a second in its own frame, at which its surface slides as a conveyor belt does.
+    #[serde(default)]
+    pub surface_velocity: Vec3,
 }
 
 impl Wall {
     pub(crate) fn validate(&self) -> Result<(), Error> {
         check_vector("position", self.position, 1e5)?;
         self.size.to_array().into_iter().try_for_each(|side| check("size", side, 0.01..=1e4))?;
+        check_vector("surface_velocity", self.surface_velocity, 100.0)?;
         check_vector("rotation", self.rotation, 360.0)
     }
 

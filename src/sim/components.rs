@@ -3,7 +3,7 @@ use hecs::{Entity, Satisfies, World};
 
 use crate::{
     landscape::{Pose, ShapeId, Shapes},
-    physics::Solid,
+    physics::{NewBody, Solid, Velocity},
 };
 
 /// Tier marker: the rock has a rigid body, and a [`BodyId`](crate::BodyId).
@@ -70,6 +70,10 @@ impl Rock {
     /// Its meshes and collider.
     pub fn shape(&self) -> ShapeId {
         self.shape
+    }
+
+    pub(crate) fn describe(&self, entity: Entity, pose: Pose, velocity: Option<Velocity>) -> NewBody {
+        NewBody { entity, shape: self.shape, radius: self.radius, mass: self.mass, pose, velocity }
     }
 
     pub(crate) fn solid<'a>(&self, pose: Pose, shapes: &'a Shapes) -> Solid<'a> {

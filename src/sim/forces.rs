@@ -4,7 +4,11 @@ use glam::Vec3;
 use hecs::{Entity, World};
 use tracing::instrument;
 
-use super::{Motion, Rock, Simulation, motion::InBackend, moves};
+use super::{
+    Motion, Rock, Simulation,
+    motion::{InBackend, Step},
+    moves,
+};
 use crate::{
     error::{Error, check, check_vector},
     landscape::Pose,
@@ -87,8 +91,8 @@ impl Simulation {
         Ok(caught.len())
     }
 
-    /// Ends the rest of every rock that reaches into a box. Call it with the bounds of a collider
-    /// of yours that you removed or moved, so that what lay on it falls.
+    /// Ends the rest of every rock that reaches into a box. Rocks that stood on a cliff, or that
+    /// a changed friction no longer holds, then slide.
     pub fn wake_in_box(&mut self, world: &mut World, low: Vec3, high: Vec3) -> Result<(), Error> {
         // Metres, for rocks that lie just clear of the box.
         const MARGIN: f32 = 0.05;
@@ -112,6 +116,9 @@ impl Simulation {
             velocity.angular += added.angular;
             motion.stillness.restart();
             motion.in_backend = InBackend::Stale;
+            if self.is_between_halves && motion.step == Step::Free {
+                motion.step = Step::Waits;
+            }
         }
     }
 }

@@ -65,12 +65,11 @@ impl Grid {
         for (layer, arrivals) in self.0.iter_mut().zip(arrivals).filter(|(_, arrivals)| !arrivals.is_empty()) {
             layer.make_room(&arrivals);
         }
-        rocks(&mut |entity, position, radius| self.insert(entity, self.key(position, radius), radius, |_| true));
+        rocks(&mut |entity, position, radius| self.insert(entity, self.key(position, radius), radius));
     }
 
-    /// A full cell first drops the entities that no longer `exist`.
-    pub fn insert(&mut self, entity: Entity, key: CellKey, radius: f32, exists: impl Fn(Entity) -> bool) {
-        self.0[key.layer as usize].insert(entity, key.cell, radius, exists);
+    pub fn insert(&mut self, entity: Entity, key: CellKey, radius: f32) {
+        self.0[key.layer as usize].insert(entity, key.cell, radius);
     }
 
     pub fn remove(&mut self, entity: Entity, key: CellKey) {
@@ -99,6 +98,13 @@ impl Grid {
     pub fn cells_reaching(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(CellKey, &[Entity])) {
         for (layer, cells) in self.used_layers() {
             cells.cells_reaching(centre, radius, |cell, members| visit(CellKey { layer, cell }, members));
+        }
+    }
+
+    /// Visits every rock whose bounding sphere may reach into a box, and some that do not.
+    pub fn in_box(&self, bounds: [Vec3; 2], mut visit: impl FnMut(Entity)) {
+        for (_, cells) in self.used_layers() {
+            cells.cells_in_box(bounds, |members| members.iter().copied().for_each(&mut visit));
         }
     }
 

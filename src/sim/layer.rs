@@ -88,14 +88,10 @@ impl Layer {
         }
     }
 
-    /// A full cell first drops the entities that no longer `exist`.
-    pub fn insert(&mut self, entity: Entity, key: IVec3, radius: f32, exists: impl Fn(Entity) -> bool) {
+    pub fn insert(&mut self, entity: Entity, key: IVec3, radius: f32) {
         let cell = *self.cell_mut(key);
         if cell.len == cell.capacity {
-            self.retain(key, exists);
-            if self.cell_mut(key).len == cell.capacity {
-                self.relocate(key, (cell.capacity + cell.capacity / 2 + 2).next_power_of_two());
-            }
+            self.relocate(key, (cell.capacity + cell.capacity / 2 + 2).next_power_of_two());
         }
         self.largest = self.largest.max(radius);
         let cell = self.cell_mut(key);
@@ -106,25 +102,17 @@ impl Layer {
     }
 
     pub fn remove(&mut self, entity: Entity, key: IVec3) {
-        self.retain(key, |other| other != entity);
-        let cell = *self.cell_mut(key);
+        let mut cell = *self.cell_mut(key);
+        let run = &mut self.slots[cell.start as usize..][..cell.len as usize];
+        if let Some(place) = run.iter().rposition(|&other| other == entity) {
+            run[place] = run[run.len() - 1];
+            cell.len -= 1;
+        }
+        *self.cell_mut(key) = cell;
         if let (Layout::Open(cells), 0) = (&mut self.layout, cell.len) {
             cells.remove(&key);
             self.recycle(cell);
         }
-    }
-
-    fn retain(&mut self, key: IVec3, keep: impl Fn(Entity) -> bool) {
-        let cell = *self.cell_mut(key);
-        let run = &mut self.slots[cell.start as usize..][..cell.len as usize];
-        let mut len = run.len();
-        for index in (0..len).rev() {
-            if !keep(run[index]) {
-                len -= 1;
-                run[index] = run[len];
-            }
-        }
-        self.cell_mut(key).len = len as u32;
     }
 
     fn relocate(&mut self, key: IVec3, capacity: u32) {
@@ -194,11 +182,23 @@ impl Layer {
         });
     }
 
+    /// Visits each cell that may hold a rock whose bounding sphere reaches into a box.
+    pub fn cells_in_box(&self, [low, high]: [Vec3; 2], mut visit: impl FnMut(&[Entity])) {
+        self.occupied(low - self.largest, high + self.largest, |_, cell| visit(self.run(cell)));
+    }
+
     /// Visits the occupied cells in a box about `centre`, with their squared distance from it.
     #[inline]
     fn search(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(IVec3, &Cell, f32)) {
-        let (low, high) = (self.key(centre - radius), self.key(centre + radius));
-        let mut offer = |key: IVec3, cell: &Cell| visit(key, cell, self.distance_squared(key, centre));
+        self.occupied(centre - radius, centre + radius, |key, cell| {
+            visit(key, cell, self.distance_squared(key, centre))
+        });
+    }
+
+    /// Visits the occupied cells in a box. In open space it may visit others too.
+    #[inline]
+    fn occupied(&self, low: Vec3, high: Vec3, mut offer: impl FnMut(IVec3, &Cell)) {
+        let (low, high) = (self.key(low), self.key(high));
         if let Layout::Open(cells) = &self.layout
             && (high - low + 1).as_vec3().element_product() > cells.len() as f32
         {

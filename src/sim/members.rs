@@ -91,6 +91,10 @@ impl Members {
         }
     }
 
+    pub fn slot(&self, entity: Entity) -> Option<Slot> {
+        self.slots.get(&entity).copied()
+    }
+
     pub fn entity(&self, slot: Slot) -> Option<Entity> {
         self.entities.get(slot.index()).copied().flatten().map(|(_, entity)| entity)
     }
@@ -141,12 +145,6 @@ impl Members {
     pub fn forget(&mut self, entity: Entity) {
         self.remove(entity);
         self.leaning.remove(&entity);
-    }
-
-    /// The same for all that no longer `exist`. It visits every member.
-    pub fn forget_others(&mut self, exists: impl Fn(Entity) -> bool) {
-        self.retain(|_, _, entity| exists(entity));
-        self.leaning.retain(|&entity| exists(entity));
     }
 
     fn remove(&mut self, entity: Entity) {

@@ -1,12 +1,13 @@
 //! The tiers: components, rules, the grid and the systems that run a tick.
 
+mod arrivals;
 mod components;
+mod departures;
 mod digging;
 mod forces;
 #[cfg(feature = "app")]
 pub(crate) mod grass;
 mod grid;
-mod guest;
 mod ids;
 mod layer;
 mod lookup;
@@ -15,6 +16,7 @@ mod motion;
 mod moves;
 mod observers;
 mod pool;
+mod presence;
 mod queries;
 mod report;
 mod rescue;
@@ -25,7 +27,9 @@ mod settings;
 mod simulation;
 mod sources;
 mod spawning;
+mod supports;
 mod systems;
+mod visit;
 mod water;
 
 pub use components::{Dormant, Full, Observer, Rock, Simplified, Tier};

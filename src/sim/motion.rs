@@ -27,6 +27,19 @@ pub(crate) struct Motion {
     /// It was moved by hand, and its body has yet to follow.
     pub(super) is_placed: bool,
     pub(super) in_backend: InBackend,
+    pub(super) step: Step,
+}
+
+/// How a rock's next step is taken.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Step {
+    /// No contacts were looked for, so it flies.
+    #[default]
+    Free,
+    /// As its contacts were solved. A push that came later shows only in its velocity.
+    Solved,
+    /// It appeared, started or was moved after the solve, and could pass through anything. It waits a tick.
+    Waits,
 }
 
 /// What the backend knows of a Full rock's motion.
@@ -51,6 +64,7 @@ impl Motion {
             is_embedded: false,
             is_placed: false,
             in_backend: InBackend::Stale,
+            step: Step::Free,
         }
     }
 }

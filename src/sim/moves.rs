@@ -1,15 +1,37 @@
 //! The component moves. Every change of tier or of rest goes through here.
 
 use hecs::{Component, Entity, World};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Dormant, Full, Motion, Rock, Simplified, TickReport, Tier, TierChange, grid::Grid, motion::InBackend};
 use crate::{
     landscape::Pose,
-    physics::{BodyId, FullTierBackend, NewBody, Velocity},
+    physics::{BodyId, FullTierBackend, Velocity},
 };
 
-/// The bodies that the backend holds for us, so that one outlives its rock by a tick at most.
-pub(super) type Bodies = rustc_hash::FxHashMap<Entity, BodyId>;
+/// What the backend holds for rocks. A body or a collider outlives its rock by a tick at most.
+#[derive(Default)]
+pub(super) struct Holdings {
+    pub bodies: FxHashMap<Entity, BodyId>,
+    /// The rocks that have a collider and no body.
+    pub shown: FxHashSet<Entity>,
+    /// Of rocks that are gone.
+    orphaned_bodies: Vec<BodyId>,
+    orphaned_colliders: Vec<Entity>,
+}
+
+impl Holdings {
+    /// For a rock that is gone.
+    pub fn forget(&mut self, entity: Entity) {
+        self.orphaned_bodies.extend(self.bodies.remove(&entity));
+        self.orphaned_colliders.extend(self.shown.take(&entity));
+    }
+
+    pub fn free_orphans(&mut self, backend: &mut impl FullTierBackend) {
+        self.orphaned_bodies.drain(..).for_each(|body| backend.remove(body));
+        self.orphaned_colliders.drain(..).for_each(|entity| backend.hide(entity));
+    }
+}
 
 /// The component that stands for a tier.
 pub(super) trait Marker: Component {
@@ -53,7 +75,7 @@ pub(super) fn promote(
     world: &mut World,
     entity: Entity,
     backend: &mut impl FullTierBackend,
-    bodies: &mut Bodies,
+    holdings: &mut Holdings,
     report: &mut TickReport,
 ) -> bool {
     let Ok((rock, &pose, moving)) = world.query_one_mut::<(&Rock, &Pose, Option<(&Velocity, &mut Motion)>)>(entity)
@@ -61,15 +83,12 @@ pub(super) fn promote(
         return false;
     };
     let velocity = moving.as_ref().map(|&(&velocity, _)| velocity);
-    let Some(body) =
-        backend.insert(&NewBody { entity, shape: rock.shape, radius: rock.radius, mass: rock.mass, pose, velocity })
-    else {
-        return false;
-    };
+    let Some(body) = backend.insert(&rock.describe(entity, pose, velocity)) else { return false };
     if let Some((_, motion)) = moving {
         motion.in_backend = InBackend::Current { weight: 1.0 };
     }
-    bodies.insert(entity, body);
+    holdings.bodies.insert(entity, body);
+    holdings.shown.remove(&entity);
     if world.exchange::<(Simplified,), _>(entity, (Full, body)).is_ok() {
         record(report, entity, Tier::Simplified, Tier::Full);
     } else if world.exchange::<(Dormant,), _>(entity, (Full, body)).is_ok() {
@@ -78,17 +97,21 @@ pub(super) fn promote(
     true
 }
 
-/// Full to Simplified.
+/// Full to Simplified. The collider stays until nothing needs it, so that no query misses it meanwhile.
 pub(super) fn demote(
     world: &mut World,
     entity: Entity,
     backend: &mut impl FullTierBackend,
-    bodies: &mut Bodies,
+    holdings: &mut Holdings,
     report: &mut TickReport,
 ) {
     if let Ok((_, body)) = world.exchange::<(Full, BodyId), _>(entity, (Simplified,)) {
+        if let Ok((rock, &pose, velocity)) = world.query_one_mut::<(&Rock, &Pose, Option<&Velocity>)>(entity) {
+            backend.show(&rock.describe(entity, pose, velocity.copied()));
+            holdings.shown.insert(entity);
+        }
         backend.remove(body);
-        bodies.remove(&entity);
+        holdings.bodies.remove(&entity);
         record(report, entity, Tier::Full, Tier::Simplified);
     }
 }

@@ -21,6 +21,8 @@ pub(super) struct Watcher {
 pub(crate) struct Nearness {
     pub past_full: f32,
     pub past_simplified: f32,
+    /// The index of the observer that `past_full` is from.
+    pub observer: u8,
 }
 
 impl Nearness {
@@ -74,11 +76,14 @@ impl Observers {
     /// `distance` gives the metres from an observer's position to the thing asked about.
     #[inline]
     pub(super) fn nearness(&self, mut among: ObserverSet, distance: impl Fn(Vec3) -> f32) -> Nearness {
-        let mut nearness = Nearness { past_full: f32::INFINITY, past_simplified: f32::INFINITY };
+        let mut nearness = Nearness { past_full: f32::INFINITY, past_simplified: f32::INFINITY, observer: 0 };
         while among != 0 {
             let watcher = &self.0[among.trailing_zeros() as usize];
             let distance = distance(watcher.position);
-            nearness.past_full = lesser(nearness.past_full, distance - watcher.full_radius);
+            if distance - watcher.full_radius < nearness.past_full {
+                (nearness.past_full, nearness.observer) =
+                    (distance - watcher.full_radius, among.trailing_zeros() as u8);
+            }
             nearness.past_simplified = lesser(nearness.past_simplified, distance - watcher.simplified_radius);
             among &= among - 1;
         }
@@ -88,6 +93,12 @@ impl Observers {
     #[inline]
     pub(super) fn nearness_of(&self, position: Vec3) -> Nearness {
         self.nearness(self.all(), |observer| observer.distance(position))
+    }
+
+    /// Whether any observer is within so many metres of a point.
+    #[inline]
+    pub(super) fn are_within(&self, position: Vec3, distance: f32) -> bool {
+        self.0.iter().any(|watcher| watcher.position.distance_squared(position) <= distance * distance)
     }
 
     /// Whether any observer keeps a rock there awake. It stops at the first that does.

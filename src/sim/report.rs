@@ -21,7 +21,7 @@ pub struct TickReport {
     pub counts: Counts,
     /// The rocks from `spawn`, `spawn_all` and `scatter`. One may be gone again already.
     pub spawned: Vec<Entity>,
-    /// The rocks from `despawn`, though not those from `World::despawn`.
+    /// The rocks from `despawn`, `World::despawn` and `World::clear`.
     pub despawned: Vec<Entity>,
     /// By rock id, and then by what was hit.
     pub impacts: Vec<Impact>,

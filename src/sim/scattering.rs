@@ -7,7 +7,7 @@ use hecs::{Entity, World};
 use rayon::prelude::*;
 use tracing::instrument;
 
-use super::{Dormant, Full, Motion, Rock, Simplified, Simulation, schedule::count};
+use super::{Dormant, Full, Motion, Rock, Simplified, Simulation, presence::Presence, schedule::count};
 use crate::{
     error::{Error, check},
     landscape::{Appearance, Clustering, Density, Disc, MAX_ROCKS, Pose, Scatter, Seed},
@@ -22,14 +22,19 @@ const KINSHIP: f32 = 0.8;
 impl Simulation {
     /// Strews rocks, in parallel, clear of each other and of those that exist. On the ground, or
     /// with nothing to pull on them, they start at rest. It visits every rock, so it is for loading a level.
+    ///
+    /// The next tick strews those that are inside your colliders again, outside them.
     #[instrument(skip_all)]
     pub fn scatter(&mut self, world: &mut World, scatter: &Scatter) -> Result<(), Error> {
-        self.scatter_with_progress(world, scatter, None, &|_| ControlFlow::Continue(()))
+        let first_id = self.ids.next();
+        self.scatter_with_progress(world, scatter, None, &|_| ControlFlow::Continue(()))?;
+        self.arrivals.scatters.push((first_id..self.ids.next(), scatter.clone()));
+        Ok(())
     }
 
     /// [`scatter`](Self::scatter), as densely as `density(centre, radius)` says of each rock's
     /// bounding sphere: from 0, never there, to 1. The count still holds, or it is an error. A patch
-    /// of under a hundred-thousandth of the world may be missed.
+    /// of under a hundred-thousandth of the world may be missed. The next tick pushes rocks out of your colliders.
     #[instrument(name = "scatter", skip_all)]
     pub fn scatter_where(
         &mut self,
@@ -50,6 +55,8 @@ impl Simulation {
         density: Option<Density>,
         progress: &dyn Fn(f32) -> ControlFlow<()>,
     ) -> Result<(), Error> {
+        self.check_world(world)?;
+        self.follow_departures(world);
         let (existing, first_id) = (count::<()>(world), self.ids.next());
         check("rocks.count", scatter.count, 0..=MAX_ROCKS.saturating_sub(existing))?;
         if scatter.count == 0 {
@@ -72,14 +79,18 @@ impl Simulation {
         let ground = self.environment.ground.clone();
         let clustered = ground.as_ref().filter(|_| scatter.clustering > 0.0);
         let clustering = clustered.map(|ground| Clustering::new(scatter.clustering, ground, self.settings.seed));
-        let thrown = scatter
+        let mut thrown = scatter
             .throw(ground.as_ref(), density, clustering.as_ref(), discs, seed, &|share| progress(0.1 + 0.2 * share))?;
 
         let is_held = self.environment.ground.is_some() || self.environment.gravity == 0.0;
         let rests = is_held && self.mutual.is_none();
         self.reserve_archetypes(world, scatter.count + existing, rests);
         self.report.open().spawned.reserve_exact(scatter.count);
-        for discs in thrown.chunks(BATCH) {
+        // From the back, so that the list shrinks as the world grows.
+        thrown.reverse();
+        while !thrown.is_empty() {
+            let discs: Vec<Disc> = thrown.drain(thrown.len().saturating_sub(BATCH)..).rev().collect();
+            thrown.shrink_to_fit();
             if progress(0.3 + 0.6 * (self.ids.next() - first_id) as f32 / scatter.count as f32).is_break() {
                 break;
             }
@@ -95,7 +106,9 @@ impl Simulation {
             let rocks: Vec<_> = discs.par_iter().zip(ids.clone()).map(grow).collect();
             self.ids.take(ids);
             if rests {
-                let batch = rocks.into_iter().map(|(rock, appearance, pose)| (rock, appearance, pose, Dormant));
+                let batch = rocks.into_iter().map(|(rock, appearance, pose)| {
+                    (rock, appearance, pose, self.register.sign_in(pose.position, rock.radius), Dormant)
+                });
                 self.report.spawned.extend(world.spawn_batch(batch));
             } else {
                 for rock in rocks {
@@ -105,8 +118,6 @@ impl Simulation {
                 }
             }
         }
-        // Before the grid grows, which would raise the peak.
-        drop(thrown);
         self.grid.fill(|visit| {
             for (entity, rock, pose) in
                 world.query_mut::<(Entity, &Rock, &Pose)>().into_iter().filter(|(_, rock, _)| rock.id >= first_id)
@@ -114,7 +125,8 @@ impl Simulation {
                 visit(entity, pose.position, rock.radius);
             }
         });
-        self.note_arrivals(world, (self.ids.next() - first_id) as usize, true);
+        self.arrivals.survey.wants_all = true;
+        self.note_arrivals(world, true);
         Ok(())
     }
 
@@ -133,17 +145,17 @@ impl Simulation {
     fn reserve_archetypes(&mut self, world: &mut World, rocks: usize, rests: bool) {
         const HEADROOM: usize = 1 << 14;
         let (awake, pool) = (rocks.min(1 << 17) as u32, (self.settings.tiers.pool_size as usize).min(rocks) as u32);
-        world.reserve::<(Rock, Appearance, Pose, Dormant)>(if rests { rocks + HEADROOM } else { 0 } as u32);
-        world.reserve::<(Rock, Appearance, Pose, Simplified)>(awake);
-        world.reserve::<(Rock, Appearance, Pose, Simplified, Velocity, Motion)>(if rests {
+        world.reserve::<(Rock, Appearance, Pose, Presence, Dormant)>(if rests { rocks + HEADROOM } else { 0 } as u32);
+        world.reserve::<(Rock, Appearance, Pose, Presence, Simplified)>(awake);
+        world.reserve::<(Rock, Appearance, Pose, Presence, Simplified, Velocity, Motion)>(if rests {
             awake
         } else {
             rocks as u32
         });
-        world.reserve::<(Rock, Appearance, Pose, Full, BodyId)>(pool);
-        world.reserve::<(Rock, Appearance, Pose, Full, BodyId, Velocity, Motion)>(pool);
+        world.reserve::<(Rock, Appearance, Pose, Presence, Full, BodyId)>(pool);
+        world.reserve::<(Rock, Appearance, Pose, Presence, Full, BodyId, Velocity, Motion)>(pool);
         self.report.moved.reserve(awake as usize);
         self.report.impacts.reserve((self.settings.impacts.limit as usize).min(rocks));
-        self.tiers.bodies.reserve(pool as usize * 2);
+        self.tiers.holdings.bodies.reserve(pool as usize * 2);
     }
 }

@@ -1,16 +1,17 @@
 //! The order of a tick. Each stage is also a method of its own, for tests.
 
 use hecs::{Query, World};
-use tracing::instrument;
+use tracing::{info_span, instrument};
 
 use super::{
     Dormant, Full, Rock, Simplified, Simulation, TickReport,
+    settings::budget,
     systems::{
         apply_forces::apply_forces,
         mutual_gravity::{half_kick, mutual_gravity},
         read_back::read_back,
+        show_rocks::Audience,
         simplified_step::simplified_step,
-        solve_contacts::solve_contacts,
         update_grid::update_grid,
         wake_nearby::wake_nearby,
     },
@@ -23,22 +24,20 @@ use crate::{
 impl Simulation {
     /// The first half of a tick. Move your [`Observer`](crate::Observer)s before it.
     ///
-    /// It fails, with nothing done, if there are more than 64 observers or one has a bad position or radius.
+    /// It fails, with nothing done, if there are more than 64 observers or one has a bad position or
+    /// radius, if the backend has another gravity or timestep, or if the world is another simulation's.
     #[instrument(skip_all)]
     pub fn before_physics(&mut self, world: &mut World, backend: &mut impl FullTierBackend) -> Result<(), Error> {
-        self.observers.gather(world, &self.settings.tiers)?;
-        let timestep = self.environment.timestep;
+        self.begin(world, backend)?;
+        self.is_between_halves = false;
         self.report.open();
-        self.forget_despawned(world);
-        self.free_orphans(world, backend);
-        if let Some(ground) = &self.environment.ground {
-            self.stale_ground.drain(..).for_each(|region| backend.reshape_ground(ground, &region));
-        }
-        if std::mem::take(&mut self.has_new_materials) {
-            backend.set_materials(&self.environment);
-        }
+        self.follow_departures(world);
+        self.tiers.holdings.free_orphans(backend);
+        self.follow_bodies(world, backend);
+        self.follow_level(world, backend);
+        self.update_backend(backend);
         if std::mem::take(&mut self.has_new_rocks) {
-            wake_nearby(world, &self.observers, &self.grid, self.ticks, &mut self.stages.nearby);
+            self.find_nearby(world);
             if let Some(gravity) = &mut self.mutual {
                 mutual_gravity(world, gravity);
             }
@@ -47,28 +46,21 @@ impl Simulation {
             half_kick(world, self.environment.timestep);
         }
         apply_forces(world, &self.environment, self.settings.water_level);
-        self.foresee_visitors(world, backend);
+        self.stages.foresee_impacts.run(world, backend, &self.grid, &self.environment);
         self.promote(world, backend);
-        self.find_contacts(world);
-        // After the contacts, since a rock that they wake may be lying on the level.
-        let Self { members, stages, .. } = self;
-        stages.touch_level.run(world, backend, members, &stages.foresee_impacts.meetings, timestep);
-        stages.foresee_impacts.meetings.clear();
-        self.foresee_level(world, backend);
-        self.promote(world, backend);
-
-        let Self { members, stages, report, settings, .. } = self;
-        solve_contacts(world, &mut members.graph);
-        let limit = settings.impacts.limit as usize;
-        stages.list_impacts.run(world, members, &stages.touch_level.touches, limit, &mut report.impacts);
-        stages.hand_over.run(world, backend, &members.graph);
-        stages.touch_level.hand_over(backend, &members.graph, timestep);
-        self.is_solved = true;
+        self.solve_contacts(world, backend);
+        self.show_rocks(world, backend);
+        backend.begin_step();
+        self.is_between_halves = true;
         Ok(())
     }
 
     /// The second half of a tick, after the backend's step.
     pub fn after_physics(&mut self, world: &mut World, backend: &mut impl FullTierBackend) -> &TickReport {
+        if self.check_world(world).is_err() {
+            return &self.report;
+        }
+        self.follow_departures(world);
         self.read_back(world, backend);
         self.simplified_step(world);
         if let Some(gravity) = &mut self.mutual {
@@ -77,34 +69,22 @@ impl Simulation {
         }
         self.update_grid(world);
         self.settle(world, backend);
-        wake_nearby(world, &self.observers, &self.grid, self.ticks, &mut self.stages.nearby);
+        self.find_nearby(world);
         self.update_tiers(world, backend);
         &self.report
     }
 
     /// One stage: copies the moving bodies' poses and velocities into their rocks.
     pub fn read_back(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
-        let Self { members, environment, settings, tiers, is_solved, .. } = self;
-        read_back(
-            world,
-            backend,
-            &members.graph,
-            environment,
-            settings.tiers.settle_speed,
-            *is_solved,
-            &mut tiers.lost,
-        );
+        backend.end_step();
+        let Self { members, environment, settings, tiers, .. } = self;
+        read_back(world, backend, &members.graph, environment, settings.tiers.settle_speed, &mut tiers.lost);
     }
 
-    /// One stage: moves each moving Simplified rock by a tick. Called alone, it first finds and
-    /// solves their contacts, which [`before_physics`](Self::before_physics) otherwise does.
+    /// One stage: moves each moving Simplified rock by a tick, under the contacts that
+    /// [`before_physics`](Self::before_physics) has solved. With none, a rock flies until it meets the ground.
     pub fn simplified_step(&mut self, world: &mut World) {
-        if !std::mem::take(&mut self.is_solved) {
-            self.forget_despawned(world);
-            apply_forces(world, &self.environment, self.settings.water_level);
-            self.find_contacts(world);
-            solve_contacts(world, &mut self.members.graph);
-        }
+        self.is_between_halves = false;
         simplified_step(world, &self.members.graph, &self.environment, self.settings.tiers.settle_speed);
     }
 
@@ -116,28 +96,33 @@ impl Simulation {
     /// One stage: brings calm rocks to rest. Run [`update_grid`](Self::update_grid) first.
     #[instrument(skip_all)]
     pub fn settle(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
-        let Self { members, environment, settings, stages, report, mutual, .. } = self;
+        let Self { members, environment, settings, stages, supports, report, mutual, tiers, .. } = self;
+        let earlier = report.open().settled.len();
         // Under mutual gravity a still rock may yet be in free fall.
         if mutual.is_none() {
             stages.settle.run(world, backend, members, environment, settings.tiers.settle_speed, report);
         }
+        for &rock in &report.settled[earlier..] {
+            supports.forget(rock);
+            stages.touch_level.colliders_under(members.slot(rock)).for_each(|collider| supports.add(rock, collider));
+        }
+        stages.show_rocks.follow(world, backend, &tiers.holdings.shown, &report.settled[earlier..]);
     }
 
-    /// One stage: finds the rocks that are near an observer or about to meet something of yours, for
-    /// [`update_tiers`](Self::update_tiers). It fails as [`before_physics`](Self::before_physics) does.
+    /// One stage: finds the rocks that are near an observer, for [`update_tiers`](Self::update_tiers).
+    /// It fails as [`before_physics`](Self::before_physics) does.
     pub fn wake_nearby(&mut self, world: &mut World, backend: &impl FullTierBackend) -> Result<(), Error> {
-        self.observers.gather(world, &self.settings.tiers)?;
-        wake_nearby(world, &self.observers, &self.grid, self.ticks, &mut self.stages.nearby);
-        self.foresee_visitors(world, backend);
-        self.foresee_level(world, backend);
+        self.begin(world, backend)?;
+        self.find_nearby(world);
         Ok(())
     }
 
     /// The last stage: moves rocks between tiers, and finishes the report.
     pub fn update_tiers(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
         self.report.open();
-        self.free_orphans(world, backend);
+        self.follow_departures(world);
         let Self { settings, observers, stages, tiers, report, .. } = self;
+        tiers.holdings.free_orphans(backend);
         let demand = stages.demand(&settings.tiers, observers);
         tiers.update_tiers(world, backend, demand, self.ticks, report);
         self.ticks += 1;
@@ -145,16 +130,24 @@ impl Simulation {
         self.report.finished = true;
     }
 
-    fn foresee_visitors(&mut self, world: &mut World, backend: &impl FullTierBackend) {
-        self.stages.foresee_impacts.of_visitors(world, backend, &self.grid, &self.observers, &self.environment);
+    /// Checks what a tick needs, and reads the observers.
+    fn begin(&mut self, world: &mut World, backend: &impl FullTierBackend) -> Result<(), Error> {
+        self.check_world(world)?;
+        backend.check(&self.environment)?;
+        self.observers.gather(world, &self.settings.tiers)
     }
 
-    fn foresee_level(&mut self, world: &mut World, backend: &impl FullTierBackend) {
-        if self.stages.touch_level.is_solid {
-            return;
+    fn update_backend(&mut self, backend: &mut impl FullTierBackend) {
+        if let Some(ground) = &self.environment.ground {
+            self.stale_ground.drain(..).for_each(|region| backend.reshape_ground(ground, &region));
         }
-        let pool_has_room = self.tiers.bodies.len() < self.settings.tiers.pool_size as usize;
-        self.stages.foresee_impacts.of_level(world, backend, pool_has_room, self.environment.timestep, self.ticks);
+        if std::mem::take(&mut self.has_new_materials) {
+            backend.set_materials(&self.environment);
+        }
+    }
+
+    fn find_nearby(&mut self, world: &mut World) {
+        wake_nearby(world, &self.observers, &self.grid, self.ticks, &mut self.stages.nearby);
     }
 
     fn promote(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
@@ -163,31 +156,26 @@ impl Simulation {
         tiers.promote(world, backend, demand, report);
     }
 
-    fn find_contacts(&mut self, world: &mut World) {
-        let Self { members, grid, environment, stages, report, .. } = self;
+    /// Finds and solves the coming step's contacts, and tells the backend of those that it cannot see.
+    fn solve_contacts(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
+        let Self { members, grid, environment, stages, report, settings, .. } = self;
         stages.find_contacts.run(world, members, grid, environment, &stages.foresee_impacts.meetings, report);
+        // After the contacts, since a rock that they wake may be lying on the level.
+        stages.touch_level.run(world, backend, members, environment.timestep);
+        stages.foresee_impacts.needs.extend(stages.touch_level.beside_marked());
+        info_span!("solve_contacts").in_scope(|| members.graph.solve());
+        let limit = settings.impacts.limit as usize;
+        stages.list_impacts.run(world, members, &stages.touch_level.touches, limit, &mut report.impacts);
+        stages.hand_over.run(world, backend, &members.graph);
+        stages.touch_level.hand_over(backend, &members.graph, environment.timestep);
     }
 
-    /// Takes the rocks that went through `World::despawn` out of the contact graph.
-    fn forget_despawned(&mut self, world: &mut World) {
-        let rocks = count::<()>(world);
-        if std::mem::replace(&mut self.rock_count, rocks) != rocks {
-            self.members.forget_others(|entity| world.satisfies::<&Rock>(entity));
-        }
-    }
-
-    /// Removes the bodies of rocks that were despawned.
-    fn free_orphans(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
-        if count::<&Full>(world) != self.tiers.bodies.len() {
-            let mut orphans: Vec<_> = self
-                .tiers
-                .bodies
-                .extract_if(|&entity, _| !world.satisfies::<(&Rock, &Full)>(entity))
-                .map(|(_, body)| body)
-                .collect();
-            orphans.sort_unstable();
-            orphans.into_iter().for_each(|body| backend.remove(body));
-        }
+    fn show_rocks(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
+        let Self { grid, observers, settings, stages, tiers, arrivals, ticks, .. } = self;
+        let (show_rocks, shown) = (&mut stages.show_rocks, &mut tiers.holdings.shown);
+        show_rocks.note_watched(grid, arrivals.survey.watched.drain(..), arrivals.rocks.drain(..));
+        show_rocks.note_near(world, shown, &mut stages.nearby.resting, budget(settings.tiers.wakes_per_tick));
+        show_rocks.run(world, backend, shown, Audience { observers, hysteresis: settings.tiers.hysteresis }, *ticks);
     }
 
     pub(super) fn count(&mut self, world: &mut World) {

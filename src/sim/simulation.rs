@@ -2,10 +2,13 @@ use glam::Vec3;
 
 use super::{
     ImpactSettings, Settings, TickReport, TierSettings,
+    arrivals::Arrivals,
     grid::Grid,
     ids::Ids,
     members::Members,
     observers::Observers,
+    presence::Register,
+    supports::Supports,
     systems::{
         find_contacts::FindContacts,
         foresee_impacts::ForeseeImpacts,
@@ -13,6 +16,7 @@ use super::{
         list_impacts::ListImpacts,
         mutual_gravity::MutualGravity,
         settle::Settle,
+        show_rocks::ShowRocks,
         touch_level::TouchLevel,
         update_tiers::{Demand, Tiers},
         wake_nearby::Nearby,
@@ -27,8 +31,8 @@ use crate::{
 /// The tiers for the rocks of one `hecs::World`, which every call borrows. Use it with one world
 /// and one backend throughout.
 ///
-/// Each tick, call [`before_physics`](Self::before_physics), step the backend, and call
-/// [`after_physics`](Self::after_physics).
+/// Call [`tick`](Self::tick) for each step of a rapier `PhysicsWorld`. To step an engine yourself, call
+/// [`before_physics`](Self::before_physics) before its step and [`after_physics`](Self::after_physics) after it.
 pub struct Simulation {
     pub(super) environment: Environment,
     pub(super) settings: Settings,
@@ -42,10 +46,11 @@ pub struct Simulation {
     pub(super) members: Members,
     /// Rocks have appeared since the last tick.
     pub(super) has_new_rocks: bool,
-    /// How many rocks there should be. Any fewer, and some went through `World::despawn`.
-    pub(super) rock_count: usize,
+    pub(super) register: Register,
+    pub(super) arrivals: Arrivals,
+    pub(super) supports: Supports,
     /// The coming step's contacts are solved.
-    pub(super) is_solved: bool,
+    pub(super) is_between_halves: bool,
     /// Edits that the backend has yet to hear of.
     pub(super) stale_ground: Vec<GroundRegion>,
     /// Likewise.
@@ -61,6 +66,7 @@ pub(super) struct Stages {
     pub touch_level: TouchLevel,
     pub list_impacts: ListImpacts,
     pub hand_over: HandOver,
+    pub show_rocks: ShowRocks,
     pub settle: Settle,
     pub nearby: Nearby,
 }
@@ -99,8 +105,10 @@ impl Simulation {
             ticks: 0,
             ids: Ids::default(),
             has_new_rocks: true,
-            rock_count: 0,
-            is_solved: false,
+            register: Register::open().ok_or_else(|| Error::invalid("the number of simulations", "is past 65,535"))?,
+            arrivals: Arrivals::default(),
+            supports: Supports::default(),
+            is_between_halves: false,
             stale_ground: Vec::new(),
             has_new_materials: false,
             stages: Stages::default(),

@@ -1,11 +1,12 @@
-//! Adding, removing, saving and restoring rocks.
+//! Adding, moving, saving and restoring rocks.
 
 use glam::Vec3;
 use hecs::{Entity, World};
 
-use super::{Dormant, Motion, Rock, Simplified, Simulation, rescue::rescue, schedule::count};
+use super::{
+    Dormant, Motion, Rock, Simplified, Simulation, motion::Step, presence::Presence, rescue::rescue, schedule::count,
+};
 use crate::{
-    contact::{could_bear, touching_distance},
     error::{Error, check, check_vector},
     landscape::{
         Appearance, Choice, Disc, MAX_RADIUS, MAX_ROCKS, MIN_RADIUS, Pose, Purpose, Seed, ShapeId, Shapes, stream,
@@ -28,7 +29,7 @@ pub struct RockState {
     pub mass: Option<f32>,
     /// By default picked by the seed and the id.
     pub appearance: Option<Appearance>,
-    /// A moving rock that starts under the ground or past its edge is brought back.
+    /// It must be within the world's edge. A moving rock that starts under the ground is lifted onto it.
     pub pose: Pose,
     /// `None` is rest: the rock keeps its pose until something disturbs it.
     pub velocity: Option<Velocity>,
@@ -116,16 +117,20 @@ impl Simulation {
     /// Adds all of `rocks` or none, and returns their entities in the same order. The id of a rock
     /// that went through `World::despawn` costs a visit to every rock, to check that it is free.
     pub fn spawn_all(&mut self, world: &mut World, rocks: &[RockState]) -> Result<Vec<Entity>, Error> {
+        self.check_world(world)?;
+        self.follow_departures(world);
         check("the number of rocks", count::<()>(world) + rocks.len(), 0..=MAX_ROCKS)?;
         for rock in rocks {
             rock.validate()?;
             let shape = rock.shape.unwrap_or_default();
             check("shape", usize::from(shape.shape), 0..=self.environment.shapes.as_slice().len() - 1)?;
             check("variant", usize::from(shape.variant), 0..=Shapes::VARIANTS - 1)?;
-            if let (Some(ground), None) = (&self.environment.ground, rock.velocity) {
+            if let Some(ground) = &self.environment.ground {
                 let position = rock.pose.position;
-                check_vector("a resting rock's position", position.with_y(0.0), ground.size() / 2.0)?;
-                check("a resting rock's height", position.y, ground.height(position.x, position.z)..=1e9)?;
+                check_vector("position", position.with_y(0.0), ground.size() / 2.0)?;
+                if rock.velocity.is_none() {
+                    check("a resting rock's height", position.y, ground.height(position.x, position.z)..=1e9)?;
+                }
             }
         }
         let unnamed = rocks.iter().any(|rock| rock.shape.is_none());
@@ -134,12 +139,12 @@ impl Simulation {
         let entities: Vec<_> = rocks.iter().map(|rock| self.add(world, rock, choice)).collect();
         self.report.open().spawned.extend(&entities);
         let any_rests = entities.iter().any(|&entity| world.satisfies::<&Dormant>(entity));
-        self.note_arrivals(world, rocks.len(), any_rests);
+        self.arrivals.rocks.extend(&entities);
+        self.note_arrivals(world, any_rests);
         Ok(entities)
     }
 
-    pub(super) fn note_arrivals(&mut self, world: &mut World, rocks: usize, any_rests: bool) {
-        self.rock_count += rocks;
+    pub(super) fn note_arrivals(&mut self, world: &mut World, any_rests: bool) {
         self.has_new_rocks = true;
         if any_rests {
             self.members.look_again();
@@ -178,7 +183,7 @@ impl Simulation {
             rescue(&rock, &mut pose, velocity, &self.environment);
         }
         let entity = self.insert(world, (rock, appearance, pose), velocity);
-        self.grid.insert(entity, self.grid.key(pose.position, rock.radius), rock.radius, |other| world.contains(other));
+        self.grid.insert(entity, self.grid.key(pose.position, rock.radius), rock.radius);
         if velocity.is_none() {
             self.members.restore(entity, &rock, pose, &self.environment);
         }
@@ -198,11 +203,15 @@ impl Simulation {
         (rock, appearance, pose): (Rock, Appearance, Pose),
         velocity: Option<Velocity>,
     ) -> Entity {
+        let presence = self.register.sign_in(pose.position, rock.radius);
         let Some(velocity) = velocity.filter(|_| !rock.is_anchored) else {
-            return world.spawn((rock, appearance, pose, Dormant));
+            return world.spawn((rock, appearance, pose, presence, Dormant));
         };
-        let motion = Motion::starting(pose, self.grid.key(pose.position, rock.radius));
-        world.spawn((rock, appearance, pose, Simplified, velocity, motion))
+        let mut motion = Motion::starting(pose, self.grid.key(pose.position, rock.radius));
+        if self.is_between_halves {
+            motion.step = Step::Waits;
+        }
+        world.spawn((rock, appearance, pose, presence, Simplified, velocity, motion))
     }
 
     /// Puts a rock somewhere else, with this velocity, and lets fall what it supported. Call it
@@ -225,51 +234,21 @@ impl Simulation {
     /// Ends a rock's rest, and puts it at a pose within the world.
     pub(super) fn relocate(&mut self, world: &mut World, entity: Entity, to: Pose) {
         self.push(world, entity, Velocity::default());
-        if let Ok((&rock, pose, velocity, motion)) =
-            world.query_one_mut::<(&Rock, &mut Pose, &mut Velocity, &mut Motion)>(entity)
+        if let Ok((&rock, pose, velocity, motion, presence)) =
+            world.query_one_mut::<(&Rock, &mut Pose, &mut Velocity, &mut Motion, &mut Presence)>(entity)
             && *pose != to
         {
             *pose = to;
             rescue(&rock, pose, velocity, &self.environment);
-            (motion.previous, motion.is_placed) = (*pose, true);
+            (motion.previous, motion.is_placed, presence.position) = (*pose, true, pose.position);
+            if self.is_between_halves {
+                motion.step = Step::Waits;
+            }
             let cell = self.grid.key(pose.position, rock.radius);
             if cell != motion.cell {
                 self.grid.remove(entity, std::mem::replace(&mut motion.cell, cell));
-                self.grid.insert(entity, cell, rock.radius, |other| world.contains(other));
+                self.grid.insert(entity, cell, rock.radius);
             }
-        }
-    }
-
-    /// Removes a rock, in any tier, and lets fall what it supported. Its body goes on the next tick.
-    ///
-    /// `World::despawn` is safe too, but leaves the rocks above where they are.
-    pub fn despawn(&mut self, world: &mut World, entity: Entity) -> Result<(), Error> {
-        let (&rock, &pose, motion) =
-            world.query_one_mut::<(&Rock, &Pose, Option<&Motion>)>(entity).map_err(|_| Error::NotARock(entity))?;
-        self.grid.remove(entity, motion.map_or(self.grid.key(pose.position, rock.radius), |motion| motion.cell));
-        self.members.forget(entity);
-        world.despawn(entity).map_err(|_| Error::NotARock(entity))?;
-        self.rock_count -= 1;
-        self.report.open().despawned.push(entity);
-        self.ids.free(rock.id);
-        self.drop_what_lay_on(world, &rock, pose);
-        self.count(world);
-        Ok(())
-    }
-
-    fn drop_what_lay_on(&mut self, world: &mut World, rock: &Rock, pose: Pose) {
-        let (shapes, within) = (&self.environment.shapes, 2.0 * touching_distance(rock.radius));
-        let gap_to =
-            |other: &Rock, its_pose: &Pose| rock.solid(pose, shapes).gap(&other.solid(*its_pose, shapes), within);
-        let touches = |other: &Rock, its_pose: &Pose| gap_to(other, its_pose).is_some();
-        let mut borne = self.select(world, pose.position, rock.radius + within, touches);
-        borne.retain(|&entity| {
-            let Ok((other, its_pose)) = world.query_one_mut::<(&Rock, &Pose)>(entity) else { return false };
-            let body = self.members.resting_body(entity, other, its_pose);
-            gap_to(other, its_pose).is_some_and(|gap| could_bear(gap.direction, &body))
-        });
-        for other in borne {
-            self.push(world, other, Velocity::default());
         }
     }
 }

@@ -6,10 +6,11 @@ use std::{
 };
 
 use rockfield::{
-    Blast, BodyId, BodyState, FullTierBackend, Gap, Ground, Mover, NewBody, Observer, Pose, Probe, RapierBodies,
-    Scatter, Settings, Shapes, Simulation, Solid, Touch, Velocity, Visitor,
+    Blast, BodyId, BodyState, Environment, Error, FullTierBackend, Gap, Ground, GroundRegion, Interference,
+    LevelBackend, Mobility, NewBody, Observer, Pose, Probe, RapierBodies, Reaction, Scatter, Settings, Shapes,
+    Simulation, Solid, Survey, Touch, Velocity, Visitor,
     glam::Vec3,
-    hecs::World,
+    hecs::{Entity, World},
     rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder},
 };
 
@@ -49,10 +50,13 @@ fn uncounted<T>(call: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Leaves out the calls that change a body, for which rapier allocates.
+/// Leaves out the calls that change a body or a collider, for which rapier allocates.
 struct OutsideRapier<B>(B);
 
 impl<B: FullTierBackend> FullTierBackend for OutsideRapier<B> {
+    fn check(&self, environment: &Environment) -> Result<(), Error> {
+        self.0.check(environment)
+    }
     fn insert(&mut self, body: &NewBody) -> Option<BodyId> {
         uncounted(|| self.0.insert(body))
     }
@@ -62,17 +66,8 @@ impl<B: FullTierBackend> FullTierBackend for OutsideRapier<B> {
     fn drive(&mut self, body: BodyId, velocity: Velocity, weight: f32) {
         uncounted(|| self.0.drive(body, velocity, weight));
     }
-    fn press(&mut self, body: BodyId, velocity: Velocity, weight: f32, change: Velocity) {
-        uncounted(|| self.0.press(body, velocity, weight, change));
-    }
-    fn touch(&mut self, rocks: &[Probe], touches: &mut Vec<Touch>) -> bool {
-        self.0.touch(rocks, touches)
-    }
-    fn mover(&self, id: u64) -> Option<Mover> {
-        self.0.mover(id)
-    }
-    fn resist(&mut self, mover: u64, change: Velocity, wakes: bool) {
-        uncounted(|| self.0.resist(mover, change, wakes));
+    fn press(&mut self, body: BodyId, change: Velocity) {
+        uncounted(|| self.0.press(body, change));
     }
     fn fix(&mut self, body: BodyId) {
         uncounted(|| self.0.fix(body));
@@ -81,21 +76,63 @@ impl<B: FullTierBackend> FullTierBackend for OutsideRapier<B> {
         uncounted(|| self.0.place(body, pose));
     }
     fn state(&mut self, body: BodyId) -> Option<BodyState> {
-        uncounted(|| self.0.state(body))
+        self.0.state(body)
+    }
+    fn interference(&mut self, found: &mut Vec<(Entity, Interference)>) {
+        self.0.interference(found);
+    }
+    fn reshape_ground(&mut self, ground: &Ground, region: &GroundRegion) {
+        self.0.reshape_ground(ground, region);
+    }
+    fn set_materials(&mut self, environment: &Environment) {
+        self.0.set_materials(environment);
+    }
+}
+
+impl<B: LevelBackend> LevelBackend for OutsideRapier<B> {
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+    fn survey(&mut self, survey: &mut Survey) {
+        self.0.survey(survey);
+    }
+    fn watches(&self, rock: &NewBody) -> bool {
+        self.0.watches(rock)
+    }
+    fn show(&mut self, rock: &NewBody) {
+        uncounted(|| self.0.show(rock));
+    }
+    fn hide(&mut self, rock: Entity) {
+        uncounted(|| self.0.hide(rock));
+    }
+    fn obstacles(&self) -> impl Fn(Vec3, f32) -> bool + Sync {
+        self.0.obstacles()
     }
     fn visitors(&self, visitors: &mut Vec<Visitor>) {
         self.0.visitors(visitors);
     }
+    fn visitor(&mut self, id: u64) -> Option<(Visitor, Mobility)> {
+        self.0.visitor(id)
+    }
     fn gap(&self, visitor: &Visitor, rock: &Solid, within: f32) -> Option<Gap> {
         self.0.gap(visitor, rock, within)
     }
-    fn near_level(&self, centre: Vec3, radius: f32) -> bool {
-        self.0.near_level(centre, radius)
+    fn touch(&mut self, rocks: &[Probe], touches: &mut Vec<Touch>) {
+        self.0.touch(rocks, touches);
+    }
+    fn resist(&mut self, visitor: u64, reaction: Reaction) {
+        uncounted(|| self.0.resist(visitor, reaction));
+    }
+    fn begin_step(&mut self) {
+        self.0.begin_step();
+    }
+    fn end_step(&mut self) {
+        uncounted(|| self.0.end_step());
     }
 }
 
 /// The allocations of 900 ticks in which a ball ploughs through fresh rocks.
-pub fn while_ploughing() -> Result<usize, rockfield::Error> {
+pub fn while_ploughing() -> Result<usize, Error> {
     let (mut world, mut physics) = (World::new(), PhysicsWorld::default());
     let mut rocks = Simulation::new(Settings::default(), Some(Ground::flat(300.0)?), Shapes::generate(1))?;
     rocks.scatter(&mut world, &Scatter::new(25_000))?;

@@ -57,3 +57,23 @@ fn a_placed_rock_that_leaves_the_scatter_no_room_is_named() {
     let rocks = "rocks.placed = [{ position = [0, 9, 0], radius = 1 }, { position = [0, 0, 0], radius = 4096 }]";
     Folder::new().write("rockfield.toml", rocks).refuses("config", &["rocks.placed[1].radius", "rocks.count"]);
 }
+
+#[test]
+fn a_wall_with_a_surface_velocity_carries_rocks_in_its_own_frame() {
+    for pool in [0, 512] {
+        let folder = Folder::new();
+        let belt = "walls = [{ position = [0, 1, 0], size = [30, 0.2, 4], rotation = [0, 90, 0], surface_velocity = [1.5, 0, 0] }]";
+        let world = EMPTY.rsplit_once("walls").unwrap().0;
+        let source =
+            "pours = [{ position = [0, 1.5, 0], radius = 1, rate = 100, count = 3, radius_range = [0.2, 0.2] }]";
+        let tiers = format!(
+            "tiers = {{ pool_size = {pool}, full_radius = 200, simplified_radius = 200 }}\ncamera.observes = true"
+        );
+        folder.write("rockfield.toml", format!("{world}{belt}\n{source}\n{tiers}"));
+        folder.simulate("--ticks 300 --trace t.csv");
+        for row in folder.rows("t.csv").iter().rev().take(3) {
+            let [x, y, z] = [3, 4, 5].map(|column| row[column].parse::<f32>().unwrap());
+            assert!(x.abs() < 2.0 && y > 1.1 && (-8.5..-5.5).contains(&z), "{row:?}");
+        }
+    }
+}

@@ -66,7 +66,6 @@ impl Engine for Rapier {
         let mut physics = PhysicsWorld { gravity: Vec3::NEG_Y * environment.gravity, ..PhysicsWorld::default() };
         physics.integration_parameters.dt = environment.timestep;
         let bodies = RapierBodies::new(&mut physics, environment).unwrap();
-        bodies.install_dispatcher(&mut physics);
         Self { physics, bodies }
     }
 
@@ -85,7 +84,9 @@ impl Engine for Rapier {
             SharedShape::convex_hull(&corners).unwrap()
         };
         let pose = Isometry::from_parts(rock.pose.position, rock.pose.rotation);
-        let mut level = self.physics.colliders.iter().filter(|&(handle, _)| self.bodies.rock(handle).is_none());
+        let solid =
+            self.physics.colliders.iter().filter(|(_, collider)| collider.is_enabled() && !collider.is_sensor());
+        let mut level = solid.filter(|&(handle, _)| self.bodies.rock(handle).is_none());
         level.any(|(_, collider)| {
             let (mut found, relative) = (Vec::<ContactManifold>::new(), collider.position().inv_mul(&pose));
             DefaultQueryDispatcher
@@ -144,11 +145,6 @@ impl<E: Engine> Field<E> {
 
     pub fn spawn(&mut self, rock: RockState) -> Entity {
         self.simulation.spawn(&mut self.world, rock).unwrap()
-    }
-
-    pub fn despawn_through_hecs(&mut self, rock: Entity) {
-        self.world.despawn(rock).unwrap();
-        self.is_checked_for_support = false;
     }
 
     pub fn seat(&mut self, x: f32, z: f32, radius: f32) -> Entity {

@@ -36,6 +36,10 @@ impl Snapshot {
         rows.sort_unstable_by_key(|row| row.entity);
         Self(rows)
     }
+
+    fn find(&self, entity: Entity) -> Option<&Row> {
+        self.0.binary_search_by_key(&entity, |row| row.entity).ok().map(|index| &self.0[index])
+    }
 }
 
 pub fn check(before: &Snapshot, world: &World, simulation: &Simulation) {
@@ -47,12 +51,17 @@ pub fn check(before: &Snapshot, world: &World, simulation: &Simulation) {
         [Tier::Full, Tier::Simplified, Tier::Dormant].map(count)
     );
     assert!(counts.full <= tiers.pool_size as usize, "the pool has overflowed");
-    assert_eq!(before.0.len(), after.0.len(), "a rock is lost");
+    // A tick may itself replace the rocks that were scattered into the level.
+    let kept = before.0.iter().filter(|row| !report.despawned.contains(&row.entity));
+    let kept: Vec<(&Row, &Row)> = kept.map(|was| (was, after.find(was.entity).expect("a rock is lost"))).collect();
+    for new in after.0.iter().filter(|row| before.find(row.entity).is_none()) {
+        assert!(report.spawned.contains(&new.entity), "a rock has appeared unreported: {new:?}");
+    }
 
     let moved: HashSet<Entity> = report.moved.iter().copied().collect();
     assert_eq!(moved.len(), report.moved.len(), "a rock was stepped twice");
     let observers: Vec<Observer> = world.query::<&Observer>().iter().copied().collect();
-    for (was, is) in before.0.iter().zip(&after.0) {
+    for (was, is) in kept {
         let position = is.pose.position;
         let is_within = |radius: &dyn Fn(&Observer) -> f32| {
             observers

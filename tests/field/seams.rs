@@ -23,7 +23,7 @@ pub fn after_physics(simulation: &mut Simulation, world: &mut World, backend: &m
                 let (at, reach) = (rock.pose.position, rock.radius + 1.0);
                 let edge = simulation.environment().ground.as_ref().map_or(f32::MAX, |ground| ground.size() / 2.0);
                 let is_alone = simulation.rocks_within(world, at, 20.0).len() == 1
-                    && !backend.near_level(at, reach)
+                    && !backend.obstacles()(at, reach)
                     && at.x.abs().max(at.z.abs()) + reach < edge;
                 let state = stepped.iter().find(|(entity, _)| *entity == change.entity).and_then(|&(_, state)| state);
                 state.filter(|state| {

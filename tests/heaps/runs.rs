@@ -33,7 +33,6 @@ impl Tiered {
         let (mut world, mut physics) = (World::new(), PhysicsWorld::default());
         physics.integration_parameters.dt = environment.timestep;
         let bodies = RapierBodies::new(&mut physics, &environment).unwrap();
-        bodies.install_dispatcher(&mut physics);
         world.extend(observer.map(|position| (Observer::at(position),)));
         let simulation = Simulation::new(settings, environment.ground, environment.shapes).unwrap();
         Self { world, simulation, physics, bodies, rocks: Vec::new() }

@@ -25,7 +25,7 @@ fn fire(field: &mut Field, from: Vec3, velocity: Vec3) -> (RigidBodyHandle, Coll
 }
 
 #[test]
-fn a_rock_turns_dormant_on_a_bridge_and_falls_when_told_that_it_is_gone() {
+fn a_rock_turns_dormant_on_a_bridge_and_falls_when_it_is_gone() {
     for observer in [Vec3::Y * 5.0, AWAY] {
         let mut field = Field::flat(Settings::default());
         let (centre, half) = (Vec3::Y * 5.0, Vec3::new(10.0, 0.2, 3.0));
@@ -39,7 +39,6 @@ fn a_rock_turns_dormant_on_a_bridge_and_falls_when_told_that_it_is_gone() {
         assert!((field.clearance(rock) - 5.2).abs() < 0.02, "{}", field.clearance(rock));
 
         field.engine.physics.remove_collider(bridge);
-        field.simulation.wake_in_box(&mut field.world, centre - half, centre + half).unwrap();
         field.run_to_rest();
         assert!(field.clearance(rock).abs() < 0.02);
     }
@@ -57,7 +56,7 @@ fn a_wall_stops_a_rock_that_no_observer_is_near() {
 }
 
 #[test]
-fn a_projectile_hits_a_dormant_rock_only_if_it_is_marked() {
+fn a_projectile_hits_a_dormant_rock_whether_or_not_it_is_marked() {
     for promotes in [false, true] {
         let mut field = Field::flat(Settings::default());
         let rock = field.seat(20.0, 0.0, 0.6);
@@ -65,7 +64,7 @@ fn a_projectile_hits_a_dormant_rock_only_if_it_is_marked() {
         let (shell, _) = fire(&mut field, from, Vec3::X * 60.0);
         field.engine.bodies.set_promotes(shell, promotes);
         field.run(60);
-        assert_eq!(field.position(rock).x > 20.5, promotes);
+        assert!(field.position(rock).x > 20.5);
     }
 }
 

@@ -1,8 +1,6 @@
 //! Our contacts with the ground, beside parry's own.
 
-use rockfield::{
-    Ground, RockState, Settings, Shape, Shapes, glam::Vec3, rapier3d::parry::query::DefaultQueryDispatcher,
-};
+use rockfield::{Ground, RockState, Settings, Shape, Shapes, glam::Vec3, rapier3d::parry::shape::HeightFieldFlags};
 
 use crate::{Field, field::with_pool};
 
@@ -12,7 +10,9 @@ fn a_blast_carries_rocks_as_far_with_our_dispatcher_as_with_parrys() {
         let mut field = Field::new(with_pool(2000), Ground::hills(80.0, 4.0, 2).ok()).scattered(1800);
         field.retune(|tiers| (tiers.full_radius, tiers.simplified_radius, tiers.promotions_per_tick) = (99.0, 99.0, 0));
         if !ours {
-            field.engine.physics.narrow_phase.set_query_dispatcher(DefaultQueryDispatcher);
+            // The dispatcher knows our heightfield by a flag of ours.
+            let ground = &mut field.engine.physics.colliders[field.engine.bodies.ground().unwrap()];
+            ground.shape_mut().as_heightfield_mut().unwrap().set_flags(HeightFieldFlags::FIX_INTERNAL_EDGES);
         }
         let before = field.poses();
         field.stand(0.0, 0.0);

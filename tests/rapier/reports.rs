@@ -144,7 +144,6 @@ fn borrowed_sets_give_the_same_world_and_a_full_rock_has_a_handle() {
     let (gravity, timestep) = (physics.gravity, physics.integration_parameters.dt);
     let mut bodies =
         RapierBodies::for_sets(&mut physics.colliders, gravity, timestep, simulation.environment()).unwrap();
-    bodies.install_dispatcher_in(&mut physics.narrow_phase);
     fn sets(physics: &mut PhysicsWorld) -> RapierSets<'_> {
         RapierSets {
             bodies: &mut physics.bodies,
@@ -154,7 +153,7 @@ fn borrowed_sets_give_the_same_world_and_a_full_rock_has_a_handle() {
             multibody_joints: &mut physics.multibody_joints,
             soft_bodies: &mut physics.soft_bodies,
             broad_phase: &physics.broad_phase,
-            narrow_phase: &physics.narrow_phase,
+            narrow_phase: &mut physics.narrow_phase,
         }
     }
     for _ in 0..90 {
@@ -180,7 +179,7 @@ fn saved_rocks_return_under_their_ids_and_a_second_scatter_keeps_clear_of_the_fi
     }
     let (hash, entities) = (field.hash(), field.rocks());
     field.simulation.despawn(&mut field.world, entities[70]).unwrap();
-    field.despawn_through_hecs(entities[1500]);
+    field.world.despawn(entities[1500]).unwrap();
     assert!(field.simulation.spawn(&mut field.world, rocks[71]).is_err());
     field.simulation.spawn_all(&mut field.world, &[rocks[70], rocks[1500]]).unwrap();
     assert!(field.hash() == hash && field.simulation.spawn(&mut field.world, rocks[70]).is_err());

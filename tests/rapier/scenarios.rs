@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rockfield::{
     Crater, Ground, Pose, RockState, Scatter, Settings, Shape, ShapeId, Shapes, TierSettings, Velocity,
     glam::{Vec2, Vec3, Vec3Swizzles},
-    rapier3d::prelude::{ColliderBuilder, RigidBodyBuilder, RigidBodyHandle},
+    rapier3d::prelude::{ColliderBuilder, RigidBodyBuilder, RigidBodyHandle, RigidBodyType},
 };
 
 use crate::{Field, field::SHAPES};
@@ -24,6 +24,7 @@ struct Scenario {
     size: f32,
     radii: [f32; 2],
     player: Option<RigidBodyHandle>,
+    props: Vec<RigidBodyHandle>,
 }
 
 fn pick<T: Copy>(random: &mut Pcg64Mcg, choices: &[T]) -> T {
@@ -91,8 +92,9 @@ impl Scenario {
             field.engine.bodies.set_promotes(player, random.random());
         }
         field.observe(start);
-        let mut scenario = Self { random, field, size, radii, player };
+        let mut scenario = Self { random, field, size, radii, player, props: Vec::new() };
         (0..pick(&mut scenario.random, &[0, 0, 3, 20])).for_each(|_| scenario.add_prop());
+        (0..pick(&mut scenario.random, &[0, 0, 1, 3])).for_each(|_| scenario.add_shelf());
         scenario
     }
 
@@ -113,6 +115,29 @@ impl Scenario {
         let body = body.translation(place + Vec3::Y * y).rotation(turn);
         let (prop, _) = self.field.engine.physics.insert(body, collider.density(800.0));
         self.field.engine.bodies.set_promotes(prop, random.random());
+        self.props.push(prop);
+    }
+
+    /// Takes a prop away from under its rocks, in one of the ways that rapier has.
+    fn change_prop(&mut self) {
+        let (place, index) = (self.anywhere(), self.random.random_range(0..self.props.len()));
+        let (physics, prop) = (&mut self.field.engine.physics, self.props[index]);
+        let collider = physics.bodies[prop].colliders()[0];
+        match self.random.random_range(0..6) {
+            0 | 1 => _ = physics.remove_body(self.props.swap_remove(index)),
+            2 | 3 => physics.bodies[prop].set_translation(place + Vec3::Y * self.random.random_range(0.0..4.0), true),
+            4 => physics.colliders[collider].set_enabled(false),
+            _ => physics.colliders[collider].set_sensor(true),
+        }
+    }
+
+    /// Drops rocks on a shelf, so that later changes to the props have something to let fall.
+    fn add_shelf(&mut self) {
+        let (place, half) = (self.anywhere() + Vec3::Y * 3.0, 4.0 * self.radii[1]);
+        let body = pick(&mut self.random, &[RigidBodyType::Fixed, RigidBodyType::KinematicPositionBased]);
+        let body = RigidBodyBuilder::new(body).translation(place);
+        self.props.push(self.field.engine.physics.insert(body, ColliderBuilder::cuboid(half, 0.1, half)).0);
+        self.spawn_at(place + Vec3::new(-1.5, 1.0, -1.5) * self.radii[1], Vec3::ZERO);
     }
 
     fn anywhere(&mut self) -> Vec3 {
@@ -128,10 +153,16 @@ impl Scenario {
     /// Drops some rocks near one place, and perhaps inside each other.
     fn spawn(&mut self) {
         let (above, velocity) = (self.anywhere() + Vec3::Y * self.random.random_range(0.0..15.0), self.velocity());
+        self.spawn_at(above, velocity);
+    }
+
+    fn spawn_at(&mut self, above: Vec3, velocity: Vec3) {
+        let ground = self.field.simulation.environment().ground.as_ref();
+        let edge = Vec3::splat(ground.map_or(f32::MAX, |ground| ground.size() / 2.0)).with_y(f32::MAX);
         for _ in 0..pick(&mut self.random, &[1, 1, 4, 20]) {
             let offset = Vec3::from([(); 3].map(|()| self.random.random_range(0.0..3.0 * self.radii[1])));
             let radius = self.radii[0] + (self.radii[1] - self.radii[0]) * self.random.random::<f32>().powi(2);
-            let mut rock = RockState::new(above + offset, radius).thrown(velocity);
+            let mut rock = RockState::new((above + offset).clamp(-edge, edge), radius).thrown(velocity);
             rock.shape = self.random.random_bool(0.15).then_some(ShapeId { shape: 8, variant: 0 });
             self.field.spawn(rock);
         }
@@ -141,13 +172,13 @@ impl Scenario {
         let (place, velocity, rocks) = (self.anywhere(), self.velocity(), self.field.rocks());
         let rock = (!rocks.is_empty()).then(|| pick(&mut self.random, &rocks));
         let Self { field, random, .. } = self;
-        match (random.random_range(0..10), rock) {
+        match (random.random_range(0..13), rock) {
             (0, _) => drop(field.blast(place.x, place.z, random.random_range(1.0..30.0), velocity.length())),
             (1, _) => field.observe(place),
             (2, _) => field.retune(|tiers| *tiers = random_tiers(random)),
             (3, Some(rock)) => field.kick(rock, velocity),
             (4, Some(rock)) => field.simulation.despawn(&mut field.world, rock).unwrap(),
-            (5, Some(rock)) => field.despawn_through_hecs(rock),
+            (5, Some(rock)) => field.world.despawn(rock).unwrap(),
             (6, Some(rock)) => {
                 let hand = Pose::at(place + Vec3::Y * 8.0);
                 field.simulation.move_rock(&mut field.world, rock, hand, Velocity::linear(velocity)).unwrap();
@@ -156,6 +187,8 @@ impl Scenario {
                 let crater = Crater::new(place.xz(), random.random_range(1.0..15.0), random.random_range(-4.0..4.0));
                 field.simulation.dig(&mut field.world, crater).unwrap();
             }
+            (8 | 9, _) if !self.props.is_empty() => self.change_prop(),
+            (10, _) => self.add_prop(),
             _ => self.spawn(),
         }
     }

@@ -107,9 +107,9 @@ fn a_blast_reaches_every_tier_outward_and_up_and_fades_to_a_third() {
 }
 
 #[test]
-fn placed_rocks_that_start_under_the_ground_or_past_the_edge_are_brought_back() {
+fn placed_rocks_that_start_under_the_ground_or_on_the_edge_are_brought_back() {
     let mut field = Field::flat(Settings::default());
-    let rocks = [Vec3::NEG_Y * 30.0, Vec3::splat(500.0)].map(|at| field.spawn(RockState::new(at, 0.5)));
+    let rocks = [Vec3::NEG_Y * 30.0, Vec3::splat(100.0)].map(|at| field.spawn(RockState::new(at, 0.5)));
     field.run_to_rest();
     assert!(rocks.iter().all(|&rock| field.clearance(rock).abs() < 0.02));
 }

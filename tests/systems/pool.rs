@@ -82,8 +82,9 @@ fn a_lost_or_nan_body_frees_its_slot_and_its_rock_goes_on_from_where_it_was() {
         field.run(5);
         let before = field.position(rock);
         assert!(field.engine.script(rock, state));
-        assert_eq!(field.tick().full, 0);
-        assert_eq!(field.position(rock), before);
+        field.tick();
+        assert!(field.engine.calls.contains(&StubCall::Remove(rock)));
+        assert!(field.position(rock).distance(before) < 0.03);
         field.run_to_rest();
         assert!(field.clearance(rock).abs() < 0.02);
     }

@@ -32,7 +32,7 @@ proptest! {
             } else {
                 field.simulation.despawn(&mut field.world, gone).unwrap();
             }
-            field.throw(centre, Vec3::X * 20.0);
+            field.throw(centre * 0.7, Vec3::X * 20.0);
             let mut expected = field.rocks();
             expected.retain(|&rock| field.position(rock).distance(centre) <= radius);
             prop_assert_eq!(field.simulation.rocks_within(&field.world, centre, radius), expected);

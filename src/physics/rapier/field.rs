@@ -9,13 +9,15 @@ use rapier3d::{
     parry::{
         math::Pose,
         query::TrackedContact,
-        shape::{FeatureId, HeightField, PackedFeatureId, Shape, Triangle},
+        shape::{FeatureId, HeightField, HeightFieldFlags, PackedFeatureId, Shape, Triangle},
     },
 };
 
-use super::{polyhedron::Polyhedron, terrain::IS_GROUND};
+use super::polyhedron::Polyhedron;
 use crate::landscape::Lattice;
 
+/// A flag that parry does not use, by which the dispatcher knows our heightfields.
+pub(super) const IS_GROUND: HeightFieldFlags = HeightFieldFlags::from_bits_retain(1 << 7);
 /// Rise over run by which the triangles under a rock may differ. rapier merges such contacts too.
 const MAX_BEND: f32 = 0.08;
 /// Metres: bend times radius. A ridge between two corners then enters the rock by at most half this.
@@ -48,6 +50,10 @@ impl<'a> Field<'a> {
     /// Whether a triangle of it lies beside another heightfield.
     pub fn is_at_seam(&self, triangle: &Triangle) -> bool {
         !self.is_whole(triangle.center(), 0.5 / self.lattice.cells_per_metre)
+    }
+
+    pub fn height(&self, point: Vec3) -> f32 {
+        self.surface(point).0
     }
 
     fn surface(&self, point: Vec3) -> (f32, Vec3) {

@@ -1,305 +1,200 @@
-//! Finds which of the caller's colliders each moving rock is near. Rocks search rapier's tree by
-//! region, so colliders elsewhere cost next to nothing.
+//! The caller's colliders and bodies, and the colliders that rocks show to them.
 
-use std::{collections::BTreeMap, ops::Range};
-
-use glam::{IVec3, Mat3, Vec3};
+use glam::Vec3;
+use hecs::Entity;
 use rapier3d::{
-    parry::bounding_volume::{Aabb, BoundingVolume},
-    prelude::{
-        CoefficientCombineRule, Collider, ColliderHandle, Pose as Isometry, QueryFilter, QueryPipeline, RigidBody,
-        RigidBodyHandle, RigidBodySet, RigidBodyType,
-    },
+    parry::bounding_volume::Aabb,
+    prelude::{ColliderHandle, InteractionGroups},
 };
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::{
-    RapierBackend, pack,
-    parts::{self, Manifold, Passage},
+    RapierBackend, RapierBodies, dispatcher,
+    handles::{body_handle, isometry, pack, place_of},
+    parts,
+    survey::Surveyor,
+    visitor::visitor,
 };
-use crate::{
-    landscape::Pose,
-    physics::{Mover, Probe, Solid, Touch, Velocity},
-};
+use crate::physics::{Gap, LevelBackend, Mobility, NewBody, Probe, Reaction, Solid, Survey, Touch, Visitor};
 
-/// Metres a side of a region.
-const REGION: f32 = 16.0;
-/// Metres that a collider may move in a step, and still be found where the tree has it.
-const DRIFT: f32 = 0.2;
-/// The share of its radius by which a rock looks further than it expects to move.
-const SKIN: f32 = 0.2;
-/// Rocks to a batch. One batch stays on the calling thread.
-const BATCH: usize = 256;
-/// Metres a second above which a body has set off, whatever its sleep timer says.
-const UNDER_WAY: f32 = 1.0;
-/// The share of a free fall from which a body has lost its support.
-const TOPPLING: f32 = 0.2;
-
-/// A collider that is near a region.
-struct Candidate {
-    handle: ColliderHandle,
-    place: Isometry,
-    /// Of its whole step.
-    bounds: Aabb,
-    mover: Option<(u64, Mover)>,
-}
-
-struct Region {
-    /// Of all that its rocks may reach.
-    bounds: Aabb,
-    candidates: Range<usize>,
-}
-
-#[derive(Default)]
-struct Batch {
-    touches: Vec<Touch>,
-    manifold: Manifold,
-}
-
-#[derive(Default)]
-pub(super) struct Level {
-    /// The bodies that rocks may have come to rest on, until they drive on with none. While one is
-    /// parked, it has the place where it stopped.
-    pub carriers: BTreeMap<(u32, u32), Option<Isometry>>,
-    /// Those of them that were parked before the step.
-    parked: Vec<RigidBodyHandle>,
-    /// How many colliders the caller had when we last looked.
-    known: usize,
-    /// Those that the tree cannot find: they are new, or fast.
-    strays: Vec<(ColliderHandle, Aabb)>,
-    cells: FxHashMap<IVec3, u32>,
-    regions: Vec<Region>,
-    /// By rock.
-    region_of: Vec<u32>,
-    candidates: Vec<Candidate>,
-    batches: Vec<Batch>,
-}
-
-/// Where a collider is. Its own position lags a step behind a body that was moved by hand.
-pub(super) fn place_of(collider: &Collider, bodies: &RigidBodySet) -> Isometry {
-    let body = collider.parent().and_then(|parent| bodies.get(parent));
-    body.zip(collider.position_wrt_parent()).map_or(*collider.position(), |(body, local)| body.position() * local)
-}
-
-/// `None` for a fixed body.
-pub(super) fn mover(body: &RigidBody, timestep: f32) -> Option<Mover> {
-    let local_centre = body.local_center_of_mass();
-    let pose = Pose { position: body.position().transform_point(local_centre), rotation: *body.rotation() };
-    let velocity = match body.body_type() {
-        RigidBodyType::Fixed => return None,
-        RigidBodyType::KinematicPositionBased if body.next_position() == body.position() => Velocity::default(),
-        RigidBodyType::KinematicPositionBased => {
-            let next = body.next_position();
-            Velocity::between(
-                pose,
-                Pose { position: next.transform_point(local_centre), rotation: next.rotation },
-                timestep,
-            )
-        }
-        _ => Velocity { linear: body.linvel(), angular: body.angvel() },
-    };
-    if !body.is_dynamic() || body.mass() <= 0.0 {
-        return Some(Mover::new(pose, velocity, f32::INFINITY, Mat3::ZERO, velocity == Velocity::default()));
-    }
-    let turn = |axis| body.mass_properties().effective_world_inv_inertia.mul_vec(axis) * body.mass();
-    let inverse_inertia = Mat3::from_cols(turn(Vec3::X), turn(Vec3::Y), turn(Vec3::Z));
-    // It cannot wait for sleep itself, which the Full rocks on it prevent until they rest.
-    let is_parked = body.activation().is_eligible_for_sleep() && velocity.linear.length() < UNDER_WAY;
-    Some(Mover::new(pose, velocity, body.mass(), inverse_inertia, is_parked))
-}
-
-/// All that a rock may reach in the step.
-fn swept_bounds(rock: &Probe, timestep: f32) -> Aabb {
-    let (start, reach) = (rock.pose.position, rock.radius * (1.0 + SKIN) + rock.doubt * timestep);
-    let end = start + rock.velocity.linear * timestep;
-    Aabb::new(start.min(end) - reach, start.max(end) + reach)
-}
+/// Ticks of a rock's travel for which it is shown ahead. Its collider is paired in the step after it was
+/// placed, and the hooks' verdict is read in the tick after that.
+const LEAD: f32 = 2.5;
+/// Metres: the least by which hooks are asked ahead, for a rock that is about to be struck.
+const LEAST_LEAD: f32 = 0.05;
+/// Metres: a half-space has no bounds of its own.
+const LARGEST_VISITOR: f32 = 1e5;
 
 impl RapierBackend<'_> {
-    fn queries(&self) -> QueryPipeline<'_> {
-        let sets = &self.sets;
-        sets.broad_phase.as_query_pipeline(
-            sets.narrow_phase.query_dispatcher(),
-            sets.bodies,
-            sets.colliders,
-            QueryFilter::default(),
-        )
+    /// Metres that a rock's surface may travel in [`LEAD`] ticks.
+    fn lead_of(&self, rock: &NewBody) -> f32 {
+        let Some(velocity) = rock.velocity else { return 0.0 };
+        let speed = velocity.linear.length() + velocity.angular.length() * rock.radius;
+        LEAST_LEAD + speed * self.ours.environment.timestep * LEAD
     }
 
-    /// Visits the caller's solid colliders that the tree has in a box.
-    pub(super) fn obstacles_in(&self, bounds: Aabb, mut visit: impl FnMut(ColliderHandle, &Collider)) {
-        for (handle, collider) in self.queries().intersect_aabb_conservative(bounds) {
-            if self.bodies.is_obstacle(handle, collider) {
-                visit(handle, collider);
+    /// Makes a rock's collider if it has none, and puts it at the rock's pose, with no body.
+    pub(super) fn update_collider(&mut self, rock: &NewBody, gets_body: bool) -> ColliderHandle {
+        let handle = self.ours.colliders.make(self.sets.colliders, rock, &self.ours.environment);
+        let (mut skin, mut is_solved) = (0.0, true);
+        if rock.velocity.is_some() && !gets_body {
+            let (lead, level) = (self.lead_of(rock), &self.ours.level);
+            let bounds = Aabb::from_half_extents(rock.pose.position, Vec3::splat(rock.radius + lead));
+            let is_near_hooks = level.zones_at(&bounds).any(|(_, zone)| zone.role.has_hooks);
+            skin = if is_near_hooks { lead } else { 0.0 };
+            // A filter's solver flags show only on a solid collider. With no dynamic body near, one does no harm.
+            let has_dynamic_parent = |other| self.sets.parent_of(other).is_some_and(|(_, body)| body.is_dynamic());
+            is_solved = is_near_hooks
+                && !level.zones_at(&bounds).any(|(_, zone)| zone.role.is_dynamic())
+                && !self.sets.partners(handle).any(has_dynamic_parent);
+        }
+        let groups = if is_solved { InteractionGroups::all() } else { InteractionGroups::none() };
+        let (old, place) = (&self.sets.colliders[handle], isometry(rock.pose));
+        if (old.parent(), *old.position(), old.solver_groups(), old.contact_skin()) != (None, place, groups, skin) {
+            self.ours.sleepers.spare_partners(&self.sets, handle);
+            self.sets.colliders.set_parent(handle, None, self.sets.bodies);
+            let collider = &mut self.sets.colliders[handle];
+            collider.set_position(place);
+            collider.set_solver_groups(groups);
+            collider.set_contact_skin(skin);
+        }
+        self.ours.level.adapt(&mut self.sets, handle);
+        handle
+    }
+
+    /// With its radius and its mark.
+    fn whole_visitor(&self, id: u64) -> Option<Visitor> {
+        let (handle, body) = (body_handle(id), self.sets.bodies.get(body_handle(id))?);
+        let mut visitor = visitor(handle, body, self.ours.environment.timestep)?;
+        for collider in body.colliders().iter().filter_map(|&part| self.sets.colliders.get(part)) {
+            if self.ours.colliders.bump_into(collider) {
+                let sphere = collider.shape().compute_bounding_sphere(&place_of(collider, self.sets.bodies));
+                let reach = sphere.center.distance(visitor.centre) + sphere.radius + collider.contact_skin();
+                visitor.radius = visitor.radius.max(reach).min(LARGEST_VISITOR);
             }
         }
-    }
-
-    /// It also gives the most metres that a point of the collider moves in the step.
-    fn candidate(&self, handle: ColliderHandle) -> (Candidate, f32) {
-        let (collider, timestep) = (&self.sets.colliders[handle], self.bodies.environment.timestep);
-        let mover = collider
-            .parent()
-            .and_then(|parent| Some((pack(parent.into_raw_parts()), mover(self.sets.bodies.get(parent)?, timestep)?)));
-        let place = place_of(collider, self.sets.bodies);
-        let bounds = collider.shape().compute_aabb(&place);
-        let travel = mover.map_or(0.0, |(_, mover)| {
-            let turning = mover.velocity.angular.length() * bounds.half_extents().length().min(1e6);
-            (mover.velocity_at(bounds.center()).length() + turning) * timestep
-        });
-        (Candidate { handle, place, bounds: bounds.loosened(travel.max(0.0)), mover }, travel)
+        Some(Visitor { promotes: self.ours.marked.contains(&handle), ..visitor })
     }
 }
 
-impl Level {
-    pub fn touch(&mut self, backend: &RapierBackend, rocks: &[Probe], touches: &mut Vec<Touch>) {
-        self.find_strays(backend);
-        self.find_regions(rocks, backend.bodies.environment.timestep);
-        self.find_candidates(backend);
-        let first = touches.len();
-        if !self.candidates.is_empty() {
-            self.touch_candidates(backend, rocks, touches);
-        }
-
-        let id = |id: u64| (id as u32, (id >> 32) as u32);
-        let is_touched = |body| touches[first..].iter().any(|touch| touch.mover.map(id) == Some(body));
-        for (body, mover) in self.candidates.iter().filter_map(|candidate| candidate.mover) {
-            if mover.is_parked && !self.carriers.contains_key(&id(body)) && is_touched(id(body)) {
-                self.carriers.insert(id(body), None);
-            }
-        }
-        let is_parked =
-            |body: &&RigidBody| mover(body, backend.bodies.environment.timestep).is_some_and(|mover| mover.is_parked);
-        self.parked.clear();
-        self.carriers.retain(|&(index, generation), berth| {
-            let handle = RigidBodyHandle::from_raw_parts(index, generation);
-            let Some(body) = backend.sets.bodies.get(handle).filter(is_parked) else {
-                *berth = None;
-                return is_touched((index, generation));
-            };
-            berth.get_or_insert(*body.position());
-            self.parked.push(handle);
-            true
-        });
+impl LevelBackend for RapierBackend<'_> {
+    fn is_empty(&self) -> bool {
+        self.ours.callers(self.sets.colliders) == 0
     }
 
-    /// A step restarts the sleep timer of all that touch a rock that we fixed or removed. That would
-    /// pass for setting off, and wake the load again. A timer that runs shows that the body is slow, as
-    /// it also is when it starts to fall. `fall` is the metres a second that gravity adds in a step.
-    pub fn keep_parked(&mut self, bodies: &mut RigidBodySet, fall: f32) {
-        for handle in self.parked.drain(..) {
-            let was_restarted = |body: &RigidBody| {
-                body.activation().time_since_can_sleep > 0.0 && !body.activation().is_eligible_for_sleep()
-            };
-            if bodies.get(handle).is_some_and(|body| was_restarted(body) && -body.linvel().y <= TOPPLING * fall) {
-                let activation = bodies[handle].activation_mut();
-                activation.time_since_can_sleep = activation.time_until_sleep;
-            }
+    fn survey(&mut self, survey: &mut Survey) {
+        let count = self.ours.callers(self.sets.colliders);
+        let RapierBodies { environment, terrain, colliders, marked, level, .. } = &mut *self.ours;
+        if terrain.is_some() {
+            dispatcher::install(self.sets.narrow_phase);
         }
+        marked.retain(|&body| self.sets.bodies.contains(body));
+        let is_ground = &|handle| terrain.as_ref().is_some_and(|terrain| terrain.has(handle));
+        level.survey(
+            &mut self.sets,
+            Surveyor { rocks: colliders, is_ground, timestep: environment.timestep },
+            count,
+            survey,
+        );
     }
 
-    fn find_strays(&mut self, backend: &RapierBackend) {
-        let (sets, bodies) = (&backend.sets, &*backend.bodies);
-        self.strays.clear();
-        let callers = bodies.callers(sets.colliders);
-        if std::mem::replace(&mut self.known, callers) < callers {
-            let tree = backend.queries().bvh;
-            for (handle, collider) in sets.colliders.iter() {
-                if tree.leaf_node(handle.into_raw_parts().0).is_none() && bodies.is_obstacle(handle, collider) {
-                    self.strays.push((handle, backend.candidate(handle).0.bounds));
-                }
-            }
-        }
-        for &handle in
-            sets.islands.active_bodies().filter_map(|body| sets.bodies.get(body)).flat_map(RigidBody::colliders)
-        {
-            if sets.colliders.get(handle).is_some_and(|collider| bodies.is_obstacle(handle, collider)) {
-                let (candidate, travel) = backend.candidate(handle);
-                if travel > DRIFT {
-                    self.strays.push((handle, candidate.bounds));
-                }
-            }
-        }
-    }
-
-    fn find_regions(&mut self, rocks: &[Probe], timestep: f32) {
-        self.cells.clear();
-        self.regions.clear();
-        self.region_of.clear();
-        for rock in rocks {
-            let bounds = swept_bounds(rock, timestep);
-            let region = *self.cells.entry((rock.pose.position / REGION).as_ivec3()).or_insert_with(|| {
-                self.regions.push(Region { bounds, candidates: 0..0 });
-                self.regions.len() as u32 - 1
-            });
-            self.regions[region as usize].bounds.merge(&bounds);
-            self.region_of.push(region);
-        }
-    }
-
-    fn find_candidates(&mut self, backend: &RapierBackend) {
-        let Self { candidates, regions, strays, .. } = self;
-        candidates.clear();
-        for region in regions {
-            let first = candidates.len();
-            backend
-                .obstacles_in(region.bounds.loosened(DRIFT), |handle, _| candidates.push(backend.candidate(handle).0));
-            for &(handle, bounds) in &*strays {
-                if bounds.intersects(&region.bounds) && candidates[first..].iter().all(|other| other.handle != handle) {
-                    candidates.push(backend.candidate(handle).0);
-                }
-            }
-            // The tree's order depends on colliders elsewhere.
-            candidates[first..].sort_unstable_by_key(|candidate| candidate.handle.into_raw_parts());
-            region.candidates = first..candidates.len();
-        }
-    }
-
-    fn touch_candidates(&mut self, backend: &RapierBackend, rocks: &[Probe], touches: &mut Vec<Touch>) {
-        let Self { candidates, regions, region_of, batches, .. } = self;
-        let (environment, templates, colliders) =
-            (&backend.bodies.environment, &backend.bodies.templates, &*backend.sets.colliders);
-        let work = |(batch_index, (rocks, batch)): (usize, (&[Probe], &mut Batch))| {
-            for (index, probe) in (batch_index * BATCH..).zip(rocks) {
-                let bounds = swept_bounds(probe, environment.timestep);
-                let near = &candidates[regions[region_of[index] as usize].candidates.clone()];
-                for candidate in near.iter().filter(|candidate| candidate.bounds.intersects(&bounds)) {
-                    let Probe { shape, radius, pose, velocity, doubt, .. } = *probe;
-                    let solid = Solid { shape, hull: environment.shapes.hull(shape), radius, pose };
-                    let rock = parts::Rock { solid, template: templates[shape.index()].0.as_ref() };
-                    let theirs = candidate.mover.map_or(Velocity::default(), |(_, mover)| Velocity {
-                        linear: mover.velocity_at(pose.position),
-                        ..mover.velocity
-                    });
-                    let passage = Passage {
-                        shift: (velocity.linear - theirs.linear) * environment.timestep,
-                        swing: (velocity.angular.distance(theirs.angular) * environment.timestep).min(1.0) * radius,
-                        leeway: doubt * environment.timestep + SKIN * radius,
-                    };
-                    let (collider, ours) = (&colliders[candidate.handle], environment.material_of(shape));
-                    let combined = |theirs, rule, ours| {
-                        CoefficientCombineRule::combine(theirs, ours, rule, CoefficientCombineRule::Average)
-                    };
-                    let friction = combined(collider.friction(), collider.friction_combine_rule(), ours.friction);
-                    let restitution =
-                        combined(collider.restitution(), collider.restitution_combine_rule(), ours.restitution);
-                    let (id, mover) = (pack(candidate.handle.into_raw_parts()), candidate.mover.map(|(id, _)| id));
-                    parts::touch(collider.shape(), &candidate.place, rock, passage, &mut batch.manifold, |gap| {
-                        batch.touches.push(Touch::new(index, id, mover, gap, friction, restitution));
-                    });
-                }
-            }
+    fn watches(&self, rock: &NewBody) -> bool {
+        let bounds = Aabb::from_half_extents(rock.pose.position, Vec3::splat(rock.radius + self.lead_of(rock)));
+        // A rock with no collider needs one to find that out.
+        let lies_on = |hooked| {
+            self.ours.colliders.of(rock.entity).is_none_or(|ours| {
+                self.sets.narrow_phase.contact_pair(hooked, ours).is_some_and(|pair| pair.has_any_active_contact())
+            })
         };
-        let needed = rocks.len().div_ceil(BATCH);
-        if batches.len() < needed {
-            batches.resize_with(needed, || Batch { touches: Vec::with_capacity(BATCH), ..Batch::default() });
+        let mut zones = self.ours.level.zones_at(&bounds);
+        zones.any(|(handle, zone)| rock.velocity.is_some() || !zone.role.is_only_hooked() || lies_on(handle))
+    }
+
+    fn show(&mut self, rock: &NewBody) {
+        self.update_collider(rock, false);
+        if let Some(body) = self.ours.colliders.body_of(rock.entity).and_then(|body| self.ours.bodies.get_mut(&body)) {
+            body.is_shown = true;
         }
-        if needed == 1 {
-            work((0, (rocks, &mut batches[0])));
+    }
+
+    fn hide(&mut self, rock: Entity) {
+        self.ours.colliders.remove(&mut self.sets, rock);
+    }
+
+    fn obstacles(&self) -> impl Fn(Vec3, f32) -> bool + Sync {
+        |centre, radius| {
+            let (bounds, mut is_touched) = (Aabb::from_half_extents(centre, Vec3::splat(radius)), false);
+            self.ours.level.colliders_in(&self.sets, bounds, |_, collider| {
+                let distance =
+                    || collider.shape().distance_to_point(&place_of(collider, self.sets.bodies), centre, true);
+                is_touched = is_touched || (self.ours.colliders.bump_into(collider) && distance() <= radius);
+            });
+            is_touched
+        }
+    }
+
+    fn visitors(&self, visitors: &mut Vec<Visitor>) {
+        let ids = self.ours.level.under_way.iter().map(|body| pack(body.into_raw_parts()));
+        visitors.extend(ids.filter_map(|id| self.whole_visitor(id)));
+    }
+
+    fn visitor(&mut self, id: u64) -> Option<(Visitor, Mobility)> {
+        let visitor = self.whole_visitor(id)?;
+        let mobility = match visitor.mass.is_finite() {
+            true => self.ours.assembly.mobility(&self.sets, body_handle(id), self.ours.environment.timestep),
+            false => Mobility::NONE,
+        };
+        Some((visitor, mobility))
+    }
+
+    fn gap(&self, visitor: &Visitor, rock: &Solid, within: f32) -> Option<Gap> {
+        let template = self.ours.colliders.templates[rock.shape.index()].0.as_deref();
+        let parts = self.sets.bodies.get(body_handle(visitor.id))?.colliders().iter();
+        let solid =
+            parts.filter_map(|&part| self.sets.colliders.get(part)).filter(|part| self.ours.colliders.bump_into(part));
+        let rock = parts::Rock { solid: *rock, template };
+        let gaps = solid.filter_map(|part| parts::gap(part, place_of(part, self.sets.bodies), rock, within));
+        gaps.min_by(|a, b| a.distance.total_cmp(&b.distance))
+    }
+
+    fn touch(&mut self, rocks: &[Probe], touches: &mut Vec<Touch>) {
+        let RapierBodies { environment, terrain, colliders, level, regions, .. } = &mut *self.ours;
+        // A collider that took a removed one's place leaves the count as it was. A slow rock can wait a
+        // tick for rapier's tree to learn of it.
+        let could_cross =
+            |rock: &Probe| !rock.has_body && rock.velocity.linear.length() * environment.timestep > rock.radius;
+        if rocks.iter().any(could_cross) {
+            let is_ground = &|handle| terrain.as_ref().is_some_and(|terrain| terrain.has(handle));
+            level.search(&self.sets, Surveyor { rocks: colliders, is_ground, timestep: environment.timestep });
+        }
+        regions.touch(&self.sets, level, colliders, environment, rocks, touches);
+    }
+
+    fn resist(&mut self, visitor: u64, Reaction { before, steady, after, wakes }: Reaction) {
+        let handle = body_handle(visitor);
+        if !self.sets.bodies.get(handle).is_some_and(|body| wakes || !body.is_sleeping()) {
+            return;
+        }
+        if wakes {
+            self.sets.bodies[handle].wake_up(true);
+        }
+        let timestep = self.ours.environment.timestep;
+        if self.sets.is_jointed(handle) {
+            // A multibody rebuilds its links' velocities, and an impulse joint would give way to a jolt.
+            self.ours.pushes.spread(self.sets.bodies, handle, before.plus(steady).plus(after), timestep);
         } else {
-            rocks.par_chunks(BATCH).zip(&mut *batches).enumerate().with_max_len(1).for_each(work);
+            self.ours.pushes.spread(self.sets.bodies, handle, steady, timestep);
+            self.ours.pushes.strike(self.sets.bodies, handle, [before, after]);
         }
-        batches.iter_mut().for_each(|batch| touches.append(&mut batch.touches));
+    }
+
+    fn begin_step(&mut self) {
+        self.ours.sleepers.begin_step(&self.sets);
+    }
+
+    fn end_step(&mut self) {
+        let RapierBodies { environment, colliders, pushes, sleepers, .. } = &mut *self.ours;
+        pushes.end_step(self.sets.bodies);
+        sleepers.end_step(&mut self.sets, environment.timestep, environment.gravity * environment.timestep);
+        colliders.end_step();
     }
 }

@@ -13,7 +13,7 @@ use super::RapierBodies;
 /// Metres: higher than any roof.
 const SKY: f32 = 1e5;
 
-/// Your colliders that rocks bump into, for keeping a scatter out of them. Unlike rapier's own
+/// Your colliders that rocks bump into, for a density of your own. Unlike rapier's own
 /// queries, it needs no step first.
 pub struct Obstacles<'a> {
     colliders: Vec<&'a Collider>,

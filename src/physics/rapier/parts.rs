@@ -4,14 +4,18 @@
 //! also stop a rock that slides over a seam or flies past a corner, so the one that hinders least is taken.
 
 use glam::Vec3;
+use rapier3d::geometry::Collider;
 use rapier3d::parry::{
     bounding_volume::Aabb,
     math::Pose as Isometry,
-    query::{ClosestPoints, ContactManifold, details},
+    query::{
+        ClosestPoints, ContactManifold,
+        details::{self, NormalConstraints},
+    },
     shape::{ConvexPolyhedron, Cuboid, Cylinder, PolygonalFeature, PolygonalFeatureMap, Shape, SupportMap},
 };
 
-use super::isometry;
+use super::handles::isometry;
 use crate::{
     landscape::Pose,
     physics::{Gap, Solid},
@@ -73,52 +77,74 @@ impl PolygonalFeatureMap for Rock<'_> {
     }
 }
 
-/// Visits each convex part that may reach within `reach` of a point, with its place in the world.
-fn parts_near(
-    shape: &dyn Shape,
-    place: &Isometry,
-    centre: Vec3,
-    reach: f32,
-    visit: &mut dyn FnMut(&dyn Shape, &Isometry),
-) {
+/// A convex part of a collider.
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    shape: &'a dyn Shape,
+    place: Isometry,
+    /// A triangle of a mesh with `FIX_INTERNAL_EDGES` pushes only from its front.
+    normals: Option<&'a dyn NormalConstraints>,
+}
+
+impl Part<'_> {
+    /// `direction` is in its own frame.
+    fn pushes_along(&self, direction: Vec3) -> bool {
+        self.normals.is_none_or(|normals| normals.project_local_normal(direction).is_some())
+    }
+}
+
+/// Visits each convex part that may reach within `reach` of a point.
+fn parts_near(whole: Part, centre: Vec3, reach: f32, visit: &mut dyn FnMut(Part)) {
+    let Part { shape, place, .. } = whole;
     let local = place.inverse_transform_point(centre);
     let bounds = Aabb::from_half_extents(local, Vec3::splat(reach));
     if let Some(composite) = shape.as_composite_shape() {
         for index in composite.bvh().intersect_aabb(&bounds) {
-            composite.map_part_at(index, &mut |within, part, _| {
-                parts_near(part, &within.map_or(*place, |within| place * within), centre, reach, visit);
+            composite.map_part_at(index, &mut |within, shape, normals| {
+                let place = within.map_or(place, |within| place * within);
+                parts_near(Part { shape, place, normals }, centre, reach, visit);
             });
         }
     } else if let Some(field) = shape.as_heightfield() {
-        field.map_elements_in_local_aabb(&bounds, &mut |_, triangle| parts_near(triangle, place, centre, reach, visit));
+        field.map_elements_in_local_aabb(&bounds, &mut |id, triangle| {
+            let normals = field.triangle_normal_constraints(id);
+            let normals = normals.as_ref().map(|normals| normals as &dyn NormalConstraints);
+            parts_near(Part { shape: triangle, place, normals }, centre, reach, visit);
+        });
     } else if let Some(voxels) = shape.as_voxels() {
         let cube = Cuboid::new(voxels.voxel_size() / 2.0);
         for voxel in voxels.voxels_intersecting_local_aabb(&bounds).filter(|voxel| !voxel.state.is_empty()) {
-            parts_near(&cube, &(place * Isometry::from_translation(voxel.center)), centre, reach, visit);
+            let place = place * Isometry::from_translation(voxel.center);
+            parts_near(Part { shape: &cube, place, normals: None }, centre, reach, visit);
         }
     } else if shape.distance_to_local_point(local, true) <= reach {
-        visit(shape, place);
+        visit(whole);
     }
 }
 
-/// The gap from a collider to a rock, if it is at most `within` metres.
-pub(super) fn gap(shape: &dyn Shape, place: &Isometry, rock: Rock, within: f32) -> Option<Gap> {
+/// A collider's contact skin moves its surface outwards.
+fn with_skin(gap: Gap, skin: f32) -> Gap {
+    Gap::new(gap.distance - skin, gap.direction, gap.point + gap.direction * skin)
+}
+
+/// The gap from a collider at `place` to a rock, if it is at most `within` metres.
+pub(super) fn gap(collider: &Collider, place: Isometry, rock: Rock, within: f32) -> Option<Gap> {
     let (mut nearest, mut manifold) = (None::<Gap>, Manifold::new());
-    parts_near(shape, place, rock.solid.pose.position, rock.solid.radius + within, &mut |part, place| {
-        let seen = rock.seen_from(place);
-        seen.points(part, within, &mut manifold, &mut |gap| {
-            if nearest.is_none_or(|nearest| gap.distance < nearest.distance) {
-                nearest = Some(in_world(place, gap));
+    let (whole, skin) = (Part { shape: collider.shape(), place, normals: None }, collider.contact_skin());
+    parts_near(whole, rock.solid.pose.position, rock.solid.radius + within + skin, &mut |part| {
+        rock.seen_from(&part.place).points(part.shape, within + skin, &mut manifold, &mut |gap| {
+            if nearest.is_none_or(|nearest| gap.distance < nearest.distance) && part.pushes_along(gap.direction) {
+                nearest = Some(in_world(&part.place, gap));
             }
         });
     });
-    nearest
+    nearest.map(|gap| with_skin(gap, skin))
 }
 
 /// Reports each point at which a rock touches a collider, or may on its passage.
 pub(super) fn touch(
-    shape: &dyn Shape,
-    place: &Isometry,
+    collider: &Collider,
+    place: Isometry,
     rock: Rock,
     passage: Passage,
     manifold: &mut Manifold,
@@ -128,19 +154,21 @@ pub(super) fn touch(
     let Solid { pose, radius, .. } = rock.solid;
     let (length, flush) = (passage.shift.length(), FLUSH.min(radius / 30.0));
     let middle = pose.position + passage.shift * 0.5;
-    parts_near(shape, place, middle, radius + length * 0.5 + passage.leeway, &mut |part, place| {
+    let (whole, skin) = (Part { shape: collider.shape(), place, normals: None }, collider.contact_skin());
+    parts_near(whole, middle, radius + length * 0.5 + passage.leeway + skin, &mut |part| {
+        let place = &part.place;
         let (rock, shift) = (rock.seen_from(place), place.rotation.conjugate() * passage.shift);
         let (mut points, mut len) = ([Gap::new(0.0, Vec3::ZERO, Vec3::ZERO); MOST_POINTS], 0);
-        rock.points(part, length + passage.swing + passage.leeway, manifold, &mut |gap| {
+        rock.points(part.shape, length + passage.swing + passage.leeway + skin, manifold, &mut |gap| {
             if len < MOST_POINTS {
-                (points[len], len) = (gap, len + 1);
+                (points[len], len) = (with_skin(gap, skin), len + 1);
             }
         });
         let points = &mut points[..len];
         points.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
-        let Some(&closest) = points.first() else { return };
+        let Some(&closest) = points.first().filter(|closest| part.pushes_along(closest.direction)) else { return };
 
-        if let Some(plane) = rock.kinder_plane(part, closest, shift, flush) {
+        if let Some(plane) = rock.kinder_plane(part.shape, skin, closest, shift, flush) {
             if closest.distance > flush {
                 return report(in_world(place, plane));
             }
@@ -220,7 +248,7 @@ impl Rock<'_> {
     }
 
     /// A separating plane that hinders the rock's `shift` less than that of the `closest` points does.
-    fn kinder_plane(&self, part: &dyn Shape, closest: Gap, shift: Vec3, flush: f32) -> Option<Gap> {
+    fn kinder_plane(&self, part: &dyn Shape, skin: f32, closest: Gap, shift: Vec3, flush: f32) -> Option<Gap> {
         const ALIGNED: f32 = 0.999;
         let room = |gap: &Gap| gap.distance + shift.dot(gap.direction);
         let outline = part.as_support_map().filter(|_| room(&closest) < 0.0 && part.as_ball().is_none())?;
@@ -232,7 +260,7 @@ impl Rock<'_> {
         let alongside = (shift.length() > flush).then(|| self.side_passed(outline, shift)).flatten();
         let planes = faces.chain(alongside).filter(|normal| (-0.1..ALIGNED).contains(&normal.dot(closest.direction)));
         planes
-            .map(|normal| self.gap_from_plane(outline.local_support_point(normal), normal))
+            .map(|normal| self.gap_from_plane(outline.local_support_point(normal) + normal * skin, normal))
             .filter(|plane| plane.distance > -flush && room(plane) + flush > room(&closest))
             .max_by(|a, b| room(a).total_cmp(&room(b)))
     }

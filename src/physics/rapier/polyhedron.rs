@@ -3,6 +3,8 @@
 //! It is parry's own polyhedron, but for what rapier asks of every hull on every step: bounds,
 //! support points and mass. Those come from the [`Hull`], four corners at a time or precomputed.
 
+use std::sync::{Arc, OnceLock};
+
 use glam::{Mat3, Vec3};
 use rapier3d::parry::{
     bounding_volume::{Aabb, BoundingSphere},
@@ -15,11 +17,17 @@ use rapier3d::parry::{
     },
 };
 
-use crate::landscape::{Hull, ShapeId, Shapes};
+use crate::{
+    error::Error,
+    landscape::{Hull, ShapeId, Shapes},
+};
 
 #[derive(Clone)]
 pub(super) struct Polyhedron {
-    pub scaled: ConvexPolyhedron,
+    /// At radius 1.
+    pub template: Arc<ConvexPolyhedron>,
+    /// Most colliders are never touched or hit, so it is made when it is first needed.
+    pub scaled: OnceLock<ConvexPolyhedron>,
     pub shapes: Shapes,
     pub id: ShapeId,
     /// Metres.
@@ -34,7 +42,22 @@ pub(super) fn scale_mass(unit: &MassProperties, mass: f32, radius: f32) -> MassP
     MassProperties::with_principal_inertia_frame(Vec3::ZERO, mass, inertia, unit.principal_inertia_local_frame)
 }
 
+/// A hull at radius 1 and mass 1. A sphere has no polyhedron.
+pub(super) fn template(hull: &Hull) -> Result<(Option<Arc<ConvexPolyhedron>>, MassProperties), Error> {
+    let polyhedron =
+        || ConvexPolyhedron::from_convex_hull(&hull.mesh().positions).map(Arc::new).ok_or(Error::FlatShape);
+    Ok((
+        (!hull.is_sphere()).then(polyhedron).transpose()?,
+        MassProperties::with_inertia_matrix(Vec3::ZERO, 1.0, hull.inertia()),
+    ))
+}
+
 impl Polyhedron {
+    pub fn scaled(&self) -> &ConvexPolyhedron {
+        let scale = || (*self.template).clone().scaled(Vec3::splat(self.radius));
+        self.scaled.get_or_init(|| scale().expect("a rock's radius is positive, so no face collapses"))
+    }
+
     pub fn hull(&self) -> &Hull {
         self.shapes.hull(self.id)
     }
@@ -64,7 +87,7 @@ impl Shape for Polyhedron {
     }
 
     fn ccd_angular_thickness(&self) -> f32 {
-        self.scaled.ccd_angular_thickness()
+        self.template.ccd_angular_thickness()
     }
 
     fn clone_dyn(&self) -> Box<dyn Shape> {
@@ -72,7 +95,7 @@ impl Shape for Polyhedron {
     }
 
     fn scale_dyn(&self, scale: Vec3, subdivisions: u32) -> Option<Box<dyn Shape>> {
-        self.scaled.scale_dyn(scale, subdivisions)
+        self.scaled().scale_dyn(scale, subdivisions)
     }
 
     fn shape_type(&self) -> ShapeType {
@@ -81,7 +104,7 @@ impl Shape for Polyhedron {
 
     /// So that sweeps, debug drawing and serialisation see a plain polyhedron.
     fn as_typed_shape(&self) -> TypedShape<'_> {
-        TypedShape::ConvexPolyhedron(&self.scaled)
+        TypedShape::ConvexPolyhedron(self.scaled())
     }
 
     fn is_convex(&self) -> bool {
@@ -97,7 +120,7 @@ impl Shape for Polyhedron {
     }
 
     fn feature_normal_at_point(&self, part: SubShapeId, feature: FeatureId, point: Vec3) -> Option<Vec3> {
-        self.scaled.feature_normal_at_point(part, feature, point)
+        self.scaled().feature_normal_at_point(part, feature, point)
     }
 }
 
@@ -109,7 +132,7 @@ impl SupportMap for Polyhedron {
 
 impl PolygonalFeatureMap for Polyhedron {
     fn local_support_feature(&self, direction: Vec3, feature: &mut PolygonalFeature) {
-        self.scaled.local_support_feature(direction, feature);
+        self.scaled().local_support_feature(direction, feature);
     }
 
     fn is_convex_polyhedron(&self) -> bool {
@@ -119,17 +142,17 @@ impl PolygonalFeatureMap for Polyhedron {
 
 impl PointQuery for Polyhedron {
     fn project_local_point(&self, point: Vec3, solid: bool) -> PointProjection {
-        self.scaled.project_local_point(point, solid)
+        self.scaled().project_local_point(point, solid)
     }
 
     fn project_local_point_and_get_feature(&self, point: Vec3) -> (PointProjection, FeatureId) {
-        self.scaled.project_local_point_and_get_feature(point)
+        self.scaled().project_local_point_and_get_feature(point)
     }
 }
 
 impl RayCast for Polyhedron {
     fn cast_local_ray_and_get_normal(&self, ray: &Ray, limit: f32, solid: bool) -> Option<RayIntersection> {
-        self.scaled.cast_local_ray_and_get_normal(ray, limit, solid)
+        self.scaled().cast_local_ray_and_get_normal(ray, limit, solid)
     }
 }
 
@@ -149,10 +172,10 @@ pub(super) mod tests {
     /// Any hull, at any size and turn.
     pub fn random_rock(random: &mut impl RngExt) -> (Polyhedron, Quat) {
         let (id, radius) = (SHAPES.choice(&[]).unwrap().pick(random), random.random_range(0.15..1.6));
-        let (template, unit) = crate::physics::rapier::template(SHAPES.hull(id)).unwrap();
-        let scaled = template.unwrap().scaled(Vec3::splat(radius)).unwrap();
+        let (template, unit) = template(SHAPES.hull(id)).unwrap();
+        let (template, scaled) = (template.unwrap(), OnceLock::new());
         let rotation = Quat::from_axis_angle(random_direction(random), random.random_range(-3.0..3.0));
-        (Polyhedron { scaled, shapes: SHAPES.clone(), id, radius, unit }, rotation)
+        (Polyhedron { template, scaled, shapes: SHAPES.clone(), id, radius, unit }, rotation)
     }
 
     #[test]
@@ -160,7 +183,7 @@ pub(super) mod tests {
         let mut random = stream(1, Purpose::Spawn, 0);
         for _ in 0..500 {
             let [(ours, rotation), (other, other_rotation)] = [(); 2].map(|()| random_rock(&mut random));
-            let (parrys, direction) = (&ours.scaled, random_direction(&mut random));
+            let (parrys, direction) = (ours.scaled(), random_direction(&mut random));
             let pose = Pose::from_parts(direction * (ours.radius + other.radius) * 0.75, rotation);
 
             let (bounds, expected) = (ours.compute_aabb(&pose), Shape::compute_aabb(parrys, &pose));
@@ -181,7 +204,7 @@ pub(super) mod tests {
             let gap = |first: &dyn Shape, second: &dyn Shape| {
                 query::contact(&pose, first, &beside, second, 9.0).unwrap().unwrap().dist
             };
-            assert!((gap(&ours, &other) - gap(parrys, &other.scaled)).abs() < 2e-3);
+            assert!((gap(&ours, &other) - gap(parrys, other.scaled())).abs() < 2e-3);
         }
     }
 }

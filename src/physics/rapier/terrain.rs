@@ -1,7 +1,7 @@
 //! The ground's colliders. A heightfield's heights cannot be set, so a tile that is dug leaves the
 //! world's heightfield, and gets a small one of its own.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use rapier3d::{
     parry::{
         shape::{HeightField, HeightFieldCellStatus, HeightFieldFlags},
@@ -11,12 +11,11 @@ use rapier3d::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::field::{Field, IS_GROUND};
 use crate::landscape::{Ground, GroundRegion, Material};
 
 /// Cells a side.
 const TILE: usize = 32;
-/// A flag that parry does not use, by which the dispatcher knows our heightfields.
-pub(super) const IS_GROUND: HeightFieldFlags = HeightFieldFlags::from_bits_retain(1 << 7);
 
 pub(super) struct Terrain {
     /// All that was never dug.
@@ -32,7 +31,7 @@ pub(super) fn heightfield(ground: &Ground, (first_column, first_row): (usize, us
     let heights = Array2::from_fn(cells + 1, cells + 1, |row, column| {
         ground.heights()[(first_row + row).min(last) * ground.points() + (first_column + column).min(last)]
     });
-    let size = ground.size() * (cells as f32 / last as f32);
+    let size = ground.size() / last as f32 * cells as f32;
     let mut field =
         HeightField::with_flags(heights, Vec3::new(size, 1.0, size), HeightFieldFlags::FIX_INTERNAL_EDGES | IS_GROUND);
     remove_cells(&mut field, GroundRegion { columns: last - first_column..cells, rows: 0..cells });
@@ -40,15 +39,33 @@ pub(super) fn heightfield(ground: &Ground, (first_column, first_row): (usize, us
     field
 }
 
+/// Of such a square. It is exact if the size of a cell is.
+fn centre_of(ground: &Ground, (first_column, first_row): (usize, usize), cells: usize) -> Vec3 {
+    let cell = ground.size() / (ground.points() - 1) as f32;
+    let along = |first: usize| (first + cells / 2) as f32 * cell - ground.size() / 2.0;
+    Vec3::new(along(first_column), 0.0, along(first_row))
+}
+
 fn remove_cells(field: &mut HeightField, cells: GroundRegion) {
     cells.points().for_each(|(column, row)| field.set_cell_status(row, column, HeightFieldCellStatus::CELL_REMOVED));
 }
 
+fn tiles_of(ground: &Ground, region: &GroundRegion) -> GroundRegion {
+    let last_cell = ground.points() - 2;
+    let tiles = |points: &std::ops::Range<usize>| {
+        points.start.saturating_sub(1) / TILE..(points.end - 1).min(last_cell) / TILE + 1
+    };
+    GroundRegion { columns: tiles(&region.columns), rows: tiles(&region.rows) }
+}
+
 impl Terrain {
     pub fn new(colliders: &mut ColliderSet, ground: &Ground, material: Material) -> Self {
-        let shape = SharedShape::new(heightfield(ground, (0, 0), ground.points() - 1));
-        let whole =
-            colliders.insert(ColliderBuilder::new(shape).friction(material.friction).restitution(material.restitution));
+        // parry divides by the number of cells to find one. Unless that is exact, a vertical ray on a
+        // cell's edge looks in the neighbour, and misses.
+        let cells = (ground.points() - 1).next_power_of_two();
+        let whole = ColliderBuilder::new(SharedShape::new(heightfield(ground, (0, 0), cells)));
+        let whole = whole.translation(centre_of(ground, (0, 0), cells));
+        let whole = colliders.insert(whole.friction(material.friction).restitution(material.restitution));
         Self { whole, tiles: FxHashMap::default(), handles: FxHashSet::from_iter([whole]) }
     }
 
@@ -60,13 +77,25 @@ impl Terrain {
         self.handles.iter().copied()
     }
 
+    /// The height that the colliders have at (x, z), which is the old one until [`reshape`](Self::reshape).
+    pub fn height(&self, colliders: &ColliderSet, ground: &Ground, place: Vec2) -> Option<f32> {
+        let cells = (ground.points() - 1) as f32;
+        let cell = ((place / ground.size() + 0.5) * cells).clamp(Vec2::ZERO, Vec2::splat(cells - 0.5));
+        let tile = self.tiles.get(&(cell.x as usize / TILE, cell.y as usize / TILE)).unwrap_or(&self.whole);
+        let collider = colliders.get(*tile)?;
+        let local = collider.position().inverse_transform_point(Vec3::new(place.x, 0.0, place.y));
+        Some(Field::of(collider.shape())?.height(local))
+    }
+
+    /// The colliders that [`reshape`](Self::reshape) would change. One may come twice.
+    pub fn touched_by(&self, ground: &Ground, region: &GroundRegion) -> impl Iterator<Item = ColliderHandle> {
+        tiles_of(ground, region).points().map(|tile| *self.tiles.get(&tile).unwrap_or(&self.whole))
+    }
+
     /// Rebuilds the tiles that have a corner of a cell in `region`.
     pub fn reshape(&mut self, colliders: &mut ColliderSet, ground: &Ground, region: &GroundRegion) {
         let cells = ground.points() - 1;
-        let tiles = |points: &std::ops::Range<usize>| {
-            points.start.saturating_sub(1) / TILE..(points.end - 1).min(cells - 1) / TILE + 1
-        };
-        for tile in (GroundRegion { columns: tiles(&region.columns), rows: tiles(&region.rows) }).points() {
+        for tile in tiles_of(ground, region).points() {
             let (column, row) = (tile.0 * TILE, tile.1 * TILE);
             let shape = SharedShape::new(heightfield(ground, (column, row), TILE));
             if let Some(collider) = self.tiles.get(&tile).and_then(|&handle| colliders.get_mut(handle)) {
@@ -78,9 +107,8 @@ impl Terrain {
                 }
                 // With the groups, events and user data that the caller gave the ground.
                 let mut collider = whole.clone();
-                let centre = ground.point(column + TILE / 2, row + TILE / 2);
                 collider.set_shape(shape);
-                collider.set_translation(Vec3::new(centre.x, 0.0, centre.y));
+                collider.set_translation(centre_of(ground, (column, row), TILE));
                 let handle = colliders.insert(collider);
                 self.tiles.insert(tile, handle);
                 self.handles.insert(handle);

@@ -8,7 +8,7 @@ use crate::{
     contact::{Body, Slot, among_threads, with_room},
     landscape::Pose,
     physics::{Environment, MAX_SPEED, Velocity},
-    sim::{Full, Motion, Rock, TickReport, grid::Grid, members::Members, moves},
+    sim::{Full, Motion, Rock, TickReport, grid::Grid, members::Members, motion::Step, moves},
 };
 
 /// Each round after the first passes blows on once. What lies beyond gives way a tick later.
@@ -28,16 +28,17 @@ impl Default for FindContacts {
     }
 }
 
-type Mover<'a> = (&'a Rock, &'a Pose, &'a mut Velocity, &'a mut Motion, Satisfies<&'a Full>);
+type Moving<'a> = (&'a Rock, &'a Pose, &'a mut Velocity, &'a mut Motion, Satisfies<&'a Full>);
 
 #[inline]
 fn body(
-    (rock, pose, velocity, motion, in_backend): <Mover as hecs::Query>::Item<'_>,
+    (rock, pose, velocity, motion, in_backend): <Moving as hecs::Query>::Item<'_>,
     environment: &Environment,
 ) -> Body {
     if velocity.linear.length_squared() > MAX_SPEED * MAX_SPEED {
         velocity.linear = velocity.linear.clamp_length_max(MAX_SPEED);
     }
+    motion.step = Step::Solved;
     let resting = rock.body(*pose, environment.gravity * motion.immersion.weight());
     Body { twist: (*velocity).into(), in_backend, has_strayed: motion.stillness.has_strayed, ..resting }
 }
@@ -81,17 +82,17 @@ impl FindContacts {
 
     /// Hands the graph every moving rock. New ones join in order of id, so the order of rows decides nothing.
     fn gather(&mut self, world: &mut World, members: &mut Members, environment: &Environment) {
-        for (entity, mover) in world.query_mut::<(Entity, Mover)>() {
-            match mover.3.slot {
-                Some(slot) => members.graph.update(slot, body(mover, environment)),
-                None => self.arrivals.push((mover.0.id, entity)),
+        for (entity, moving) in world.query_mut::<(Entity, Moving)>() {
+            match moving.3.slot {
+                Some(slot) => members.graph.update(slot, body(moving, environment)),
+                None => self.arrivals.push((moving.0.id, entity)),
             }
         }
         self.arrivals.sort_unstable();
         for (_, entity) in self.arrivals.drain(..) {
-            if let Ok(mover) = world.query_one_mut::<Mover>(entity) {
-                let slot = *mover.3.slot.insert(members.admit(entity, mover.0, mover.1));
-                members.graph.update(slot, body(mover, environment));
+            if let Ok(moving) = world.query_one_mut::<Moving>(entity) {
+                let slot = *moving.3.slot.insert(members.admit(entity, moving.0, moving.1));
+                members.graph.update(slot, body(moving, environment));
             }
         }
     }
@@ -100,8 +101,9 @@ impl FindContacts {
         for slot in self.woken.drain(..) {
             let Some(entity) = members.entity(slot) else { continue };
             moves::start(world, entity, grid, report);
-            if let Ok((rock, pose, _, motion, in_backend)) = world.query_one_mut::<Mover>(entity) {
-                (motion.slot, motion.immersion) = (Some(slot), members.immersion(rock, pose));
+            if let Ok((rock, pose, _, motion, in_backend)) = world.query_one_mut::<Moving>(entity) {
+                (motion.slot, motion.step, motion.immersion) =
+                    (Some(slot), Step::Solved, members.immersion(rock, pose));
                 members.graph.set_in_backend(slot, in_backend);
             }
         }

@@ -62,7 +62,10 @@ impl HandOver {
             match order {
                 Order::Place(pose) => backend.place(body, pose),
                 Order::Drive => backend.drive(body, velocity, weight),
-                Order::Press(change) => backend.press(body, velocity, weight, change),
+                Order::Press(change) => {
+                    backend.drive(body, velocity, weight);
+                    backend.press(body, change);
+                }
             }
         }
     }

@@ -8,8 +8,8 @@ pub(super) mod list_impacts;
 pub(super) mod mutual_gravity;
 pub(super) mod read_back;
 pub(super) mod settle;
+pub(super) mod show_rocks;
 pub(super) mod simplified_step;
-pub(super) mod solve_contacts;
 pub(super) mod touch_level;
 pub(super) mod update_grid;
 pub(super) mod update_tiers;
@@ -30,10 +30,6 @@ impl Slice {
     fn new(count: usize, per_tick: usize, tick: u64) -> Self {
         let period = count.div_ceil(per_tick).next_power_of_two() as u32;
         Self { period, turn: tick as u32 & (period - 1) }
-    }
-
-    fn is_due(self, id: u32) -> bool {
-        id & (self.period - 1) == self.turn
     }
 
     /// The items that are due, by their place in the list.

@@ -6,7 +6,12 @@ use crate::{
     contact::{Graph, Twist},
     landscape::Pose,
     physics::{BodyId, BodyState, Environment, FullTierBackend, Velocity},
-    sim::{Motion, Rock, motion::InBackend, rescue::rescue, rest::Support},
+    sim::{
+        Motion, Rock,
+        motion::{InBackend, Step},
+        rescue::rescue,
+        rest::Support,
+    },
 };
 
 fn is_finite(BodyState { pose, velocity, .. }: &BodyState) -> bool {
@@ -17,7 +22,7 @@ fn is_finite(BodyState { pose, velocity, .. }: &BodyState) -> bool {
 }
 
 /// Copies the moving bodies into their rocks. A body that is lost, or at NaN, leaves its rock where
-/// it last was and goes on `lost`. `is_solved` says that the tick had its first half.
+/// it last was and goes on `lost`.
 #[instrument(skip_all)]
 pub(in crate::sim) fn read_back(
     world: &mut World,
@@ -25,7 +30,6 @@ pub(in crate::sim) fn read_back(
     graph: &Graph,
     environment: &Environment,
     settle_speed: f32,
-    is_solved: bool,
     lost: &mut Vec<Entity>,
 ) {
     for (entity, rock, pose, velocity, motion, &body) in
@@ -38,18 +42,18 @@ pub(in crate::sim) fn read_back(
             continue;
         };
         // What the caller has done to it since the first half, the backend has yet to learn.
-        if is_solved && motion.is_placed {
-            continue;
-        }
-        let pushed = Twist::from(*velocity) - motion.slot.map_or(Twist::default(), |slot| graph.body(slot).twist);
+        let slot = match std::mem::take(&mut motion.step) {
+            Step::Waits => continue,
+            Step::Solved => motion.slot,
+            Step::Free => None,
+        };
+        let pushed = slot.map_or(Velocity::default(), |slot| velocity.minus(graph.body(slot).twist.into()));
         (*pose, *velocity) = (state.pose, state.velocity);
-        if is_solved && motion.in_backend == InBackend::Stale {
-            *velocity = velocity.plus(pushed.into());
+        if motion.in_backend == InBackend::Stale {
+            *velocity = velocity.plus(pushed);
         }
         // The bounce off rocks that have no body, now that it has reached them.
-        if let Some(after) =
-            motion.slot.map(|slot| graph.outcome(slot).unseen[1]).filter(|&after| after != Twist::default())
-        {
+        if let Some(after) = slot.map(|slot| graph.outcome(slot).unseen[1]).filter(|&after| after != Twist::default()) {
             *velocity = velocity.plus(after.into());
             motion.in_backend = InBackend::Stale;
         }

@@ -6,10 +6,10 @@ use tracing::{info_span, instrument};
 
 use super::settle::note_step;
 use crate::{
-    contact::Graph,
+    contact::{Graph, Twist},
     landscape::Pose,
     physics::{BALL_SPIN_DAMPING, Environment, Velocity},
-    sim::{Motion, Rock, Simplified, rescue::rescue},
+    sim::{Motion, Rock, Simplified, motion::Step, rescue::rescue},
 };
 
 /// Rocks to a batch. Fewer than two batches stay on the calling thread.
@@ -24,7 +24,23 @@ pub(in crate::sim) fn simplified_step(world: &mut World, graph: &Graph, environm
     let step_batch = |rocks: &[Rock], poses: &mut [Pose], velocities: &mut [Velocity], motions: &mut [Motion]| {
         for (((rock, pose), velocity), motion) in rocks.iter().zip(poses).zip(velocities).zip(motions) {
             motion.previous = *pose;
-            step(rock, pose, velocity, motion, graph, environment);
+            let slot = match std::mem::take(&mut motion.step) {
+                Step::Waits => continue,
+                Step::Solved => motion.slot,
+                Step::Free => None,
+            };
+            let start = slot.map_or(*velocity, |slot| graph.body(slot).twist.into());
+            // The caller may have pushed it since the solve. That counts from the next tick on.
+            let pushed = std::mem::replace(velocity, start).minus(start);
+            step(
+                rock,
+                pose,
+                velocity,
+                slot.and_then(|slot| graph.twists(slot)),
+                motion.immersion.weight(),
+                environment,
+            );
+            *velocity = velocity.plus(pushed);
             note_step(rock, pose, motion, graph, environment, settle_speed, false);
         }
     };
@@ -53,27 +69,25 @@ pub(in crate::sim) fn simplified_step(world: &mut World, graph: &Graph, environm
     }
 }
 
+/// `solved` is what it moves at and what it ends with, if anything pressed on it.
 #[inline]
 fn step(
     rock: &Rock,
     pose: &mut Pose,
     velocity: &mut Velocity,
-    motion: &Motion,
-    graph: &Graph,
+    solved: Option<[Twist; 2]>,
+    weight: f32,
     environment: &Environment,
 ) {
-    match motion.slot.and_then(|slot| Some((graph.body(slot).twist, graph.twists(slot)?))) {
-        None => environment.fly(pose, velocity, motion.immersion.weight()),
-        Some((start, [travel, end])) => {
+    match solved {
+        None => environment.fly(pose, velocity, weight),
+        Some([travel, end]) => {
             let capped = |twist| {
                 let Velocity { linear, angular } = Velocity::from(twist);
                 Velocity { linear, angular: angular.clamp_length_max(FASTEST_TURN / environment.timestep) }
             };
             environment.drift(pose, &capped(travel));
-            // The caller may have pushed it since the solve.
-            let start = Velocity::from(start);
-            *velocity = capped(end)
-                .plus(Velocity { linear: velocity.linear - start.linear, angular: velocity.angular - start.angular });
+            *velocity = capped(end);
         }
     }
     let hull = environment.shapes.hull(rock.shape);

@@ -4,30 +4,30 @@ use glam::Vec3;
 use hecs::{Entity, World};
 use tracing::instrument;
 
-use super::foresee_impacts::Meeting;
 use crate::{
     contact::{Body, Contact, Graph, Slot, Surface, touching_distance, with_room},
     landscape::Pose,
-    physics::{FullTierBackend, Probe, Touch, Velocity},
-    sim::{Full, Motion, Rock, guest::Guest, members::Members},
+    physics::{LevelBackend, Probe, Touch, Visitor},
+    sim::{Motion, members::Members, visit::Visit},
 };
 
 /// Metres a second at which a rock wakes a parked body.
 const KNOCK: f32 = 0.5;
 /// In radii: how far a point may shift on its rock, and still start from its last impulse.
 const SAME_POINT: f32 = 0.3;
+/// In touching distances: how near a collider must be for a rock to lie on it.
+const LYING: f32 = 3.0;
 
-/// A point of the last tick.
+/// A point of the last solve.
 struct Past {
     rock: Slot,
     collider: u64,
     arm: Vec3,
     impulse: Vec3,
+    is_touching: bool,
 }
 
 pub(in crate::sim) struct TouchLevel {
-    /// The backend gives contacts, so rocks need no bodies to meet the level.
-    pub is_solid: bool,
     /// One for each of the graph's outside contacts.
     pub touches: Vec<Touch>,
     probes: Vec<Probe>,
@@ -35,141 +35,148 @@ pub(in crate::sim) struct TouchLevel {
     slots: Vec<Slot>,
     /// In order of slot.
     past: Vec<Past>,
-    /// By id: the bodies that are touched in this tick, and those of the last.
-    guests: Vec<Guest>,
-    old_guests: Vec<Guest>,
-    mover_ids: Vec<u64>,
-    anchored: Vec<Slot>,
+    /// By id: the visitors that are touched in this tick, and those of the last.
+    visits: Vec<Visit>,
+    old_visits: Vec<Visit>,
+    visitor_ids: Vec<u64>,
 }
 
 impl Default for TouchLevel {
     fn default() -> Self {
         Self {
-            is_solid: false,
             touches: with_room(),
             probes: with_room(),
             slots: with_room(),
             past: with_room(),
-            guests: with_room(),
-            old_guests: with_room(),
-            mover_ids: with_room(),
-            anchored: with_room(),
+            visits: with_room(),
+            old_visits: with_room(),
+            visitor_ids: with_room(),
         }
     }
 }
 
 impl TouchLevel {
     #[instrument(name = "touch_level", skip_all)]
-    pub fn run(
-        &mut self,
-        world: &mut World,
-        backend: &mut impl FullTierBackend,
-        members: &mut Members,
-        meetings: &[Meeting],
-        timestep: f32,
-    ) {
+    pub fn run(&mut self, world: &mut World, level: &mut impl LevelBackend, members: &mut Members, timestep: f32) {
         self.touches.clear();
-        if backend.near_level(Vec3::ZERO, f32::MAX) {
-            self.gather(world, members, meetings);
-            self.is_solid = backend.touch(&self.probes, &mut self.touches);
+        if !level.is_empty() {
+            self.gather(members);
+            level.touch(&self.probes, &mut self.touches);
         }
-        self.meet_guests(backend, &members.graph, timestep);
-        self.guests.iter_mut().for_each(|guest| guest.join(&mut members.graph, timestep));
+        self.meet_visitors(level, &members.graph, timestep);
+        self.visits.iter_mut().for_each(|visit| visit.join(&mut members.graph, timestep));
 
         for touch in &self.touches {
-            let (Probe { pose, radius, .. }, rock, gap) = (self.probes[touch.rock], self.slots[touch.rock], touch.gap);
-            let guest = touch.mover.and_then(|id| find(&self.guests, id)).map(|index| &self.guests[index]);
-            let guest = guest.filter(|guest| !guest.is_parked());
-            if guest.is_some() && gap.distance < 2.0 * touching_distance(radius) {
-                keep_awake(world, members.entity(rock));
+            let (Probe { entity, pose, radius, .. }, rock, gap) =
+                (self.probes[touch.rock], self.slots[touch.rock], touch.gap);
+            let visit = touch.visitor.and_then(|id| find(&self.visits, id)).map(|index| &self.visits[index]);
+            let is_carried = visit.is_some_and(|visit| !visit.is_parked()) || touch.surface_velocity != Vec3::ZERO;
+            if is_carried && gap.distance < 2.0 * touching_distance(radius) {
+                keep_awake(world, entity);
             }
-            let (slot, its_arm) =
-                guest.map_or((Slot::GROUND, Vec3::ZERO), |guest| (guest.slot, gap.point - guest.mover.pose.position));
+            let (slot, its_arm) = match visit {
+                Some(visit) if visit.slot != Slot::GROUND => (visit.slot, gap.point - visit.visitor.centre),
+                _ => (Slot::GROUND, Vec3::ZERO),
+            };
             let arm = gap.point + gap.direction * gap.distance - pose.position;
             let surface = Surface { friction: touch.friction, restitution: touch.restitution };
             let mut contact = Contact::new([slot, rock], [its_arm, arm], gap.direction, gap.distance, surface);
             contact.impulse = inherit(&mut self.past, rock, touch.collider, arm, radius);
-            members.graph.add_outside_contact(contact);
+            contact.may_cross = !touch.holds_bodies;
+            members.graph.add_outside_contact(contact, touch.surface_velocity);
         }
     }
 
-    /// Lists the moving rocks, and the anchored ones that a visitor meets and that have no body.
-    fn gather(&mut self, world: &mut World, members: &mut Members, meetings: &[Meeting]) {
-        for meeting in meetings {
-            if let Ok((rock, pose)) = world.query_one_mut::<hecs::Without<(&Rock, &Pose), &Full>>(meeting.rock)
-                && rock.is_anchored
-            {
-                self.anchored.push(members.admit(meeting.rock, rock, pose));
-            }
-        }
-        self.anchored.sort_unstable();
-        self.anchored.dedup();
+    /// Lists the moving rocks.
+    fn gather(&mut self, members: &Members) {
         self.probes.clear();
         self.slots.clear();
-        let anchored = self.anchored.drain(..).map(|slot| (slot, members.graph.body(slot), Default::default(), 0.0));
-        for (slot, &Body { position, rotation, shape, radius, .. }, twist, doubt) in
-            members.graph.moving_bodies().chain(anchored)
+        for (slot, &Body { position, rotation, shape, radius, in_backend, .. }, twist, doubt) in
+            members.graph.moving_bodies()
         {
+            let Some(entity) = members.entity(slot) else { continue };
             let pose = Pose { position: position.into(), rotation };
-            self.probes.push(Probe { shape, radius, pose, velocity: Velocity::from(twist), doubt });
+            self.probes.push(Probe {
+                entity,
+                has_body: in_backend,
+                shape,
+                radius,
+                pose,
+                velocity: twist.into(),
+                doubt,
+            });
             self.slots.push(slot);
         }
     }
 
-    fn meet_guests(&mut self, backend: &impl FullTierBackend, graph: &Graph, timestep: f32) {
-        self.mover_ids.extend(self.touches.iter().filter_map(|touch| touch.mover));
-        self.mover_ids.sort_unstable();
-        self.mover_ids.dedup();
-        std::mem::swap(&mut self.guests, &mut self.old_guests);
+    fn meet_visitors(&mut self, level: &mut impl LevelBackend, graph: &Graph, timestep: f32) {
+        self.visitor_ids.extend(self.touches.iter().filter_map(|touch| touch.visitor));
+        self.visitor_ids.sort_unstable();
+        self.visitor_ids.dedup();
+        std::mem::swap(&mut self.visits, &mut self.old_visits);
         // A body whose load has come to rest still bears it, until it sleeps or sets off.
-        for mut guest in self.old_guests.drain(..) {
-            let is_touched = self.mover_ids.binary_search(&guest.id).is_ok();
-            if let Some(mover) =
-                backend.mover(guest.id).filter(|mover| is_touched || (mover.is_parked && guest.is_laden()))
-            {
-                guest.renew(mover);
-                self.guests.push(guest);
+        for mut visit in self.old_visits.drain(..) {
+            let is_touched = self.visitor_ids.binary_search(&visit.visitor.id).is_ok();
+            let goes_on = |(visitor, _): &(Visitor, _)| is_touched || (visitor.is_parked && visit.is_laden());
+            if let Some(found) = level.visitor(visit.visitor.id).filter(goes_on) {
+                visit.renew(found);
+                self.visits.push(visit);
             }
         }
-        let known = self.guests.len();
-        for id in self.mover_ids.drain(..) {
-            if find(&self.guests[..known], id).is_none() {
-                self.guests.extend(backend.mover(id).map(|mover| Guest::new(id, mover)));
+        let known = self.visits.len();
+        for id in self.visitor_ids.drain(..) {
+            if find(&self.visits[..known], id).is_none() {
+                self.visits.extend(level.visitor(id).map(Visit::new));
             }
         }
-        self.guests.sort_unstable_by_key(|guest| guest.id);
+        self.visits.sort_unstable_by_key(|visit| visit.visitor.id);
 
         for touch in &self.touches {
-            let Some(index) = touch.mover.and_then(|id| find(&self.guests, id)) else { continue };
-            let (guest, rock, gap) = (&mut self.guests[index], graph.body(self.slots[touch.rock]), touch.gap);
+            let Some(index) = touch.visitor.and_then(|id| find(&self.visits, id)) else { continue };
+            let (visit, rock, gap) = (&mut self.visits[index], graph.body(self.slots[touch.rock]), touch.gap);
             // Without this tick's pull, which a rock that lies on it has too.
-            let approach = guest.mover.velocity_at(gap.point) - Vec3::from(rock.twist.linear);
+            let approach = visit.visitor.velocity_at(gap.point) - Vec3::from(rock.twist.linear);
             let speed = approach.dot(gap.direction);
-            guest.is_struck |= guest.mover.is_parked && speed > KNOCK && speed * timestep > gap.distance;
+            visit.is_struck |= visit.visitor.is_parked && speed > KNOCK && speed * timestep > gap.distance;
         }
     }
 
+    /// The Full rocks that touch a marked visitor. They keep their bodies while they move, even if it is parked.
+    pub fn beside_marked(&self) -> impl Iterator<Item = Entity> {
+        let promotes = |id| find(&self.visits, id).is_some_and(|index| self.visits[index].visitor.promotes);
+        let touches = self.touches.iter().filter(move |touch| touch.visitor.is_some_and(promotes));
+        touches.map(|touch| self.probes[touch.rock]).filter(|rock| rock.has_body).map(|rock| rock.entity)
+    }
+
     /// After the solve.
-    pub fn hand_over(&mut self, backend: &mut impl FullTierBackend, graph: &Graph, timestep: f32) {
-        self.guests.iter_mut().for_each(|guest| guest.hand_over(backend, graph, timestep));
+    pub fn hand_over(&mut self, level: &mut impl LevelBackend, graph: &Graph, timestep: f32) {
+        self.visits.iter_mut().for_each(|visit| visit.hand_over(level, graph, timestep));
         self.past.clear();
         self.past.extend(graph.outside_contacts().iter().zip(&self.touches).map(|(contact, touch)| Past {
             rock: contact.bodies[1],
             collider: touch.collider,
             arm: contact.arms[1],
             impulse: contact.impulse,
+            is_touching: contact.gap < LYING * touching_distance(self.probes[touch.rock].radius),
         }));
         self.past.sort_unstable_by_key(|past| past.rock);
     }
+
+    /// The colliders that a rock touched in the last solve. One may come twice.
+    pub fn colliders_under(&self, rock: Option<Slot>) -> impl Iterator<Item = u64> {
+        let first = self.past.partition_point(|past| Some(past.rock) < rock);
+        let its = self.past[first..].iter().take_while(move |past| Some(past.rock) == rock);
+        its.filter(|past| past.is_touching).map(|past| past.collider)
+    }
 }
 
-fn find(guests: &[Guest], id: u64) -> Option<usize> {
-    guests.binary_search_by_key(&id, |guest| guest.id).ok()
+fn find(visits: &[Visit], id: u64) -> Option<usize> {
+    visits.binary_search_by_key(&id, |visit| visit.visitor.id).ok()
 }
 
-/// A load on a truck must leave with it, so it does not rest until the truck is parked.
-fn keep_awake(world: &mut World, rock: Option<Entity>) {
-    if let Some(motion) = rock.and_then(|rock| world.query_one_mut::<&mut Motion>(rock).ok()) {
+/// A load on a truck or a belt must leave with it, however slowly that goes.
+fn keep_awake(world: &mut World, rock: Entity) {
+    if let Ok(motion) = world.query_one_mut::<&mut Motion>(rock) {
         motion.stillness.restart();
     }
 }

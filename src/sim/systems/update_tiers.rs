@@ -4,14 +4,17 @@ use hecs::{Entity, World};
 use rustc_hash::FxHashSet;
 use tracing::instrument;
 
-use super::{EXAMINED_PER_TICK, Slice, wake_nearby::Nearby};
+use super::{
+    EXAMINED_PER_TICK, Slice,
+    wake_nearby::{Nearby, Waking},
+};
 use crate::{
     contact::with_room,
     landscape::Pose,
     physics::{FullTierBackend, Velocity},
     sim::{
         Full, Motion, Rock, Simplified, TickReport, TierSettings,
-        moves::{self, Bodies},
+        moves::{self, Holdings},
         observers::Observers,
         pool::{Claim, Reason, Verdict},
         schedule::count,
@@ -24,13 +27,13 @@ pub(in crate::sim) struct Demand<'a> {
     pub settings: &'a TierSettings,
     pub observers: &'a Observers,
     pub nearby: &'a mut Nearby,
-    /// The rocks that are about to meet something of the caller's.
+    /// The rocks that a marked body is about to hit.
     pub needs: &'a FxHashSet<Entity>,
 }
 
 /// The pool's state, and room to decide in.
 pub(in crate::sim) struct Tiers {
-    pub bodies: Bodies,
+    pub holdings: Holdings,
     /// Rocks whose bodies the backend lost.
     pub lost: Vec<Entity>,
     /// Spent from this tick's budgets so far.
@@ -45,7 +48,7 @@ pub(in crate::sim) struct Tiers {
 impl Default for Tiers {
     fn default() -> Self {
         Self {
-            bodies: Bodies::default(),
+            holdings: Holdings::default(),
             lost: Vec::new(),
             promoted: 0,
             woken: 0,
@@ -71,7 +74,7 @@ impl Tiers {
             .claims
             .retain(|claim| !world.query_one_mut::<&Motion>(claim.entity).is_ok_and(|motion| motion.is_new));
         claim_for_impacts(world, &mut demand, false);
-        let room = (demand.settings.pool_size as usize).saturating_sub(self.bodies.len());
+        let room = (demand.settings.pool_size as usize).saturating_sub(self.holdings.bodies.len());
         self.grant(world, backend, demand, room, report);
     }
 
@@ -103,30 +106,25 @@ impl Tiers {
         room: usize,
         report: &mut TickReport,
     ) {
-        let (Self { bodies, verdict, leaving, promoted, woken, .. }, Demand { settings, nearby, .. }) = (self, demand);
+        let (Self { holdings, verdict, leaving, promoted, woken, .. }, Demand { settings, nearby, .. }) =
+            (self, demand);
         verdict.decide(&mut nearby.claims, room, budget(settings.promotions_per_tick).saturating_sub(*promoted));
         nearby.claims.clear();
         leaving.extend(verdict.evict.iter().map(|claim| (claim.id, claim.entity)));
         leaving.sort_unstable();
-        leaving.drain(..).for_each(|(_, entity)| moves::demote(world, entity, backend, bodies, report));
+        leaving.drain(..).for_each(|(_, entity)| moves::demote(world, entity, backend, holdings, report));
 
         verdict.promote.sort_unstable_by_key(|claim| claim.id);
         *promoted += verdict.promote.len();
         report.counts.denied = verdict.denied;
         for claim in &verdict.promote {
-            let has_body = moves::promote(world, claim.entity, backend, bodies, report);
+            let has_body = moves::promote(world, claim.entity, backend, holdings, report);
             if !has_body && claim.reason != Reason::Impact {
                 report.counts.denied += 1;
             }
         }
 
-        let wakes = budget(settings.wakes_per_tick).saturating_sub(*woken);
-        if nearby.waking.len() > wakes {
-            nearby
-                .waking
-                .select_nth_unstable_by(wakes, |a, b| a.past_radius.total_cmp(&b.past_radius).then(a.id.cmp(&b.id)));
-            nearby.waking.truncate(wakes);
-        }
+        Waking::keep_nearest(&mut nearby.waking, budget(settings.wakes_per_tick).saturating_sub(*woken));
         nearby.waking.sort_unstable_by_key(|rock| rock.id);
         *woken += nearby.waking.len();
         report.tier_changes.extend(nearby.waking.drain(..).filter_map(|rock| moves::wake(world, rock.entity)));
@@ -138,7 +136,7 @@ impl Tiers {
         for (entity, rock, pose) in world.query_mut::<(Entity, &Rock, &Pose)>().with::<&Full>() {
             let nearness = demand.observers.nearness_of(pose.position);
             let reason = if nearness.keeps_full(demand.settings.hysteresis) {
-                Some(Reason::Near(nearness.past_full))
+                Some(Reason::near(nearness))
             } else {
                 demand.needs.contains(&entity).then_some(Reason::Impact)
             };
@@ -166,7 +164,7 @@ fn claim_for_impacts(world: &mut World, demand: &mut Demand, near_are_claimed: b
         if motion.is_some_and(|motion| motion.is_embedded) || (nearness.earns_full() && near_are_claimed) {
             continue;
         }
-        let reason = if nearness.earns_full() { Reason::Near(nearness.past_full) } else { Reason::Impact };
+        let reason = if nearness.earns_full() { Reason::near(nearness) } else { Reason::Impact };
         demand.nearby.claims.push(Claim { entity, id: rock.id, reason, holder: false });
     }
 }

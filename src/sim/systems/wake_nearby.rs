@@ -15,7 +15,7 @@ use crate::sim::{
 /// A cell with no more rocks than this never waits for its turn.
 const CROWDED_CELL: usize = 64;
 
-/// A Dormant rock within a simplified radius.
+/// A resting rock within one of the radii.
 pub(in crate::sim) struct Waking {
     pub entity: Entity,
     pub id: u32,
@@ -23,10 +23,22 @@ pub(in crate::sim) struct Waking {
     pub past_radius: f32,
 }
 
+impl Waking {
+    pub fn keep_nearest(rocks: &mut Vec<Self>, count: usize) {
+        if rocks.len() > count {
+            rocks.select_nth_unstable_by(count, |a, b| a.past_radius.total_cmp(&b.past_radius).then(a.id.cmp(&b.id)));
+            rocks.truncate(count);
+        }
+    }
+}
+
 #[derive(Default)]
 pub(in crate::sim) struct Nearby {
     /// Rocks without a body, within a full radius.
     pub claims: Vec<Claim>,
+    /// Those of them that rest.
+    pub resting: Vec<Waking>,
+    /// Dormant rocks within a simplified radius.
     pub waking: Vec<Waking>,
     cells: FxHashMap<CellKey, ObserverSet>,
     lookup: Lookup,
@@ -42,8 +54,9 @@ pub(in crate::sim) fn wake_nearby(
     tick: u64,
     nearby: &mut Nearby,
 ) {
-    let Nearby { claims, waking, cells, lookup } = nearby;
+    let Nearby { claims, resting, waking, cells, lookup } = nearby;
     claims.clear();
+    resting.clear();
     waking.clear();
     cells.clear();
     for (index, watcher) in observers.0.iter().enumerate() {
@@ -60,7 +73,10 @@ pub(in crate::sim) fn wake_nearby(
         let nearness = observers.nearness(among, |observer| observer.distance(rock.pose.position));
         // A backend would shoot apart rocks that are inside each other.
         if nearness.earns_full() && !rock.motion.is_some_and(|motion| motion.is_embedded) {
-            claims.push(Claim { entity, id: rock.rock.id, reason: Reason::Near(nearness.past_full), holder: false });
+            claims.push(Claim { entity, id: rock.rock.id, reason: Reason::near(nearness), holder: false });
+            if rock.velocity.is_none() {
+                resting.push(Waking { entity, id: rock.rock.id, past_radius: nearness.past_full });
+            }
         }
         if rock.dormant && nearness.earns_simplified() {
             waking.push(Waking { entity, id: rock.rock.id, past_radius: nearness.past_simplified });

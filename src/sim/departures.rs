@@ -1,0 +1,122 @@
+//! Removing rocks, by whichever call.
+
+use hecs::{Entity, World};
+use rustc_hash::FxHashSet;
+
+use super::{
+    Motion, Rock, Simulation,
+    presence::{Departure, Presence},
+    schedule::count,
+};
+use crate::{
+    contact::{could_bear, touching_distance},
+    error::Error,
+    landscape::Pose,
+    physics::Velocity,
+};
+
+impl Simulation {
+    /// Removes a rock, in any tier, and lets fall what it supported. Its body goes on the next tick.
+    ///
+    /// `World::despawn` and `World::clear` do the same, from the next tick or spawn on.
+    pub fn despawn(&mut self, world: &mut World, entity: Entity) -> Result<(), Error> {
+        self.check_world(world)?;
+        let (&rock, &pose, motion, presence) = world
+            .query_one_mut::<(&Rock, &Pose, Option<&Motion>, &mut Presence)>(entity)
+            .map_err(|_| Error::NotARock(entity))?;
+        presence.sign_out();
+        self.grid.remove(entity, motion.map_or(self.grid.key(pose.position, rock.radius), |motion| motion.cell));
+        world.despawn(entity).map_err(|_| Error::NotARock(entity))?;
+        self.forget(entity);
+        self.ids.free(rock.id);
+        self.drop_what_lay_on(world, &rock, pose);
+        self.count(world);
+        Ok(())
+    }
+
+    /// Refuses a world that holds the rocks of another simulation. The two are never mixed, so one rock tells.
+    pub(super) fn check_world(&self, world: &mut World) -> Result<(), Error> {
+        match world.query_mut::<&Presence>().into_iter().next() {
+            Some(presence) if !self.register.has(presence) => Err(Error::invalid(
+                "the world",
+                "holds the rocks of another Simulation: despawn them, or use another world",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Deals with the rocks that have left through hecs. It costs the grid cells that they were in.
+    pub(super) fn follow_departures(&mut self, world: &mut World) {
+        let departures = self.register.take_departures();
+        if departures.is_empty() {
+            return;
+        }
+        let cells: FxHashSet<_> = departures.iter().map(|gone| self.grid.key(gone.position, gone.radius)).collect();
+        let mut gone = Vec::with_capacity(departures.len());
+        for cell in cells {
+            let first = gone.len();
+            gone.extend(self.grid.members(cell).iter().filter(|&&entity| !world.satisfies::<&Rock>(entity)));
+            gone[first..].iter().for_each(|&entity| self.grid.remove(entity, cell));
+        }
+        gone.sort_unstable();
+        gone.iter().for_each(|&entity| self.forget(entity));
+
+        if count::<()>(world) == 0 {
+            pass_over(world, &gone);
+        } else {
+            departures.into_iter().for_each(|departure| self.drop_what_lay_in(world, departure));
+        }
+        self.count(world);
+    }
+
+    fn forget(&mut self, entity: Entity) {
+        self.members.forget(entity);
+        self.supports.forget(entity);
+        self.tiers.holdings.forget(entity);
+        self.report.open().despawned.push(entity);
+    }
+
+    /// The rock's hull went with it, so all that reach into its bounding sphere are woken.
+    fn drop_what_lay_in(&mut self, world: &mut World, Departure { position, radius }: Departure) {
+        let (shapes, within) = (&self.environment.shapes, 2.0 * touching_distance(radius));
+        let reaches =
+            |rock: &Rock, pose: &Pose| rock.solid(*pose, shapes).gap_from_ball(position, radius, within).is_some();
+        for other in self.select(world, position, radius + within, reaches) {
+            self.push(world, other, Velocity::default());
+        }
+    }
+
+    pub(super) fn drop_what_lay_on(&mut self, world: &mut World, rock: &Rock, pose: Pose) {
+        let (shapes, within) = (&self.environment.shapes, 2.0 * touching_distance(rock.radius));
+        let gap_to =
+            |other: &Rock, its_pose: &Pose| rock.solid(pose, shapes).gap(&other.solid(*its_pose, shapes), within);
+        let touches = |other: &Rock, its_pose: &Pose| gap_to(other, its_pose).is_some();
+        let mut borne = self.select(world, pose.position, rock.radius + within, touches);
+        borne.retain(|&entity| {
+            let Ok((other, its_pose)) = world.query_one_mut::<(&Rock, &Pose)>(entity) else { return false };
+            let body = self.members.resting_body(entity, other, its_pose);
+            gap_to(other, its_pose).is_some_and(|gap| could_bear(gap.direction, &body))
+        });
+        for other in borne {
+            self.push(world, other, Velocity::default());
+        }
+    }
+}
+
+/// After `World::clear`, hecs gives out the same entities again. A new rock would then be taken for one
+/// that has `gone`, by us and by whoever reads the report. So those are used up first.
+fn pass_over(world: &mut World, gone: &[Entity]) {
+    const NEXT_GENERATION: u64 = 1 << 32;
+    let slots = gone.iter().map(|entity| entity.id() as usize + 1).max().unwrap_or(0);
+    loop {
+        let spare: Vec<Entity> = world.spawn_batch((0..slots).map(|_| ())).collect();
+        spare.iter().rev().for_each(|&entity| _ = world.despawn(entity));
+        let comes_again = |entity: &Entity| {
+            Entity::from_bits(entity.to_bits().get().wrapping_add(NEXT_GENERATION))
+                .is_some_and(|next| gone.binary_search(&next).is_ok())
+        };
+        if !spare.iter().any(comes_again) {
+            return;
+        }
+    }
+}
