@@ -1,21 +1,28 @@
 //! bevy_rapier reads the user data of a body or a collider as an entity, and panics if it is none.
-//! So each rock has an entity while it has a body.
+//! So each rock has an entity while it has a collider.
 
 use bevy::{platform::collections::HashMap, prelude::*};
-use bevy_rapier3d::{prelude::CollisionEvent, rapier::geometry::CollisionEventFlags};
-use rockfield::{BodyId, Tier};
+use bevy_rapier3d::{
+    prelude::CollisionEvent,
+    rapier::geometry::{ColliderHandle, CollisionEventFlags},
+};
+use rockfield::BodyId;
 
-use crate::{RockId, context::DefaultContext, field::Field};
+use crate::{
+    RockId,
+    context::DefaultContext,
+    field::{Field, InRapier},
+};
 
-/// Ticks for which an entity outlasts its body, so that a reader of its last event can still map it.
+/// Ticks for which an entity outlasts its collider, so that a reader of its last event can still map it.
 const GRACE: u64 = 2;
 
 #[derive(Resource, Default)]
 pub(crate) struct BodyEntities {
-    of_rock: HashMap<RockId, (Entity, BodyId)>,
+    of_rock: HashMap<RockId, (Entity, ColliderHandle)>,
     /// By a rock's entity: the collisions that have started and not stopped.
     collisions: HashMap<Entity, Vec<Collision>>,
-    /// With the tick in which each lost its body.
+    /// With the tick in which each lost its collider.
     departed: Vec<(Entity, u64)>,
 }
 
@@ -42,35 +49,32 @@ impl BodyEntities {
     }
 }
 
-/// Follows the bodies that this half of the tick made and removed.
+/// Follows the colliders and bodies that this half of the tick made and removed.
 pub(crate) fn name_bodies(
     mut commands: Commands,
     mut entities: ResMut<BodyEntities>,
     mut context: DefaultContext,
     field: Res<Field>,
 ) {
-    let Field { world, simulation, in_rapier: Some(in_rapier), .. } = &*field else { return };
-    let report = simulation.report();
-    let changes = report.tier_changes.iter().filter(|change| change.from == Tier::Full || change.to == Tier::Full);
-    for rock in changes.map(|change| change.entity).chain(report.despawned.iter().copied()).map(RockId) {
-        let body = world.get::<&BodyId>(rock.0).ok().map(|body| *body);
-        // The second half's report repeats the first's.
-        if entities.of_rock.get(&rock).map(|&(_, body)| body) == body {
-            continue;
+    let Field { world, simulation, in_rapier: Some(InRapier { bodies, .. }), .. } = &*field else { return };
+    for &rock in bodies.changed_rocks() {
+        let (id, collider) = (RockId(rock), bodies.collider_of(rock));
+        if entities.of_rock.get(&id).map(|&(_, known)| known) != collider {
+            if let Some((entity, _)) = entities.of_rock.remove(&id) {
+                entities.stop_collisions(entity, &mut commands);
+                entities.departed.push((entity, simulation.ticks()));
+            }
+            if let Some(collider) = collider {
+                let entity = commands.spawn(id).id();
+                entities.of_rock.insert(id, (entity, collider));
+                entities.collisions.insert(entity, Vec::new());
+                context.colliders.colliders[collider].user_data = entity.to_bits().into();
+            }
         }
-        if let Some((entity, _)) = entities.of_rock.remove(&rock) {
-            entities.stop_collisions(entity, &mut commands);
-            entities.departed.push((entity, simulation.ticks()));
-        }
-        if let Some(id) = body
-            && let Some(body) = context.bodies.bodies.get_mut(in_rapier.bodies.handle(id))
+        if let (Some(&(entity, _)), Ok(body)) = (entities.of_rock.get(&id), world.get::<&BodyId>(rock))
+            && let Some(body) = context.bodies.bodies.get_mut(bodies.handle(*body))
         {
-            let entity = commands.spawn(rock).id();
-            entities.of_rock.insert(rock, (entity, id));
-            entities.collisions.insert(entity, Vec::new());
             body.user_data = entity.to_bits().into();
-            let collider = body.colliders()[0];
-            context.colliders.colliders[collider].user_data = entity.to_bits().into();
         }
     }
 }

@@ -21,8 +21,6 @@ pub struct RockField {
     pub scatters: Vec<Scatter>,
     /// Of every rock's collider.
     pub collision_groups: CollisionGroups,
-    /// Speeds up contacts with the ground. Turn it off if you set a query dispatcher of your own.
-    pub installs_dispatcher: bool,
 }
 
 impl Default for RockField {
@@ -34,7 +32,6 @@ impl Default for RockField {
             ground: None,
             scatters: Vec::new(),
             collision_groups: CollisionGroups::default(),
-            installs_dispatcher: true,
         }
     }
 }
@@ -131,24 +128,16 @@ pub(crate) fn enter_rapier(
     check_pace(simulation.settings(), *mode, &time, gravity)?;
     let mut bodies =
         RapierBodies::for_sets(&mut context.colliders.colliders, gravity, environment.timestep, environment)?;
-    if description.installs_dispatcher {
-        bodies.install_dispatcher_in(&mut context.simulation.narrow_phase);
-    }
     let colliders = &mut context.colliders.colliders;
-    bodies.set_rock_groups_in(colliders, description.collision_groups.into());
+    bodies.set_rock_groups(colliders, description.collision_groups.into());
     let ground = commands.spawn((RockGround, Name::new("Rock ground"))).id();
     if let Some(collider) = bodies.ground() {
         colliders[collider].user_data = ground.to_bits().into();
     }
 
-    let level = bodies.obstacles(colliders);
     *in_rapier = Some(InRapier { bodies, ground });
     for scatter in &description.scatters {
-        simulation.scatter_where(
-            world,
-            scatter,
-            |centre, radius| if level.touch(centre, radius) { 0.0 } else { 1.0 },
-        )?;
+        simulation.scatter(world, scatter)?;
     }
     Ok(())
 }

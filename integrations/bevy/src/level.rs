@@ -2,18 +2,15 @@
 
 use bevy::prelude::*;
 use bevy_rapier3d::{
-    prelude::{
-        Collider, DefaultRapierContext, KinematicCharacterController, KinematicCharacterControllerOutput,
-        RapierContextColliders, RapierRigidBodyHandle,
-    },
+    prelude::{KinematicCharacterController, KinematicCharacterControllerOutput, RapierRigidBodyHandle},
     rapier::dynamics::RigidBodyHandle,
 };
-use rockfield::{Rock, Velocity, hecs};
+use rockfield::{Full, Velocity, hecs};
 
 use crate::{RockId, field::Field};
 
-/// Put this beside the `RigidBody` of a vehicle or a projectile, so that it hits resting rocks however
-/// far it is from an observer. There, a body without it passes through them.
+/// Put this beside a `RigidBody` to give bodies to the rocks that it is about to hit, far from any observer.
+/// It meets rocks without this. It is for contact forces, and for a character controller that pushes.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct PromotesRocks;
 
@@ -32,7 +29,7 @@ pub(crate) fn mark_promoters(
     }
 }
 
-/// A character controller pushes only dynamic bodies, and a resting rock's is fixed.
+/// A character controller pushes only dynamic bodies, and a resting rock's collider has none.
 pub(crate) fn loosen_rocks_for_characters(
     mut field: ResMut<Field>,
     characters: Query<
@@ -50,28 +47,11 @@ pub(crate) fn loosen_rocks_for_characters(
         for collision in &output.collisions {
             // Of a rock that moves already, this would undo the controller's push.
             if let Ok(&RockId(rock)) = rocks.get(collision.entity)
-                && world.satisfies::<hecs::Without<&Rock, &Velocity>>(rock)
+                && world.satisfies::<hecs::Without<&Full, &Velocity>>(rock)
             {
                 simulation.apply_impulse(world, rock, Vec3::ZERO)?;
             }
         }
-    }
-    Ok(())
-}
-
-/// Resting rocks do not watch what they lie on, so a collider that goes must wake them.
-pub(crate) fn drop_what_lay_on(
-    removal: On<Remove<Collider>>,
-    field: Option<ResMut<Field>>,
-    context: Single<&RapierContextColliders, With<DefaultRapierContext>>,
-) -> Result {
-    /// Metres. A half-space has no bounds of its own.
-    const FARTHEST: Vec3 = Vec3::splat(10_000.0);
-    let collider = context.entity2collider().get(&removal.entity).and_then(|&handle| context.colliders.get(handle));
-    if let (Some(mut field), Some(collider)) = (field, collider.filter(|collider| !collider.is_sensor())) {
-        let Field { world, simulation, .. } = &mut *field;
-        let (bounds, centre) = (collider.compute_aabb(), collider.translation());
-        simulation.wake_in_box(world, bounds.mins.max(centre - FARTHEST), bounds.maxs.min(centre + FARTHEST))?;
     }
     Ok(())
 }

@@ -107,8 +107,7 @@ impl Plugin for RockfieldPlugin {
             // So that `Startup` systems can use `Rocks`.
             .add_systems(PreStartup, field::follow_description)
             .add_systems(First, field::follow_description)
-            .add_systems(Last, bodies::despawn_departed)
-            .add_observer(level::drop_what_lay_on);
+            .add_systems(Last, bodies::despawn_departed);
         #[cfg(feature = "draw")]
         draw::add_to(app);
     }

@@ -1,7 +1,7 @@
 //! The two halves of a tick, about bevy_rapier's step.
 
 use bevy::prelude::*;
-use bevy_rapier3d::prelude::{DefaultRapierContext, RapierConfiguration, TimestepMode};
+use bevy_rapier3d::prelude::{DefaultRapierContext, RapierConfiguration, SimulationMode, TimestepMode};
 use rockfield::{Observer, Settings, hecs};
 
 use crate::{context::DefaultContext, field::Field};
@@ -24,13 +24,15 @@ impl RockObserver {
     }
 }
 
-/// Rocks pause when bevy_rapier does.
+/// Rocks pause when bevy_rapier does, or only detects collisions.
 pub(crate) fn is_running(
     field: Option<Res<Field>>,
     description: Option<Res<crate::RockField>>,
     configuration: Query<&RapierConfiguration, With<DefaultRapierContext>>,
 ) -> bool {
-    field.is_some() && description.is_some() && configuration.iter().all(|rapier| rapier.physics_pipeline_active)
+    let steps =
+        |rapier: &RapierConfiguration| rapier.physics_pipeline_active && rapier.simulation_mode == SimulationMode::Full;
+    field.is_some() && description.is_some() && configuration.iter().all(steps)
 }
 
 pub(crate) fn is_under_way(field: Option<Res<Field>>) -> bool {

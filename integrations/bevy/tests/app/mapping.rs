@@ -62,13 +62,13 @@ fn a_hook_is_asked_about_rocks_and_the_ground() {
 }
 
 #[test]
-fn a_collision_with_a_rock_stops_when_the_rock_is_demoted_or_despawned() {
-    for despawns in [false, true] {
+fn a_sensor_keeps_a_rock_through_changes_of_tier_until_it_is_despawned() {
+    for x in [0.0, 90.0] {
         let mut game = Game::new(flat());
         game.listen::<CollisionEvent>();
-        let observer = game.spawn(RockObserver::default());
+        let observer = game.spawn((RockObserver::default(), Transform::from_xyz(x, 0.0, 0.0)));
         let rock = game.seat(0.0, 0.0, 0.5);
-        let events = (ActiveEvents::COLLISION_EVENTS, ActiveCollisionTypes::all(), CollidingEntities::default());
+        let events = (ActiveEvents::COLLISION_EVENTS, CollidingEntities::default());
         let sensor = game.spawn((Transform::from_xyz(0.0, 1.1, 0.0), Collider::ball(1.0), Sensor, events));
         game.run(5);
         let touching =
@@ -76,11 +76,11 @@ fn a_collision_with_a_rock_stops_when_the_rock_is_demoted_or_despawned() {
         let [entity] = touching(&game)[..] else { panic!("it touches {:?}", touching(&game)) };
         assert_eq!(game.0.world().get(entity), Some(&rock));
 
-        if despawns {
-            game.rocks(move |rocks| rocks.despawn(rock).unwrap());
-        } else {
-            game.place(observer).translation.x = 90.0;
-        }
+        game.place(observer).translation.x = 90.0 - x;
+        game.run(40);
+        assert_eq!(touching(&game), [entity]);
+
+        game.rocks(move |rocks| rocks.despawn(rock).unwrap());
         game.run(1);
         assert_eq!(game.0.world().get(entity), Some(&rock), "a reader of the last event can map it");
         game.run(5);

@@ -21,12 +21,12 @@ fn ploughed(extra: impl Bundle) -> usize {
 }
 
 #[test]
-fn a_vehicle_ploughs_rocks_if_it_is_observed_or_promotes_them() {
-    assert_eq!([ploughed(RockObserver::default()), ploughed(PromotesRocks), ploughed(())], [10, 10, 0]);
+fn a_vehicle_ploughs_rocks_wherever_it_is() {
+    assert_eq!([ploughed(RockObserver::default()), ploughed(PromotesRocks), ploughed(())], [10; 3]);
 }
 
 #[test]
-fn a_heap_stays_in_a_hopper_until_its_gate_is_despawned() {
+fn a_heap_stays_in_a_hopper_until_its_gate_is_despawned_or_disabled() {
     for pool in [0, 64] {
         let mut field = flat();
         field.settings.tiers.pool_size = pool;
@@ -44,7 +44,10 @@ fn a_heap_stays_in_a_hopper_until_its_gate_is_despawned() {
 
         game.run_to_rest();
         assert_eq!(held(&mut game), 200, "with a pool of {pool}");
-        game.0.world_mut().despawn(gate);
+        match pool {
+            0 => _ = game.0.world_mut().entity_mut(gate).insert(ColliderDisabled),
+            _ => _ = game.0.world_mut().despawn(gate),
+        }
         game.run(240);
         assert_eq!(held(&mut game), 0, "with a pool of {pool}");
     }
@@ -92,7 +95,7 @@ fn a_despawned_observer_frees_its_bodies_and_their_entities() {
     assert_eq!((game.in_rapier(), game.count::<With<RockId>>()), ((full, full + 1), full));
 
     game.0.world_mut().despawn(observer);
-    game.run(10);
+    game.run(40);
     assert_eq!((game.in_rapier(), game.count::<With<RockId>>()), ((0, 1), 0));
     let changes = game.heard::<RockTierChange>();
     assert_eq!(changes.iter().filter(|change| change.to == Tier::Full).count(), full);
@@ -124,6 +127,23 @@ fn a_character_is_stopped_by_a_boulder_and_pushes_a_stone() {
     assert!(game.position(stone).x > before[0].x + 0.5, "{}", game.position(stone));
     assert!(game.position(boulder).distance(before[1]) < 0.2);
     assert!((2.0..5.5).contains(&game.place(characters[1]).translation.x));
+}
+
+#[test]
+fn a_character_far_from_any_observer_is_stopped_by_a_boulder() {
+    let mut game = Game::new(flat());
+    let boulder = game.seat(6.0, 0.0, 2.5);
+    let before = game.position(boulder);
+    let figure = (Transform::from_xyz(0.0, 0.95, 0.0), Collider::cuboid(0.3, 0.9, 0.6));
+    let character = game.spawn((figure, KinematicCharacterController::default()));
+    for _ in 0..240 {
+        let mut controller = game.0.world_mut().get_mut::<KinematicCharacterController>(character).unwrap();
+        controller.translation = Some(Vec3::new(0.04, -0.01, 0.0));
+        game.run(1);
+    }
+    assert_eq!(game.position(boulder), before);
+    let x = game.place(character).translation.x;
+    assert!((2.0..5.5).contains(&x), "{x}");
 }
 
 #[test]

@@ -52,6 +52,10 @@ fn rocks_pause_with_bevy_rapier() {
     game.run(30);
     assert_eq!(game.position(rock).y, 10.0);
     configuration(&mut game).physics_pipeline_active = true;
+    configuration(&mut game).simulation_mode = SimulationMode::CollisionOnly;
+    game.run(30);
+    assert_eq!(game.position(rock).y, 10.0);
+    configuration(&mut game).simulation_mode = SimulationMode::Full;
     game.run(30);
     assert!((game.position(rock).y - 8.75).abs() < 0.1);
 }
