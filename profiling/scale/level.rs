@@ -23,6 +23,8 @@ struct Game {
     rocks: Simulation,
     bodies: RapierBodies,
     times: Samples,
+    /// The part of those that is rapier's step.
+    steps: Samples,
 }
 
 impl Game {
@@ -30,7 +32,7 @@ impl Game {
         let rocks = Simulation::new(Settings::default(), Some(Ground::flat(size)?), shapes)?;
         let mut physics = PhysicsWorld::default();
         let bodies = RapierBodies::new(&mut physics, rocks.environment())?;
-        Ok(Self { world: World::new(), physics, rocks, bodies, times: Samples::default() })
+        Ok(Self { world: World::new(), physics, rocks, bodies, times: Samples::default(), steps: Samples::default() })
     }
 
     /// Level ground, with rocks at the default density.
@@ -41,46 +43,67 @@ impl Game {
     }
 
     fn tick(&mut self) -> Result<()> {
-        let Self { world, physics, rocks, bodies, times } = self;
+        let Self { world, physics, rocks, bodies, times, steps } = self;
         times.time(|| {
             rocks.before_physics(world, &mut bodies.within(physics))?;
-            physics.step();
+            steps.time(|| physics.step());
             rocks.after_physics(world, &mut bodies.within(physics));
             Ok(())
         })
     }
 
+    /// Adds 5,000 platforms and 2,000 crates that fall asleep on them, from z = 60 m on.
+    fn crowd(&mut self) {
+        for index in 0..5000 {
+            let place = Vec3::new((index % 100) as f32 * 5.0 - 250.0, 3.0, (index / 100) as f32 * 3.0 + 60.0);
+            self.physics.insert_collider(ColliderBuilder::cuboid(1.0, 0.1, 1.0).translation(place), None);
+            if index < 2000 {
+                let body = RigidBodyBuilder::dynamic().translation(place + Vec3::Y * 0.6);
+                self.physics.insert(body, ColliderBuilder::cuboid(0.5, 0.5, 0.5));
+            }
+        }
+    }
+
+    /// Lets the level come to rest, untimed.
+    fn load(&mut self) -> Result<()> {
+        (0..120).try_for_each(|_| self.tick())?;
+        ensure!(self.physics.active_bodies().count() < 100, "the crates are awake");
+        (self.times, self.steps) = Default::default();
+        Ok(())
+    }
+
     fn mean(&self) -> f64 {
         self.times.0.iter().sum::<f64>() / self.times.0.len() as f64
+    }
+
+    fn mean_outside_step(&self) -> f64 {
+        self.mean() - self.steps.0.iter().sum::<f64>() / self.steps.0.len() as f64
     }
 }
 
 /// A column of rocks falls in a pen, beside an observer.
 pub fn colliders_elsewhere() -> Result<()> {
-    let build = |elsewhere: usize| -> Result<Game> {
+    let build = |is_crowded: bool| -> Result<Game> {
         let mut game = Game::new(600.0, Shapes::generate(1))?;
         for side in [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z] {
             let half = Vec3::splat(6.0) - side.abs() * 5.95;
             game.physics.insert_collider(ColliderBuilder::cuboid(half.x, half.y, half.z).translation(side * 6.0), None);
         }
-        for index in 0..elsewhere {
-            let place = Vec3::new(50.0 + (index % 70) as f32 * 3.0, 1.0, (index / 70) as f32 * 3.0 - 100.0);
-            game.physics.insert_collider(ColliderBuilder::cuboid(1.0, 1.0, 1.0).translation(place), None);
+        if is_crowded {
+            game.crowd();
         }
         game.world.spawn((Observer::at(Vec3::X * 14.0),));
-        // The level is loaded before the rocks fall.
-        game.tick()?;
-        game.times.0.clear();
+        game.load()?;
         let stack = Stack { position: Vec2::ZERO, radius: 5.0, count: 4000, radius_range: [0.2, 0.4] };
         game.rocks.spawn_all(&mut game.world, &stack.rocks(&game.rocks, 0))?;
         Ok(game)
     };
-    let mut games = [build(0)?, build(5000)?];
+    let mut games = [build(false)?, build(true)?];
     for _ in 0..300 / TURN {
         games.iter_mut().try_for_each(|game| (0..TURN).try_for_each(|_| game.tick()))?;
     }
     let [alone, crowded] = games.each_ref().map(Game::mean);
-    let name = "Mean tick of 4,000 rocks in a pen: with 5,000 colliders elsewhere over without";
+    let name = "Mean tick of 4,000 rocks in a pen: with 2,000 sleepers and 5,000 colliders elsewhere over without";
     result(name, against(crowded, alone), crowded / alone);
     Ok(())
 }
@@ -89,21 +112,13 @@ pub fn colliders_elsewhere() -> Result<()> {
 pub fn sleepers_elsewhere() -> Result<()> {
     let build = |is_crowded: bool| -> Result<(Game, _)> {
         let mut game = Game::field()?;
-        for index in 0..if is_crowded { 5000 } else { 0 } {
-            let place = Vec3::new((index % 100) as f32 * 5.0 - 250.0, 3.0, (index / 100) as f32 * 3.0 + 60.0);
-            // A crate sleeps on each of the first platforms.
-            game.physics.insert_collider(ColliderBuilder::cuboid(1.0, 0.1, 1.0).translation(place), None);
-            if index < 2000 {
-                let body = RigidBodyBuilder::dynamic().translation(place + Vec3::Y * 0.6);
-                game.physics.insert(body, ColliderBuilder::cuboid(0.5, 0.5, 0.5));
-            }
+        if is_crowded {
+            game.crowd();
         }
         let body = RigidBodyBuilder::dynamic().translation(Vec3::new(-250.0, 1.5, 0.0)).lock_rotations();
         let (ball, _) = game.physics.insert(body, ColliderBuilder::ball(1.5).mass(40_000.0).friction(0.0));
         let observer = game.world.spawn((Observer::at(Vec3::X * -250.0),));
-        (0..120).try_for_each(|_| game.tick())?;
-        ensure!(game.physics.active_bodies().count() < 100, "the crates are awake");
-        game.times.0.clear();
+        game.load()?;
         Ok((game, (ball, observer)))
     };
     let mut games = [build(false)?, build(true)?];
@@ -118,8 +133,10 @@ pub fn sleepers_elsewhere() -> Result<()> {
         }
     }
     let [alone, crowded] = games.each_ref().map(|(game, _)| game.mean());
-    let name = "Mean tick of a plough: with 2,000 sleeping bodies and 5,000 colliders elsewhere over without";
+    let name = "Mean tick of a plough: with 2,000 sleepers and 5,000 colliders elsewhere over without";
     result(name, against(crowded, alone), crowded / alone);
+    let [alone, crowded] = games.each_ref().map(|(game, _)| game.mean_outside_step());
+    result("The same, outside rapier's step", against(crowded, alone), crowded / alone);
     Ok(())
 }
 

@@ -108,7 +108,8 @@ impl Assembly {
         for axis in 0..6 {
             let (bit, direction) = (JointAxesMask::from_bits_retain(1 << axis), frame.rotation * Vec3::AXES[axis % 3]);
             let (motor, is_locked) = (&joint.motors[axis], joint.locked_axes.contains(bit));
-            if !is_locked && !(joint.motor_axes.contains(bit) && motor.stiffness + motor.damping > 0.0) {
+            let is_driven = joint.motor_axes.contains(bit) && motor.stiffness + motor.damping > 0.0;
+            if !is_locked && !is_driven {
                 continue;
             }
             let row = |end: usize, sign: f32| {

@@ -19,8 +19,10 @@ use crate::{
 /// Metres from an observer within which moving rocks are shown too, for a character that has no body.
 /// Keeping the colliders of a whole slide in place would cost more than stepping it.
 const ARMS_REACH: f32 = 3.0;
-/// Ticks between removals of resting rocks' colliders. A step with any removal refits rapier's whole tree.
-const SWEEP_PERIOD: u64 = 32;
+/// Ticks between removals of resting rocks' colliders, and of moving ones'. A step with any removal refits
+/// rapier's whole tree.
+const RESTING_PERIOD: u64 = 32;
+const MOVING_PERIOD: u64 = 8;
 
 #[derive(Clone, Copy)]
 pub(in crate::sim) struct Audience<'a> {
@@ -99,11 +101,11 @@ impl ShowRocks {
         for (id, rock) in moving(world) {
             if audience.looks_for(&rock, level) {
                 self.to_show.push((id, rock));
-            } else if shown.contains(&rock.entity) {
+            } else if tick.is_multiple_of(MOVING_PERIOD) && shown.contains(&rock.entity) {
                 self.to_hide.push((id, rock.entity));
             }
         }
-        if tick.is_multiple_of(SWEEP_PERIOD) {
+        if tick.is_multiple_of(RESTING_PERIOD) {
             let still = shown.iter().filter_map(|&entity| resting(world, entity));
             self.to_hide
                 .extend(still.filter(|(_, rock)| !audience.looks_for(rock, level)).map(|(id, rock)| (id, rock.entity)));
