@@ -82,6 +82,10 @@ impl FullTierBackend for Billiards {
         self.balls.entry(body).and_modify(|ball| (ball.velocity, ball.weight) = (Some(velocity.linear), weight));
     }
 
+    fn yield_contacts(&mut self, _: BodyId, _: bool) -> bool {
+        false
+    }
+
     fn press(&mut self, body: BodyId, change: Velocity) {
         self.balls.entry(body).and_modify(|ball| ball.velocity = ball.velocity.map(|own| own + change.linear));
     }

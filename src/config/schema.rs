@@ -128,6 +128,8 @@ sections! {
         pub density: f32,
         pub friction: f32,
         pub restitution: f32,
+        #[serde(default = "default_rolling_damping")]
+        pub rolling_damping: f32,
         pub clustering: f32,
         pub mask: Option<PathBuf>,
         pub meshes: Vec<PathBuf>,
@@ -194,15 +196,20 @@ impl TimedCrater {
     }
 }
 
+/// For a recording that is older than the key.
+fn default_rolling_damping() -> f32 {
+    Material::default().rolling_damping
+}
+
 impl Config {
     pub fn settings(&self) -> Settings {
-        let Rocks { density, friction, restitution, .. } = self.rocks;
+        let Rocks { density, friction, restitution, rolling_damping, .. } = self.rocks;
         Settings {
             seed: self.seed,
             tick_rate: self.time.tick_rate,
             tiers: self.tiers,
             gravity: self.gravity,
-            material: Material { density, friction, restitution },
+            material: Material { density, friction, restitution, rolling_damping },
             ground_material: None,
             impacts: self.impacts,
             water_level: self.water.enabled.then_some(self.water.level),

@@ -4,15 +4,17 @@
 //! they could not fill a vector anyway.
 
 use glam::{Mat3A, Vec3, Vec3A};
+use wide::f32x8;
 
 use super::{
-    batch::{BOUNCE_SPEED, Velocities, WARMEST},
     bodies::Bodies,
-    body::{Contact, Slot, Twist},
+    body::{Slot, Twist},
+    constraint::{Aim, Closing, Velocities, slop},
+    lanes::Lanes,
+    loads::{Events, Handed, Loads},
+    point::{Contact, Owner},
+    tuning::{FORCING_SPEED, SUBSTEPS, WARM_START_SPEED},
 };
-
-/// Metres a second: a push of this much in each tick is twice a rock's weight.
-const FORCING: f32 = 0.33;
 
 /// The inverse mass of a body that is no rock.
 #[derive(Clone, Copy)]
@@ -54,14 +56,17 @@ struct Constraint {
     normal_mass: f32,
     sliding_mass: f32,
     friction: f32,
-    /// Metres a second of separation. See `batch::Entry`.
-    target: f32,
-    allowed: f32,
-    approach: f32,
+    /// Metres.
+    gap: f32,
+    slop: f32,
+    /// Metres a second.
     rebound: f32,
-    /// Newton seconds.
+    closing_speed: f32,
+    /// Newton seconds, in the current substep.
     normal_impulse: f32,
     friction_impulse: Vec3A,
+    /// As in [`Sums`](super::constraint::Sums).
+    whole_impulse: Vec3A,
     travel_impulse: Vec3A,
 }
 
@@ -73,6 +78,7 @@ pub(super) struct Coupling {
     constraints: Vec<Constraint>,
     /// A visitor that rocks can stop pressed hard on one in the last tick.
     pub is_forcing: bool,
+    pub events: Events,
 }
 
 /// The matrix that crosses `arm` with a vector.
@@ -123,19 +129,36 @@ impl Constraint {
         self.sides[1].push(impulse, velocities);
     }
 
-    fn solve(&mut self, velocities: &mut [Velocities]) {
+    fn solve(&mut self, aim: Aim, substep: f32, velocities: &mut [Velocities]) {
         let (before, velocity) = (self.impulse(), self.velocity(velocities));
-        let pressed = (self.normal_impulse + (self.target - velocity.dot(self.normal)) * self.normal_mass).max(0.0);
-        let sliding = (velocity + self.response * (pressed - self.normal_impulse)).reject_from_normalized(self.normal);
+        let [gap, slop, rebound, so_far] =
+            [self.gap, self.slop, self.rebound, (self.whole_impulse + before).dot(self.normal)].map(f32x8::splat);
+        let target = aim.target(gap, slop, rebound, so_far.is_above(0.0), substep).to_array()[0];
+        let pressed = (self.normal_impulse + (target - velocity.dot(self.normal)) * self.normal_mass).max(0.0);
+        let velocity = velocity + self.response * (pressed - self.normal_impulse);
+        let sliding = velocity.reject_from_normalized(self.normal);
         self.normal_impulse = pressed;
         self.friction_impulse = limited(self.friction_impulse - sliding * self.sliding_mass, pressed * self.friction);
         self.apply(self.impulse() - before, velocities);
+        if aim == Aim::Advance {
+            self.gap += velocity.dot(self.normal) * substep;
+            self.travel_impulse += (self.whole_impulse + self.impulse()) / SUBSTEPS as f32;
+        }
     }
 }
 
 /// The square of a planet's impulse would overflow an f32.
 fn limited(impulse: Vec3A, length: f32) -> Vec3A {
     impulse.as_dvec3().clamp_length_max(length.into()).as_vec3a()
+}
+
+/// Metres a second at which a contact bounces.
+fn rebound(all: &Bodies, contact: &Contact, closing_speed: f32) -> f32 {
+    let fall = all.colliders[contact.bodies[1].index()].fall();
+    let [gap, touching, speed, from_gravity, fall] =
+        [contact.gap, contact.touching, closing_speed, fall * contact.normal.y, fall].map(f32x8::splat);
+    Closing { gap, touching, speed, from_gravity, fall }.impact_speed(all.timestep).to_array()[0]
+        * contact.surface.restitution
 }
 
 impl Coupling {
@@ -170,33 +193,27 @@ impl Coupling {
         self.find(slot).map(|index| self.visitors[index].2).unwrap_or_default()
     }
 
-    /// `row` says where a moving body is among the `velocities`, whose first is immovable.
-    pub fn prepare(
-        &mut self,
-        all: &Bodies,
-        outside: &[Contact],
-        row: impl Fn(Slot) -> usize,
-        velocities: &[Velocities],
-    ) {
+    /// `row` says where a body is among the solver's velocities.
+    pub fn prepare(&mut self, all: &Bodies, outside: &[Contact], row: impl Fn(Slot) -> usize) {
         self.constraints.clear();
         self.is_forcing = false;
         for &(index, surface_velocity) in &self.contacts {
             let contact = &outside[index as usize];
             let ([other, rock], normal) = (contact.bodies, Vec3A::from(contact.normal));
-            let (its_row, theirs) =
-                self.find(other).map_or((0, InverseMass::NONE), |at| (row(other), self.visitors[at].1));
+            let theirs = self.find(other).map_or(InverseMass::NONE, |at| self.visitors[at].1);
             let (inverse_mass, inverse_inertia) = all.inverse_inertia(rock);
             let inverse_mass = if theirs.pushes_rocks { inverse_mass } else { 0.0 };
             let (linear, angular) = (Mat3A::IDENTITY * inverse_mass, inverse_inertia * inverse_mass);
             let ours = InverseMass { linear, angular, ..InverseMass::NONE };
-            let sides = [Side::new(its_row, contact.arms[0], &theirs), Side::new(row(rock), contact.arms[1], &ours)];
+            let sides = [Side::new(row(other), contact.arms[0], &theirs), Side::new(row(rock), contact.arms[1], &ours)];
 
             let response = sides[0].response() + sides[1].response();
             let (along, trace) =
                 (normal.dot(response * normal), response.x_axis.x + response.y_axis.y + response.z_axis.z);
             let mass = |inverse: f32| if inverse > f32::MIN_POSITIVE { inverse.recip() } else { 0.0 };
-            let warm = limited(contact.impulse.into(), WARMEST * mass(along));
-            let (target, allowed) = all.separating_speeds(contact);
+            let warm = limited(contact.impulse.into(), WARM_START_SPEED * mass(along)) / SUBSTEPS as f32;
+            let velocity = |side: usize| all.colliders[contact.bodies[side].index()].twist().at(sides[side].arm);
+            let closing_speed = (velocity(0) - velocity(1)).dot(normal);
             let mut constraint = Constraint {
                 contact: index,
                 sides,
@@ -206,21 +223,19 @@ impl Coupling {
                 normal_mass: mass(along),
                 sliding_mass: mass(trace - along),
                 friction: contact.surface.friction,
-                target,
-                allowed,
-                approach: 0.0,
-                rebound: 0.0,
+                gap: contact.gap,
+                slop: slop(contact),
+                rebound: rebound(all, contact, closing_speed),
+                closing_speed,
                 normal_impulse: warm.dot(normal).max(0.0),
                 friction_impulse: Vec3A::ZERO,
+                whole_impulse: Vec3A::ZERO,
                 travel_impulse: Vec3A::ZERO,
             };
-            self.is_forcing |= theirs.linear != Mat3A::ZERO && constraint.normal_impulse * inverse_mass > FORCING;
+            self.is_forcing |= theirs.linear != Mat3A::ZERO
+                && constraint.normal_impulse * inverse_mass * SUBSTEPS as f32 > FORCING_SPEED;
             let grip = constraint.normal_impulse * constraint.friction;
             constraint.friction_impulse = limited(warm.reject_from_normalized(normal), grip);
-            constraint.approach = -constraint.velocity(velocities).dot(normal);
-            if constraint.approach > BOUNCE_SPEED {
-                constraint.rebound = constraint.approach * contact.surface.restitution;
-            }
             self.constraints.push(constraint);
         }
     }
@@ -229,39 +244,40 @@ impl Coupling {
         self.constraints.iter().for_each(|constraint| constraint.apply(constraint.impulse(), velocities));
     }
 
-    pub fn solve(&mut self, velocities: &mut [Velocities]) {
-        self.constraints.iter_mut().for_each(|constraint| constraint.solve(velocities));
+    /// `substep` is in seconds.
+    pub fn solve(&mut self, aim: Aim, substep: f32, velocities: &mut [Velocities]) {
+        self.constraints.iter_mut().for_each(|constraint| constraint.solve(aim, substep, velocities));
     }
 
-    /// As `Batch::arrive`.
-    pub fn arrive(&mut self) {
-        for constraint in &mut self.constraints {
-            constraint.travel_impulse = constraint.impulse();
-            constraint.target = if constraint.normal_impulse > 0.0 { constraint.rebound } else { constraint.allowed };
-        }
+    pub fn begin_substep(&mut self) {
+        self.constraints.iter_mut().for_each(|constraint| constraint.whole_impulse += constraint.impulse());
     }
 
-    /// Each contact's place, its whole impulse, the part that the bodies moved under, and its closing speed.
-    pub fn results(&self) -> impl Iterator<Item = (u32, Vec3, Vec3, f32)> {
-        self.constraints
-            .iter()
-            .map(|done| (done.contact, done.impulse().into(), done.travel_impulse.into(), done.approach))
-    }
-
-    /// Sums each visitor's impulses.
-    pub fn sum_loads(&mut self, all: &Bodies, outside: &[Contact]) {
+    /// Hands each contact its impulse, and sums those of each visitor. `hit_speed` is in metres a second.
+    pub fn store(&mut self, all: &Bodies, outside: &mut [Contact], loads: &mut [Loads], hit_speed: f32) {
+        self.events.clear();
         for constraint in &self.constraints {
-            let contact = &outside[constraint.contact as usize];
+            let contact = &mut outside[constraint.contact as usize];
+            let whole = constraint.whole_impulse + constraint.impulse();
+            let handed = Handed::new(contact, constraint.travel_impulse, whole);
+            contact.impulse = (constraint.impulse() * SUBSTEPS as f32).into();
+            loads[constraint.sides[1].row].note_overlap(contact);
+            if constraint.closing_speed > hit_speed && whole.dot(constraint.normal) > 0.0 {
+                self.events.hit(all, contact, constraint.closing_speed, whole.dot(constraint.normal));
+            }
+            if self.pushes_rocks(contact.bodies[0]) && all.body(contact.bodies[1]).in_backend {
+                self.events.for_backend.push((*contact, handed));
+            }
             let Some(index) = self.find(contact.bodies[0]) else { continue };
             let add = |sum: &mut Twist, on_rock: Vec3A| {
                 sum.linear -= on_rock;
                 sum.angular -= constraint.sides[0].arm.cross(on_rock);
             };
             let load = &mut self.visitors[index].2;
-            add(&mut load.whole, constraint.impulse());
-            if !all.is_backends(contact) {
-                add(&mut load.unseen[0], constraint.travel_impulse);
-                add(&mut load.unseen[1], constraint.impulse() - constraint.travel_impulse);
+            add(&mut load.whole, whole);
+            if contact.owner == Owner::Ours {
+                add(&mut load.unseen[0], handed.0[0]);
+                add(&mut load.unseen[1], handed.0[1]);
             }
         }
     }

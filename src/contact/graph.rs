@@ -1,409 +1,539 @@
-//! The bodies that move, those that rest near them, and the pairs among them.
+//! The bodies that move, those that rest near them, and the contacts among them.
 
 use glam::{Vec3, Vec3A};
+use rayon::prelude::*;
 use tracing::info_span;
+use wide::f32x8;
 
 use super::{
     backstop::backstop,
-    bodies::{Bodies, Driven, Space, State},
-    body::{Body, Contact, Form, Slot, Surface, Twist, touching_distance},
+    block::{BLOCK_BODIES, Blocks, Place},
+    bodies::{Bodies, Collider, Member, PredictedImpact, State, tag},
+    body::{Body, Slot, Surface, Twist},
+    broad_phase::MOST_TREES,
+    collision::{Round, Scratch},
     coupling::{InverseMass, VisitorLoad},
-    index::{Index, Sphere},
+    domain::row_of,
+    ground::{lead, lead_share},
+    hull::Hull,
     lanes::Width,
-    loads::{Hit, Loads, Outcome, take_notes},
-    pair::{CROSSING, Sweep},
-    rest::Blow,
-    sector::{Round, SECTOR_SLOTS, Sector},
-    solver::{Solver, among_threads, for_each},
+    loads::{Handover, Hit, Outcome},
+    ownership::{Touching, owner_of},
+    point::Contact,
+    resting::Resting,
+    solver::Solver,
+    tree::{Bounds, Tree},
+    tuning::{LEVEL_LEAD, touching_distance},
+    wake::{Pushes, Support, Wakes},
+    wide::{Vectors, lane_of, prefetch},
     with_room,
 };
 use crate::landscape::{Ground, Shapes};
 
-/// The share of its radius by which a body's sphere is larger, and the most metres.
-const SKIN: f32 = 0.25;
-const THICKEST_SKIN: f32 = 0.5;
-/// The fewest moving bodies that are worth waking threads for.
-const PARALLEL_BODIES: usize = 256;
+/// Each round after the first passes predicted impacts on once. What lies beyond gives way a tick later.
+const MOST_ROUNDS: usize = MOST_TREES - 2;
 /// Free slots that cost too little to give up.
 const SPARE_SLOTS: usize = 8192;
+/// Slots to a task.
+const TASK_SLOTS: usize = 1024;
 
-/// Each tick: [`update`](Self::update) the moving bodies, run [`touch`](Self::touch) until it wakes
-/// no more, and [`solve`](Self::solve).
-pub(crate) struct Graph {
-    all: Bodies,
-    changed: Vec<Slot>,
-    /// A slot is free once a round has dropped its pairs.
-    leaving: Vec<Slot>,
+/// What lasts from tick to tick.
+struct Lasting {
+    bodies: Bodies,
     free: Vec<Slot>,
-    index: Index,
-    /// The first has no slots, and holds the outside contacts.
-    sectors: Vec<Sector>,
-    blows: Vec<Blow>,
-    solver: Solver,
-    loads: Loads,
-    movers: Vec<Slot>,
+    /// The pair cache names these until the next solve.
+    leaving: Vec<Slot>,
+    /// Those that have woken or fallen asleep since the last round.
+    changed: Vec<Slot>,
     moving: usize,
-    has_touched: bool,
+    resting: Resting,
+    /// The last tick's blocks, from the first round on.
+    cache: Blocks,
+    supports: Vec<Support>,
+    pushes: Pushes,
+    /// Those that have yet to land.
+    impacts: Vec<(Slot, PredictedImpact)>,
+}
+
+/// What one tick works in, and its results.
+struct Step {
+    /// How many rounds have begun.
+    rounds: usize,
+    /// The bodies that search in the next round, unless that is the first.
+    searchers: Vec<Slot>,
+    trees: [Tree; MOST_ROUNDS],
+    /// By round.
+    first_blocks: [usize; MOST_ROUNDS],
+    blocks: Blocks,
+    scratch: Scratch,
+    /// By block of the current round.
+    wakes: Vec<Wakes>,
+    touching: Touching,
+    visitors: Vec<Slot>,
+    /// The contacts on the caller's level, the metres from each to its rock's centre, and where those that
+    /// are not coupled are in their rocks' blocks.
+    outside: Vec<Contact>,
+    heights: Vec<f32>,
+    copies: Vec<(usize, usize)>,
+    solver: Solver,
+    handover: Handover,
+}
+
+/// Each tick: [`update`](Self::update) the moving bodies, [`collide`](Self::collide) while
+/// [`begin_round`](Self::begin_round) finds work, and [`solve`](Self::solve).
+pub(crate) struct Graph {
+    lasting: Lasting,
+    step: Step,
     pub(super) width: Width,
 }
 
-fn skin(radius: f32) -> f32 {
-    (SKIN * radius).min(THICKEST_SKIN)
-}
-
 impl Graph {
-    /// Metres by which a resting body's sphere may reach past its radius.
-    pub const THICKEST_SKIN: f32 = THICKEST_SKIN;
-
-    /// Call [`set_surfaces`](Self::set_surfaces) next.
-    pub fn new(space: Space) -> Self {
-        let all = Bodies {
-            forms: space.shapes.hulls().map(|hull| Form::new(hull, Surface::default())).collect(),
-            space,
-            bodies: Vec::new(),
+    /// `timestep` is in seconds. Call [`set_surfaces`](Self::set_surfaces) next.
+    pub fn new(shapes: &Shapes, timestep: f32) -> Self {
+        let bodies = Bodies {
+            hulls: shapes.hulls().map(Hull::new).collect(),
+            ground_surface: Surface::default(),
+            timestep,
+            has_backend: false,
+            members: Vec::new(),
+            colliders: Vec::new(),
             states: Vec::new(),
-            sweeps: Vec::new(),
-            driven: Vec::new(),
-            spheres: Vec::new(),
-            old_spheres: Vec::new(),
-            inertial_masses: Vec::new(),
         };
-        let mut graph = Self {
-            all,
-            changed: with_room(),
-            leaving: with_room(),
+        let lasting = Lasting {
+            bodies,
             free: with_room(),
-            index: Index::default(),
-            sectors: vec![Sector::default()],
-            blows: with_room(),
-            solver: Solver::default(),
-            loads: Loads::default(),
-            movers: with_room(),
+            leaving: with_room(),
+            changed: with_room(),
             moving: 0,
-            has_touched: false,
-            width: Width::widest(),
+            resting: Resting::default(),
+            cache: Blocks::default(),
+            supports: with_room(),
+            pushes: Pushes::default(),
+            impacts: with_room(),
         };
-        graph.occupy(Body { radius: f32::MAX, mass: f32::MAX, in_backend: true, ..Body::default() });
+        let step = Step {
+            rounds: 0,
+            searchers: with_room(),
+            trees: Default::default(),
+            first_blocks: Default::default(),
+            blocks: Blocks::default(),
+            scratch: Scratch::default(),
+            wakes: vec![Wakes::default()],
+            touching: Touching::default(),
+            visitors: with_room(),
+            outside: with_room(),
+            heights: with_room(),
+            copies: with_room(),
+            solver: Solver::default(),
+            handover: Handover::default(),
+        };
+        let mut graph = Self { lasting, step, width: Width::widest() };
+        graph.occupy(Body { radius: f32::MAX, mass: f32::MAX, in_backend: true, ..Body::default() }, State::Free);
         graph
     }
 
-    fn occupy(&mut self, body: Body) -> Slot {
-        let slot = self.free.pop().unwrap_or(Slot(self.all.bodies.len() as u32));
-        if slot.index() == self.all.bodies.len() {
+    /// `of_shape` is asked with each shape's index.
+    pub fn set_surfaces(&mut self, of_shape: impl Fn(usize) -> Surface, ground: Surface) {
+        self.lasting.bodies.ground_surface = ground;
+        for (index, hull) in self.lasting.bodies.hulls.iter_mut().enumerate() {
+            hull.surface = of_shape(index / Shapes::VARIANTS);
+        }
+    }
+
+    /// Metres a second from which a contact is a [`Hit`].
+    pub fn set_hit_speed(&mut self, speed: f32) {
+        self.step.solver.hit_speed = speed;
+    }
+
+    fn occupy(&mut self, body: Body, state: State) -> Slot {
+        let slot = self.lasting.free.pop().unwrap_or(Slot(self.slots() as u32));
+        if slot.index() == self.slots() {
             self.set_slots(slot.index() + 1);
         }
-        let all = &mut self.all;
-        (all.bodies[slot.index()], all.inertial_masses[slot.index()]) = (body, body.mass);
-        all.sweeps[slot.index()] = Sweep { position: body.position.into(), radius: body.radius, ..Sweep::default() };
+        self.lasting.bodies.states[slot.index()] = state;
+        self.lasting.bodies.set(slot, Member::new(body), 0);
         slot
     }
 
-    #[cfg(test)]
-    pub fn slots(&self) -> usize {
-        self.all.bodies.len()
+    pub(super) fn slots(&self) -> usize {
+        self.lasting.bodies.states.len()
     }
 
     fn set_slots(&mut self, len: usize) {
-        let all = &mut self.all;
-        all.bodies.resize(len, Body::default());
-        all.states.resize(len, State::default());
-        all.sweeps.resize(len, Sweep::default());
-        all.driven.resize(len, Driven::default());
-        all.spheres.resize(len, Sphere::NONE);
-        all.old_spheres.resize(len, Sphere::NONE);
-        all.inertial_masses.resize(len, 0.0);
-        self.sectors.resize_with(1 + len.div_ceil(SECTOR_SLOTS), Sector::default);
+        let Lasting { bodies, cache, pushes, .. } = &mut self.lasting;
+        bodies.members.resize(len, Member::default());
+        bodies.colliders.resize(len, Collider::default());
+        bodies.states.resize(len, State::Free);
+        cache.places.resize(len, Place::NONE);
+        self.step.blocks.places.resize(len, Place::NONE);
+        pushes.resize(len);
     }
 
-    /// Every tick scans the slots, so once a crowd has gone the last ones are given up, and the first
+    /// Every tick scans the slots, so once a pile has gone the last ones are given up, and the first
     /// are used again first. Call it between ticks.
     pub fn shrink(&mut self) {
-        let mut len = self.all.bodies.len();
-        if self.free.len() < SPARE_SLOTS.max(len / 2) {
+        let (mut len, free) = (self.slots(), &mut self.lasting.free);
+        if free.len() < SPARE_SLOTS.max(len / 2) {
             return;
         }
-        self.free.sort_unstable();
-        while self.free.pop_if(|last| last.index() + 1 == len).is_some() {
+        free.sort_unstable();
+        while free.pop_if(|last| last.index() + 1 == len).is_some() {
             len -= 1;
         }
-        self.free.reverse();
-        if len < self.all.bodies.len() {
-            self.set_slots(len);
-            self.index.merge(&self.all.old_spheres);
-        }
+        free.reverse();
+        self.set_slots(len);
     }
 
-    fn note_change(&mut self, slot: Slot) {
-        if !std::mem::replace(&mut self.all.states[slot.index()].has_changed, true) {
-            self.changed.push(slot);
-        }
-    }
-
-    fn set_moving(&mut self, slot: Slot, is_moving: bool) {
-        let was_moving = std::mem::replace(&mut self.all.states[slot.index()].is_moving, is_moving);
-        self.moving = self.moving + usize::from(is_moving) - usize::from(was_moving);
-        self.all.driven[slot.index()] = Driven::default();
-        self.note_change(slot);
-    }
-
-    /// Adds a resting body. Only a moving body that searches after this finds it.
+    /// Adds a resting body.
     pub fn add(&mut self, body: Body) -> Slot {
-        let slot = self.occupy(body);
-        self.all.spheres[slot.index()] = Sphere::new(body.position, body.radius + skin(body.radius));
-        self.note_change(slot);
+        let slot = self.occupy(body, State::Resting);
+        self.lasting.resting.insert(slot);
         slot
     }
 
     pub fn remove(&mut self, slot: Slot) {
-        self.set_moving(slot, false);
-        // With no pull, nothing is asked to bear it.
-        (self.all.spheres[slot.index()], self.all.bodies[slot.index()].pull) = (Sphere::NONE, 0.0);
-        self.leaving.push(slot);
+        self.set_state(slot, State::Free);
+        (self.lasting.cache.places[slot.index()], self.step.blocks.places[slot.index()]) = (Place::NONE, Place::NONE);
+        self.lasting.leaving.push(slot);
     }
 
-    pub fn body(&self, slot: Slot) -> &Body {
-        &self.all.bodies[slot.index()]
-    }
-
-    /// Whether a round is spread over threads.
-    pub fn is_crowded(&self) -> bool {
-        self.moving >= PARALLEL_BODIES
-    }
-
-    pub fn is_moving(&self, slot: Slot) -> bool {
-        self.all.states[slot.index()].is_moving
-    }
-
-    pub fn set_in_backend(&mut self, slot: Slot, in_backend: bool) {
-        self.all.bodies[slot.index()].in_backend = in_backend;
-    }
-
-    /// Gives a moving body its state for this tick, and ends its rest if it had one.
-    #[inline]
-    pub fn update(&mut self, slot: Slot, body: Body) {
-        if !self.is_moving(slot) {
-            self.set_moving(slot, true);
+    fn set_state(&mut self, slot: Slot, state: State) {
+        let Lasting { bodies, moving, resting, changed, .. } = &mut self.lasting;
+        match std::mem::replace(&mut bodies.states[slot.index()], state) {
+            State::Moving => *moving -= 1,
+            State::Resting => resting.remove(slot),
+            State::Free | State::Visitor => {}
         }
-        let old = std::mem::replace(&mut self.all.bodies[slot.index()], body);
-        let turned = 2.0 * (old.rotation - body.rotation).length();
-        let swing = turned.max(body.twist.angular.length() * self.all.space.timestep) * body.radius;
-        let expected = self.all.free_twist(slot).linear.into();
-        self.all.sweeps[slot.index()] = Sweep { position: body.position.into(), radius: body.radius, expected, swing };
-        self.all.driven[slot.index()] = Driven::default();
-        self.keep_in_sphere(slot);
+        match state {
+            State::Moving => *moving += 1,
+            State::Resting => resting.insert(slot),
+            State::Free | State::Visitor => return,
+        }
+        changed.push(slot);
+    }
+
+    /// Wakes a body, or gives one that is awake a new state.
+    pub fn start(&mut self, slot: Slot, body: Body) {
+        if !self.is_moving(slot) {
+            self.set_state(slot, State::Moving);
+        }
+        self.lasting.bodies.set(slot, Member::new(body), tag::MOVING | tag::CHANGED);
     }
 
     /// Makes a body immovable, as it is now.
     pub fn rest(&mut self, slot: Slot, body: Body) {
-        self.update(slot, Body { twist: Twist::default(), ..body });
-        self.set_moving(slot, false);
-        self.all.sweeps[slot.index()].expected = Vec3::ZERO;
-        self.all.inertial_masses[slot.index()] = body.mass;
+        self.set_state(slot, State::Resting);
+        self.lasting.bodies.set(slot, Member::new(Body { twist: Twist::default(), ..body }), tag::CHANGED);
+        self.lasting.pushes.rest(slot);
     }
 
-    /// Gives a body a new sphere if it would leave its old one in this tick, or has one far too large.
     #[inline]
-    fn keep_in_sphere(&mut self, slot: Slot) {
-        let (Sweep { position, radius, expected, .. }, sphere) =
-            (self.all.sweeps[slot.index()], self.all.spheres[slot.index()]);
-        let (position, step) = (Vec3A::from(position), Vec3A::from(expected) * self.all.space.timestep);
-        let (from_centre, length) = (position - sphere.centre(), step.length());
-        let farthest = from_centre.length_squared().max((from_centre + step).length_squared()).sqrt();
-        // It lasts a slow body three ticks or more. A fast one would meet too many in that.
-        let lead = length * 0.5 + length.min(radius * 0.5);
-        let fresh = radius + skin(radius) + lead;
-        if farthest + radius + 2.0 * touching_distance(radius) > sphere.radius()
-            || sphere.radius() > fresh + skin(radius)
-        {
-            self.all.spheres[slot.index()] = Sphere::new(position + step * (lead / length.max(1e-12)), fresh);
-            self.note_change(slot);
-        }
+    pub fn body(&self, slot: Slot) -> &Body {
+        self.lasting.bodies.body(slot)
     }
 
-    /// Has every moving body search again, so that it finds resting ones that were added late.
-    pub fn search_again(&mut self) {
-        for slot in (0..self.all.states.len() as u32).map(Slot) {
-            if self.is_moving(slot) {
-                self.note_change(slot);
+    pub fn is_moving(&self, slot: Slot) -> bool {
+        self.lasting.bodies.states[slot.index()] == State::Moving
+    }
+
+    /// Whether a tick is spread over threads.
+    pub fn is_crowded(&self) -> bool {
+        self.lasting.moving > BLOCK_BODIES
+    }
+
+    /// For a body that a round has woken.
+    pub fn set_in_backend(&mut self, slot: Slot, in_backend: bool) {
+        self.lasting.bodies.set_in_backend(slot, in_backend);
+    }
+
+    /// After the last round, takes over bodies from the backend. See [`Touching::claim`].
+    pub fn claim(&mut self, candidates: &[Slot], take: impl FnMut(Slot) -> bool) {
+        self.step.touching.claim(&mut self.lasting.bodies, candidates, take);
+    }
+
+    /// Begins a tick: asks for the state of each body that moves.
+    pub fn update(&mut self, state_of: impl Fn(Slot) -> Option<Body> + Sync) {
+        let in_parallel = self.lasting.moving > TASK_SLOTS;
+        let Bodies { hulls, timestep, members, colliders, states, has_backend, .. } = &mut self.lasting.bodies;
+        let update = |(task, (members, colliders)): (usize, (&mut [Member], &mut [Collider]))| {
+            let mut has_backend = false;
+            let slots = (task * TASK_SLOTS..).zip(&states[task * TASK_SLOTS..][..members.len()]);
+            for (index, _) in slots.filter(|(_, state)| **state == State::Moving) {
+                let Some(body) = state_of(Slot(index as u32)) else { continue };
+                let (member, collider) = (&mut members[index % TASK_SLOTS], &mut colliders[index % TASK_SLOTS]);
+                *member = Member::new(body);
+                *collider = Collider::new(member, hulls, *timestep, tag::MOVING | collider.tag() & tag::CHANGED);
+                has_backend |= body.in_backend;
             }
-        }
-    }
+            has_backend
+        };
+        *has_backend = if in_parallel {
+            let tasks = members.par_chunks_mut(TASK_SLOTS).zip(colliders.par_chunks_mut(TASK_SLOTS)).enumerate();
+            tasks.map(|task| info_span!("update_batch").in_scope(|| update(task))).reduce(|| false, |a, b| a | b)
+        } else {
+            members
+                .chunks_mut(TASK_SLOTS)
+                .zip(colliders.chunks_mut(TASK_SLOTS))
+                .enumerate()
+                .map(update)
+                .fold(false, |a, b| a | b)
+        };
 
-    /// The centre and radius of each sphere that the next round searches. Add the resting bodies in
-    /// them first.
-    pub fn searches(&self) -> impl Iterator<Item = (Vec3, f32)> {
-        self.spheres_of(self.changed.iter().copied())
-    }
-
-    /// The same for every moving body. A resting body outside them all can be removed.
-    pub fn reach(&self) -> impl Iterator<Item = (Vec3, f32)> {
-        self.spheres_of((0..self.all.states.len() as u32).map(Slot))
-    }
-
-    fn spheres_of(&self, slots: impl Iterator<Item = Slot>) -> impl Iterator<Item = (Vec3, f32)> {
-        let spheres = slots.filter(|&slot| self.is_moving(slot)).map(|slot| self.all.spheres[slot.index()]);
-        spheres.map(|sphere| (sphere.centre().into(), sphere.radius()))
+        let Self { lasting, step, .. } = self;
+        std::mem::swap(&mut lasting.cache, &mut step.blocks);
+        step.blocks.clear();
+        step.outside.clear();
+        step.heights.clear();
+        step.copies.clear();
+        step.solver.coupling.clear();
+        step.rounds = 0;
     }
 
     /// Tells a body that something of `mass` kilograms is about to give it `velocity`.
     pub fn strike(&mut self, slot: Slot, velocity: Vec3, mass: f32) {
-        self.blows.push(Blow { slot, velocity, mass });
+        self.lasting.impacts.push((slot, PredictedImpact { velocity: velocity.into(), mass }));
     }
 
-    /// Lands the blows that are due, and lists the bodies whose rest that ends. Returns whether there
-    /// were any, which then need another round.
-    pub fn land_blows(&mut self, woken: &mut Vec<Slot>) -> bool {
-        let mut blows = std::mem::take(&mut self.blows);
-        // The hardest on each body.
-        blows.sort_unstable_by(|a, b| {
-            a.slot.cmp(&b.slot).then(b.velocity.length_squared().total_cmp(&a.velocity.length_squared()))
-        });
-        blows.dedup_by_key(|blow| blow.slot);
-        blows.retain(|blow| self.all.spheres[blow.slot.index()] != Sphere::NONE && !self.body(blow.slot).is_anchored);
-        let any = !blows.is_empty();
-        for Blow { slot, velocity, mass } in blows.drain(..) {
-            if !self.is_moving(slot) {
-                self.update(slot, Body { has_strayed: false, ..*self.body(slot) });
+    /// Lands the predicted impacts, and lists the bodies that they wake. Returns whether any body has to
+    /// search: every moving one in the first round, and those that were struck in the others.
+    pub fn begin_round(&mut self, woken: &mut Vec<Slot>) -> bool {
+        let round = self.step.rounds;
+        if round == MOST_ROUNDS {
+            return false;
+        } else if round == 0 {
+            self.watch_supports();
+        }
+        self.land_impacts(woken);
+        let (Lasting { bodies, .. }, Step { searchers, trees, blocks, first_blocks, rounds, .. }) =
+            (&self.lasting, &mut self.step);
+        if round > 0 && searchers.is_empty() {
+            return false;
+        }
+        let _span = info_span!("build_tree").entered();
+        if round == 0 {
+            let moving = (0..).zip(&bodies.states).filter(|(_, state)| **state == State::Moving);
+            trees[0].build(moving.map(|(slot, _)| Slot(slot)), bodies, self.width);
+        } else {
+            for place in searchers.iter().map(|slot| blocks.places[slot.index()]).filter(|&place| place != Place::NONE)
+            {
+                trees[place.round()].remove(place.row() - first_blocks[place.round()] * BLOCK_BODIES);
+            }
+            trees[round].build(searchers.iter().copied(), bodies, self.width);
+        }
+        (first_blocks[round], *rounds) = (blocks.as_slice().len(), round + 1);
+        blocks.append(round, &trees[round].slots);
+        true
+    }
+
+    /// Wakes what a moving body has stopped holding up.
+    fn watch_supports(&mut self) {
+        let Lasting { bodies, supports, impacts, .. } = &mut self.lasting;
+        supports.retain(|support| support.still_applies(&bodies.states));
+        let lost = supports.extract_if(.., |support| support.has_left(bodies));
+        impacts.extend(lost.map(|support| (support.upper, PredictedImpact::default())));
+    }
+
+    fn land_impacts(&mut self, woken: &mut Vec<Slot>) {
+        let mut impacts = std::mem::take(&mut self.lasting.impacts);
+        // Only the hardest on each body counts.
+        impacts.sort_unstable_by_key(|(slot, impact)| (*slot, !impact.velocity.length_squared().to_bits()));
+        impacts.dedup_by_key(|(slot, _)| *slot);
+        self.step.searchers.clear();
+        for (slot, impact) in impacts.drain(..) {
+            let state = self.lasting.bodies.states[slot.index()];
+            if state == State::Free || self.body(slot).is_anchored {
+                continue;
+            } else if state == State::Resting {
+                self.start(slot, Body { has_strayed: false, ..*self.body(slot) });
                 woken.push(slot);
             }
-            self.all.driven[slot.index()] = Driven { velocity: velocity.into(), mass };
-            self.all.sweeps[slot.index()].expected += velocity;
-            // The blow is only foretold, so the body may yet go where it was going.
-            let before = self.all.spheres[slot.index()];
-            self.keep_in_sphere(slot);
-            self.all.spheres[slot.index()] = before.enclosing(self.all.spheres[slot.index()]);
-            self.note_change(slot);
+            self.lasting.bodies.members[slot.index()].impact = impact;
+            self.lasting.bodies.colliders[slot.index()].set(tag::STRUCK, impact.velocity != Vec3A::ZERO);
+            self.step.searchers.push(slot);
         }
-        self.blows = blows;
-        any
+        self.lasting.impacts = impacts;
     }
 
-    /// One round: finds the pairs and contacts of what has changed, and the blows that they foretell.
-    /// The first round of a tick finds all contacts.
-    pub fn touch(&mut self, ground: Option<&Ground>) {
-        let is_first = !std::mem::replace(&mut self.has_touched, true);
-        let in_parallel = self.is_crowded();
-        let Self { all, index, sectors, changed, solver, width, .. } = self;
-        sectors[0].contacts.clear();
-        solver.coupling.clear();
-        if !changed.is_empty() {
-            let _span = info_span!("file_spheres").entered();
-            let moved =
-                changed.iter().copied().filter(|slot| all.spheres[slot.index()] != all.old_spheres[slot.index()]);
-            index.update(moved, &all.spheres);
+    /// Visits boxes that hold all that the round's bodies may reach. Add the resting bodies in them before
+    /// [`collide`](Self::collide). Each is at most `widest` metres wide, or is one body's.
+    pub fn reach(&self, widest: f32, mut visit: impl FnMut(Bounds)) {
+        self.step.trees[self.step.rounds - 1].cover(widest, &mut visit);
+    }
+
+    /// Finds the contacts of the round's bodies, and the impacts that those predict.
+    pub fn collide(&mut self, ground: Option<&Ground>) {
+        let Lasting { bodies, resting, cache, changed, supports, impacts, .. } = &mut self.lasting;
+        let Step { rounds, trees, first_blocks, blocks, scratch, wakes, touching, .. } = &mut self.step;
+        info_span!("file_resting").in_scope(|| resting.update(bodies, self.width));
+        let mut searched = [&resting.trees[0]; MOST_TREES];
+        for (place, tree) in searched.iter_mut().zip(trees[..*rounds].iter().rev().chain(&resting.trees)) {
+            *place = tree;
         }
-        for_each(&mut sectors[1..], in_parallel, |sector_index, sector| {
-            let _span = in_parallel.then(|| info_span!("touch_batch").entered());
-            width.run(Round { sector, first_slot: sector_index * SECTOR_SLOTS, bodies: all, index, ground, is_first });
-        });
-        for sector in sectors {
-            self.blows.append(&mut sector.blows);
+        let blocks = &mut blocks.as_mut_slice().0[first_blocks[*rounds - 1]..];
+        wakes.resize_with(wakes.len().max(blocks.len()), Wakes::default);
+        Round { bodies, trees: &searched[..*rounds + 2], ground, cache }.collide(blocks, wakes, scratch, self.width);
+
+        for wakes in &mut wakes[..blocks.len()] {
+            impacts.append(&mut wakes.impacts);
+            touching.append(&mut wakes.touching);
+            supports.append(&mut wakes.supports);
+            for slot in wakes.stacked.drain(..) {
+                let collider = &mut bodies.colliders[slot.index()];
+                collider.set(tag::STIFF, collider.has(tag::MOVING));
+            }
         }
-        for slot in changed.drain(..) {
-            let state = &mut all.states[slot.index()];
-            (state.was_moving, state.has_changed) = (state.is_moving, false);
-            all.old_spheres[slot.index()] = all.spheres[slot.index()];
-        }
-        self.free.append(&mut self.leaving);
+        changed.drain(..).for_each(|slot| bodies.colliders[slot.index()].set(tag::CHANGED, false));
+    }
+
+    /// Each moving body, with what it would end the tick with if it touched nothing, and the metres
+    /// a second that a predicted impact may add to that.
+    pub fn moving_bodies(&self) -> impl Iterator<Item = (Slot, &Body, Twist, f32)> {
+        let Bodies { members, colliders, .. } = &self.lasting.bodies;
+        (0..self.slots() as u32).map(Slot).filter(|&slot| self.is_moving(slot)).map(|slot| {
+            let member = &members[slot.index()];
+            (slot, &member.body, colliders[slot.index()].twist(), member.impact.velocity.length())
+        })
     }
 
     /// Adds, for the next solve, a moving body that is no rock. Its contacts come from outside too.
     pub fn add_visitor(&mut self, position: Vec3, twist: Twist, inverse: InverseMass) -> Slot {
         let (position, radius, mass) = (position.into(), f32::MAX, f32::MAX);
-        let slot = self.occupy(Body { position, twist, radius, mass, in_backend: true, ..Body::default() });
-        self.all.states[slot.index()] = State { is_moving: true, is_visitor: true, ..State::default() };
-        self.solver.coupling.add_visitor(slot, inverse);
+        let slot =
+            self.occupy(Body { position, twist, radius, mass, in_backend: true, ..Body::default() }, State::Visitor);
+        self.step.solver.coupling.add_visitor(slot, inverse);
+        self.step.visitors.push(slot);
         slot
     }
 
     /// What the last solve did to a visitor.
     pub fn load_on(&self, visitor: Slot) -> VisitorLoad {
-        self.solver.coupling.load(visitor)
+        self.step.solver.coupling.load(visitor)
     }
 
-    /// Adds, for the next solve, a contact from a visitor or [`Slot::GROUND`] to a moving rock.
+    /// Adds, for the next solve, a contact from a visitor or [`Slot::GROUND`] to a moving rock. The backend
+    /// owns it only if its `owner` allows that.
     pub fn add_outside_contact(&mut self, contact: Contact, surface_velocity: Vec3) {
-        let is_coupled = contact.bodies[0] != Slot::GROUND || surface_velocity != Vec3::ZERO;
-        if is_coupled {
-            self.solver.coupling.add_contact(self.sectors[0].contacts.len() as u32, surface_velocity);
+        let (bodies, Step { outside, heights, copies, blocks, solver, .. }) = (&self.lasting.bodies, &mut self.step);
+        let (rock, [their_arm, arm]) = (bodies.body(contact.bodies[1]), contact.arms);
+        let share = lead_share(f32x8::splat(rock.gravity * bodies.timestep.powi(2)), f32x8::splat(rock.radius));
+        let seconds = if bodies.hulls[rock.shape.index()].rolls() {
+            0.0
+        } else {
+            super::tuning::knob(4, LEVEL_LEAD) * bodies.timestep
+        };
+        let led = lead(Vectors::splat(share, arm.into()), Vectors::splat(share, rock.twist.angular * seconds) * share);
+        let mut contact = Contact {
+            arms: [their_arm, lane_of(&led.store(), 0).into()],
+            touching: touching_distance(rock.radius),
+            feature: outside.len() as u32,
+            is_on_slope: true,
+            is_outside: true,
+            ..contact
+        };
+        contact.owner = owner_of(bodies, &contact);
+        if contact.bodies[0] != Slot::GROUND || surface_velocity != Vec3::ZERO {
+            solver.coupling.add_contact(contact.feature, surface_velocity);
+        } else {
+            let (blocks, places) = blocks.as_mut_slice();
+            let block = places[contact.bodies[1].index()].block();
+            copies.push((block, blocks[block].contacts.len()));
+            blocks[block].contacts.push(contact);
         }
-        let [other, rock] = contact.bodies.map(|slot| self.body(slot));
-        let speed = rock.twist.linear.distance(other.twist.at(contact.arms[0].into()));
-        let may_cross = contact.may_cross || speed * self.all.space.timestep > CROSSING * rock.radius;
-        let ([its_arm, arm], form) = (contact.arms, &self.all.forms[rock.shape.index()]);
-        let arms = [its_arm, if form.rolls() { arm } else { rock.lead(self.all.space.timestep) * arm }];
-        let anchors = [Vec3::ZERO, rock.rotation.conjugate() * arm];
-        self.sectors[0].contacts.push(Contact { may_cross, is_coupled, arms, anchors, ..contact });
+        heights.push(contact.gap - arm.dot(contact.normal));
+        outside.push(contact);
     }
 
-    /// In the order in which they were added, with their impulses, until the next round.
+    /// In the order in which they were added, with their impulses, until the next tick.
     pub fn outside_contacts(&self) -> &[Contact] {
-        &self.sectors[0].contacts
+        &self.step.outside
     }
 
-    /// Each moving body, with what it would end the tick with if it touched nothing, and the metres
-    /// a second that a blow may add to that.
-    pub fn moving_bodies(&self) -> impl Iterator<Item = (Slot, &Body, Twist, f32)> {
-        let slots = (0..self.all.states.len() as u32).map(Slot).filter(|&slot| self.is_moving(slot));
-        slots.map(|slot| {
-            (slot, self.body(slot), self.all.free_twist(slot), self.all.driven[slot.index()].velocity.length())
-        })
-    }
-
-    /// `of_shape` is asked with each shape's index.
-    pub fn set_surfaces(&mut self, of_shape: impl Fn(usize) -> Surface, ground: Surface) {
-        self.all.space.ground_surface = ground;
-        for (index, form) in self.all.forms.iter_mut().enumerate() {
-            form.surface = of_shape(index / Shapes::VARIANTS);
+    pub fn solve(&mut self) {
+        let (in_parallel, width) = (self.is_crowded(), self.width);
+        let Lasting { bodies, free, leaving, pushes, impacts, .. } = &mut self.lasting;
+        let Step { blocks, visitors, outside, heights, copies, solver, handover, .. } = &mut self.step;
+        blocks.append(0, visitors);
+        among_threads(in_parallel, || solver.solve(bodies, blocks, outside, width));
+        for contact in copies.iter().map(|&(block, index)| &blocks.as_slice()[block].contacts[index]) {
+            outside[contact.feature as usize].impulse = contact.impulse;
         }
-    }
 
-    pub fn set_hard_hit(&mut self, speed: f32) {
-        self.all.space.hard_hit = speed;
+        // Those that the last round predicted come too late for this tick, and are stale in the next.
+        impacts.clear();
+        let on_resting = solver.events().flat_map(|events| &events.pushes).copied();
+        pushes.apply(bodies, on_resting, |slot| impacts.push((slot, PredictedImpact::default())));
+        handover.begin(bodies.states.len());
+        solver
+            .events()
+            .flat_map(|events| &events.for_backend)
+            .for_each(|(contact, handed)| handover.add(bodies, contact, *handed));
+        handover.finish(bodies, |slot| solver.result(blocks.places[slot.index()]));
+        backstop(bodies, &blocks.places, (outside, heights), solver, handover);
+
+        for slot in visitors.drain(..) {
+            (bodies.states[slot.index()], blocks.places[slot.index()]) = (State::Free, Place::NONE);
+            free.push(slot);
+        }
+        free.append(leaving);
     }
 
     /// Of the last solve.
     pub fn hits(&self) -> impl Iterator<Item = &Hit> {
-        self.sectors.iter().flat_map(|sector| &sector.notes.hits)
+        self.step.solver.events().flat_map(|events| &events.hits)
     }
 
-    pub fn solve(&mut self) {
-        let Self { all, movers, solver, sectors, loads, blows, width, .. } = self;
-        // Those that the last round foretold come too late for this tick, and stale for the next.
-        blows.clear();
-        movers.clear();
-        movers.extend(all.states.iter().zip(0..).filter(|(state, _)| state.is_moving).map(|(_, slot)| Slot(slot)));
-        solver.arrange(movers, all);
-        among_threads(solver.is_parallel(), || {
-            solver.solve(all, sectors, *width);
-            take_notes(all, sectors, solver);
-        });
-        loads.conclude(all, movers, sectors, solver, blows);
-        backstop(all, &sectors[0].contacts, solver, loads);
-
-        for slot in solver.coupling.visitors() {
-            all.states[slot.index()] = State::default();
-            self.free.push(slot);
-        }
-        self.has_touched = false;
-    }
-
-    /// What a moving body moves at in this tick and what it ends it with, or `None` if nothing pressed on it.
+    /// What a body moves at in this tick and what it ends it with, or `None` if it has no contacts.
     #[inline]
     pub fn twists(&self, slot: Slot) -> Option<[Twist; 2]> {
-        Some(self.solver.result(slot)).filter(|&twists| twists != [self.all.free_twist(slot); 2])
+        let place = self.step.blocks.places[slot.index()];
+        (place != Place::NONE && self.step.solver.rows.loads[row_of(place)].has_contacts())
+            .then(|| self.step.solver.result(place))
+    }
+
+    /// For a body whose results are about to be read. They lie in order of place, and not of slot.
+    #[inline]
+    pub fn prefetch(&self, slot: Slot) {
+        let (rows, row) = (&self.step.solver.rows, row_of(self.step.blocks.places[slot.index()]));
+        prefetch(self.body(slot));
+        prefetch(&self.body(slot).mass);
+        rows.solved.get(row).map(prefetch);
+        rows.loads.get(row).map(prefetch);
     }
 
     /// What else the last solve found of a body that was moving.
     #[inline]
-    pub fn outcome(&self, slot: Slot) -> &Outcome {
-        self.loads.outcome(slot)
+    pub fn outcome(&self, slot: Slot) -> Outcome {
+        match self.step.blocks.places[slot.index()] {
+            Place::NONE => Outcome::default(),
+            place => {
+                let member = &self.lasting.bodies.members[slot.index()];
+                let free = || member.body.twist.linear - Vec3A::Y * member.fall(self.lasting.bodies.timestep);
+                self.step.solver.rows.loads[row_of(place)]
+                    .outcome(member, || self.step.solver.result(place)[1].linear - free())
+            }
+        }
+    }
+
+    /// For a body in a backend, the change of velocity from the contacts that are ours: before it moves, and after.
+    pub fn handover(&self, slot: Slot) -> [Twist; 2] {
+        self.step.handover.of(slot)
+    }
+
+    #[cfg(test)]
+    pub fn contacts(&self) -> impl Iterator<Item = &Contact> {
+        self.step.blocks.as_slice().iter().flat_map(|block| &block.contacts)
     }
 
     /// How many pairs and contacts there are.
-    #[cfg(feature = "app")]
+    #[cfg(any(test, feature = "app"))]
     pub fn sizes(&self) -> (usize, usize) {
-        let count = |len: fn(&Sector) -> usize| self.sectors.iter().map(len).sum();
-        (count(|sector| sector.pairs.len()), count(|sector| sector.contacts.len()))
+        let blocks = self.step.blocks.as_slice().iter();
+        blocks.fold((0, 0), |(pairs, contacts), block| (pairs + block.pairs.len(), contacts + block.contacts.len()))
     }
+}
+
+/// Runs `work`, which has several parallel steps, on one of rayon's threads. From outside them, each
+/// step would put the caller to sleep and wake it.
+pub(crate) fn among_threads(in_parallel: bool, work: impl FnOnce() + Send) {
+    if in_parallel { rayon::scope(|_| work()) } else { work() }
 }

@@ -3,18 +3,29 @@
 //! Every width does the same IEEE operations in the same order, with no fused multiply and no
 //! estimate, so all give the same bits.
 
-use std::ops::{Add, Div, Mul, Sub};
+use std::{
+    array,
+    ops::{Add, BitAnd, BitOr, Div, Mul, Sub},
+};
 
-use glam::Vec3A;
-use wide::{bytemuck::cast, f32x8};
+use wide::{bytemuck::cast, f32x8, i32x8};
 
 pub(super) const LANES: usize = 8;
 pub(super) type Row = [f32; LANES];
+pub(super) type Indices = [u32; LANES];
 
 /// A vector of some instruction set. Holding one proves that the CPU has that set, so new ones are
 /// made from an old one.
 pub(super) trait Lanes:
-    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Add<f32, Output = Self>
+    + Mul<f32, Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
 {
     fn load(self, values: Row) -> Self;
     fn splat(self, value: f32) -> Self;
@@ -22,17 +33,86 @@ pub(super) trait Lanes:
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
     fn sqrt(self) -> Self;
-    fn and(self, other: Self) -> Self;
-    fn or(self, other: Self) -> Self;
     /// All bits set in the lanes that are less.
     fn less(self, other: Self) -> Self;
+    /// All bits set in the lanes whose bits are the same.
+    fn same_bits(self, other: Self) -> Self;
     /// `self` is a mask.
     fn select(self, yes: Self, no: Self) -> Self;
     /// One bit for each lane of a mask.
-    fn bits(self) -> u32;
-    fn greatest(self) -> f32;
+    fn bitmask(self) -> u32;
+    /// The whole part of numbers from 0 to 2³¹, as floats and as integers.
+    fn truncate(self) -> (Self, Indices);
+    /// Moves the lanes that `bitmask` names to the front.
+    fn pack(self, bitmask: u32) -> Self;
     fn transpose(rows: [Self; LANES]) -> [Self; LANES];
+    /// The x, y and z of eight points.
+    fn load_points(self, points: [&[f32; 4]; LANES]) -> [Self; 3];
+    /// Lane `n` of the result is the greatest lane of row `n`.
+    fn greatest_of_each(rows: [Self; LANES]) -> Self;
+
+    #[inline(always)]
+    fn zero(self) -> Self {
+        self.splat(0.0)
+    }
+    #[inline(always)]
+    fn load_bits(self, bits: Indices) -> Self {
+        self.load(cast(bits))
+    }
+    #[inline(always)]
+    fn splat_bits(self, bits: u32) -> Self {
+        self.splat(f32::from_bits(bits))
+    }
+    #[inline(always)]
+    fn to_bits(self) -> Indices {
+        cast(self.store())
+    }
+    /// All bits set in the lanes that have any of `bits`.
+    #[inline(always)]
+    fn has_any(self, bits: u32) -> Self {
+        (self & self.splat_bits(bits)).same_bits(self.zero()).not()
+    }
+    /// `self` is a mask.
+    #[inline(always)]
+    fn not(self) -> Self {
+        self.same_bits(self.zero())
+    }
+    #[inline(always)]
+    fn abs(self) -> Self {
+        self & self.splat_bits(u32::MAX >> 1)
+    }
+    /// Zero in the lanes that are negative.
+    #[inline(always)]
+    fn positive(self) -> Self {
+        self.max(self.zero())
+    }
+    #[inline(always)]
+    fn recip(self) -> Self {
+        self.splat(1.0) / self
+    }
+    #[inline(always)]
+    fn is_below(self, limit: f32) -> Self {
+        self.less(self.splat(limit))
+    }
+    #[inline(always)]
+    fn is_above(self, limit: f32) -> Self {
+        self.splat(limit).less(self)
+    }
 }
+
+/// For each bitmask, the lanes that it names.
+static PACKED: [Indices; 256] = {
+    let (mut table, mut bitmask) = ([[0; LANES]; 256], 0usize);
+    while bitmask < table.len() {
+        let (mut rest, mut len) = (bitmask, 0);
+        while rest != 0 {
+            table[bitmask][len] = rest.trailing_zeros();
+            (rest, len) = (rest & (rest - 1), len + 1);
+        }
+        bitmask += 1;
+    }
+    table
+};
 
 impl Lanes for f32x8 {
     #[inline(always)]
@@ -60,12 +140,8 @@ impl Lanes for f32x8 {
         self.sqrt()
     }
     #[inline(always)]
-    fn and(self, other: Self) -> Self {
-        self & other
-    }
-    #[inline(always)]
-    fn or(self, other: Self) -> Self {
-        self | other
+    fn same_bits(self, other: Self) -> Self {
+        cast(cast::<_, i32x8>(self).simd_eq(cast::<_, i32x8>(other)))
     }
     #[inline(always)]
     fn less(self, other: Self) -> Self {
@@ -76,13 +152,27 @@ impl Lanes for f32x8 {
         self.select(yes, no)
     }
     #[inline(always)]
-    fn bits(self) -> u32 {
+    fn bitmask(self) -> u32 {
         self.to_bitmask()
     }
     #[inline(always)]
-    fn greatest(self) -> f32 {
-        let [low, high]: [glam::Vec4; 2] = cast::<_, [[f32; 4]; 2]>(self).map(glam::Vec4::from);
-        low.max(high).max_element()
+    fn truncate(self) -> (Self, Indices) {
+        let whole = self.fast_trunc_int();
+        (whole.round_float(), cast(whole))
+    }
+    #[inline(always)]
+    fn pack(self, bitmask: u32) -> Self {
+        let (values, from) = (self.to_array(), &PACKED[bitmask as usize % PACKED.len()]);
+        Self::from_array(array::from_fn(|lane| values[from[lane] as usize % LANES]))
+    }
+    #[inline(always)]
+    fn load_points(self, points: [&[f32; 4]; LANES]) -> [Self; 3] {
+        array::from_fn(|axis| Self::from_array(points.map(|point| point[axis])))
+    }
+    #[inline(always)]
+    fn greatest_of_each(rows: [Self; LANES]) -> Self {
+        let columns = Self::transpose(rows);
+        columns.into_iter().fold(columns[0], Self::fast_max)
     }
     #[inline(always)]
     fn transpose(rows: [Self; LANES]) -> [Self; LANES] {
@@ -96,7 +186,7 @@ mod x86 {
 
     use pulp::{cast, x86::V3};
 
-    use super::{Add, Div, LANES, Lanes, Mul, Row, Sub};
+    use super::{Add, BitAnd, BitOr, Div, Indices, LANES, Lanes, Mul, PACKED, Row, Sub};
 
     #[derive(Clone, Copy)]
     pub(super) struct Avx(pub __m256, pub V3);
@@ -120,9 +210,49 @@ mod x86 {
     }
 
     operators!(Add: add = _mm256_add_ps, Sub: sub = _mm256_sub_ps, Mul: mul = _mm256_mul_ps, Div: div = _mm256_div_ps);
+    operators!(BitAnd: bitand = _mm256_and_ps, BitOr: bitor = _mm256_or_ps);
+
+    impl Add<f32> for Avx {
+        type Output = Self;
+        #[inline(always)]
+        fn add(self, value: f32) -> Self {
+            self + self.splat(value)
+        }
+    }
+
+    impl Mul<f32> for Avx {
+        type Output = Self;
+        #[inline(always)]
+        fn mul(self, value: f32) -> Self {
+            self * self.splat(value)
+        }
+    }
+
+    impl Avx {
+        /// Transposes four rows within each half of the vectors.
+        #[inline(always)]
+        fn transpose_halves(self, [a, b, c, d]: [__m256; 4]) -> [__m256; 4] {
+            let avx = self.1.avx;
+            let (ab_low, ab_high) = (avx._mm256_unpacklo_ps(a, b), avx._mm256_unpackhi_ps(a, b));
+            let (cd_low, cd_high) = (avx._mm256_unpacklo_ps(c, d), avx._mm256_unpackhi_ps(c, d));
+            [
+                avx._mm256_shuffle_ps::<0x44>(ab_low, cd_low),
+                avx._mm256_shuffle_ps::<0xee>(ab_low, cd_low),
+                avx._mm256_shuffle_ps::<0x44>(ab_high, cd_high),
+                avx._mm256_shuffle_ps::<0xee>(ab_high, cd_high),
+            ]
+        }
+
+        /// The low halves of two vectors, and their high halves.
+        #[inline(always)]
+        fn swap_halves(self, other: Self) -> (__m256, __m256) {
+            let avx = self.1.avx;
+            (avx._mm256_permute2f128_ps::<0x20>(self.0, other.0), avx._mm256_permute2f128_ps::<0x31>(self.0, other.0))
+        }
+    }
 
     impl Lanes for Avx {
-        lanewise!(min = _mm256_min_ps, max = _mm256_max_ps, and = _mm256_and_ps, or = _mm256_or_ps);
+        lanewise!(min = _mm256_min_ps, max = _mm256_max_ps);
 
         #[inline(always)]
         fn load(self, values: Row) -> Self {
@@ -149,35 +279,52 @@ mod x86 {
             Self(self.1.avx._mm256_blendv_ps(no.0, yes.0, self.0), self.1)
         }
         #[inline(always)]
-        fn bits(self) -> u32 {
+        fn same_bits(self, other: Self) -> Self {
+            Self(cast(self.1.avx2._mm256_cmpeq_epi32(cast(self.0), cast(other.0))), self.1)
+        }
+        #[inline(always)]
+        fn bitmask(self) -> u32 {
             self.1.avx._mm256_movemask_ps(self.0) as u32
         }
         #[inline(always)]
-        fn greatest(self) -> f32 {
-            let (avx, sse) = (self.1.avx, self.1.sse);
-            let four = sse._mm_max_ps(avx._mm256_castps256_ps128(self.0), avx._mm256_extractf128_ps::<1>(self.0));
-            let two = sse._mm_max_ps(four, sse._mm_movehl_ps(four, four));
-            sse._mm_cvtss_f32(sse._mm_max_ss(two, sse._mm_shuffle_ps::<1>(two, two)))
+        fn truncate(self) -> (Self, Indices) {
+            let whole = self.1.avx._mm256_cvttps_epi32(self.0);
+            (Self(self.1.avx._mm256_cvtepi32_ps(whole), self.1), cast(whole))
+        }
+        #[inline(always)]
+        fn pack(self, bitmask: u32) -> Self {
+            Self(self.1.avx2._mm256_permutevar8x32_ps(self.0, cast(PACKED[bitmask as usize % PACKED.len()])), self.1)
         }
         #[inline(always)]
         fn transpose(mut rows: [Self; LANES]) -> [Self; LANES] {
-            let avx = rows[0].1.avx;
-            // Four by four within each half of the vectors, and then the halves.
-            let mut quarters = [rows[0].0; LANES];
-            for first in [0, 4] {
-                let [a, b, c, d] = [rows[first].0, rows[first + 1].0, rows[first + 2].0, rows[first + 3].0];
-                let (ab_low, ab_high) = (avx._mm256_unpacklo_ps(a, b), avx._mm256_unpackhi_ps(a, b));
-                let (cd_low, cd_high) = (avx._mm256_unpacklo_ps(c, d), avx._mm256_unpackhi_ps(c, d));
-                quarters[first] = avx._mm256_shuffle_ps::<0x44>(ab_low, cd_low);
-                quarters[first + 1] = avx._mm256_shuffle_ps::<0xee>(ab_low, cd_low);
-                quarters[first + 2] = avx._mm256_shuffle_ps::<0x44>(ab_high, cd_high);
-                quarters[first + 3] = avx._mm256_shuffle_ps::<0xee>(ab_high, cd_high);
-            }
+            let (mut low, mut high) = ([rows[0].0; 4], [rows[0].0; 4]);
             for row in 0..4 {
-                rows[row].0 = avx._mm256_permute2f128_ps::<0x20>(quarters[row], quarters[row + 4]);
-                rows[row + 4].0 = avx._mm256_permute2f128_ps::<0x31>(quarters[row], quarters[row + 4]);
+                (low[row], high[row]) = rows[row].swap_halves(rows[row + 4]);
+            }
+            let (low, high) = (rows[0].transpose_halves(low), rows[0].transpose_halves(high));
+            for row in 0..4 {
+                (rows[row].0, rows[row + 4].0) = (low[row], high[row]);
             }
             rows
+        }
+        #[inline(always)]
+        fn load_points(self, points: [&[f32; 4]; LANES]) -> [Self; 3] {
+            let mut rows = [self.0; 4];
+            for (index, row) in rows.iter_mut().enumerate() {
+                *row = self.1.avx._mm256_set_m128(cast(*points[index + 4]), cast(*points[index]));
+            }
+            let [x, y, z, _] = self.transpose_halves(rows);
+            [Self(x, self.1), Self(y, self.1), Self(z, self.1)]
+        }
+        #[inline(always)]
+        fn greatest_of_each(rows: [Self; LANES]) -> Self {
+            let (avx, mut halves) = (rows[0].1.avx, [rows[0].0; 4]);
+            for (row, greater) in halves.iter_mut().enumerate() {
+                let (low, high) = rows[row].swap_halves(rows[row + 4]);
+                *greater = avx._mm256_max_ps(low, high);
+            }
+            let [a, b, c, d] = rows[0].transpose_halves(halves);
+            Self(avx._mm256_max_ps(avx._mm256_max_ps(a, b), avx._mm256_max_ps(c, d)), rows[0].1)
         }
     }
 }
@@ -214,64 +361,5 @@ impl Width {
                 || kernel.run(x86::Avx(pulp::cast([0f32; LANES]), avx)),
             ),
         }
-    }
-}
-
-/// Eight vectors in space.
-#[derive(Clone, Copy)]
-pub(super) struct Vectors<L>(pub L, pub L, pub L);
-
-impl<L: Lanes> Vectors<L> {
-    #[inline(always)]
-    pub fn load(lanes: L, [x, y, z]: &[Row; 3]) -> Self {
-        Self(lanes.load(*x), lanes.load(*y), lanes.load(*z))
-    }
-
-    #[inline(always)]
-    pub fn splat(lanes: L, vector: Vec3A) -> Self {
-        Self(lanes.splat(vector.x), lanes.splat(vector.y), lanes.splat(vector.z))
-    }
-
-    #[inline(always)]
-    pub fn store(self) -> [Row; 3] {
-        [self.0.store(), self.1.store(), self.2.store()]
-    }
-
-    #[inline(always)]
-    pub fn dot(self, other: Self) -> L {
-        self.0 * other.0 + self.1 * other.1 + self.2 * other.2
-    }
-
-    #[inline(always)]
-    pub fn cross(self, other: Self) -> Self {
-        Self(
-            self.1 * other.2 - self.2 * other.1,
-            self.2 * other.0 - self.0 * other.2,
-            self.0 * other.1 - self.1 * other.0,
-        )
-    }
-}
-
-impl<L: Lanes> Add for Vectors<L> {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        Self(self.0 + other.0, self.1 + other.1, self.2 + other.2)
-    }
-}
-
-impl<L: Lanes> Sub for Vectors<L> {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, other: Self) -> Self {
-        Self(self.0 - other.0, self.1 - other.1, self.2 - other.2)
-    }
-}
-
-impl<L: Lanes> Mul<L> for Vectors<L> {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, scale: L) -> Self {
-        Self(self.0 * scale, self.1 * scale, self.2 * scale)
     }
 }

@@ -1,45 +1,104 @@
 //! What a solve's impulses mean for each body.
 
 use glam::{Vec3, Vec3A};
-use tracing::info_span;
 
 use super::{
-    bodies::Bodies,
-    body::{Contact, Slot, Twist, touching_distance},
-    rest::{Blow, gives_way, leans_on},
-    sector::Sector,
-    solver::{Solver, for_each},
+    bodies::{Bodies, Member, State},
+    body::{Slot, Twist},
+    constraint::Constraints,
+    lanes::{Lanes, Row},
+    point::{Contact, Owner},
+    tuning::{HARDEST_PUSH, MASS_DECAY, MASS_RATIO, SQUEEZE_SPEED, TRAVEL_SHARE},
+    wide::{Vectors, gather, scatter},
     with_room,
 };
 
-/// A few passes cannot carry a load through a body that is much lighter, so a boulder would sink
-/// through pebbles. While a body is squeezed, the solver therefore takes it to be heavy enough that the
-/// squeeze would change its speed by only this many metres a second. Its weight stays what it is.
-const SQUEEZE_SPEED: f32 = 0.15;
-/// It stays this many times lighter than what presses on it, so rocks of like size are left alone.
-const MASS_STEP: f32 = 3.0;
-/// The least share of that mass that it keeps from one tick to the next.
-const EASING: f32 = 0.8;
-/// Metres a second: the most of a push from outside that a backend's own contacts are left to stop.
-pub(crate) const HARDEST_PUSH: f32 = 4.0;
-
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Outcome {
-    /// The ground or a resting body holds it against its pull.
+    /// The ground or a resting body holds it against gravity.
     pub has_footing: bool,
     /// See [`Body::leans`](super::Body::leans).
     pub leans: bool,
-    /// Its deepest overlap with another body, in touching distances, if that is over 1.
+    /// Its deepest overlap with another body, in touching distances.
     pub overlap: f32,
-    /// For a body in a backend, the change of velocity from the contacts that the backend cannot see:
-    /// before it moves, and after.
-    pub unseen: [Twist; 2],
-    /// The impulse from much heavier bodies, and the kilograms of the heaviest.
-    burden: Vec3,
-    heaviest: f32,
+    /// Kilograms to solve it with next: more than its own while it is squeezed.
+    pub solver_mass: f32,
 }
 
-/// A point at which two bodies met at [`Space::hard_hit`](super::Space::hard_hit) or more.
+/// The sums over a body's contacts: the impulse from much heavier bodies, the kilograms of the heaviest,
+/// the deepest overlap, and its footing. Then come the kilograms from which another is much heavier,
+/// and the body's gravity.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub(super) struct Loads(Row);
+
+const FOOTING: f32 = 1.0;
+const LEANING: f32 = 2.0;
+
+impl Loads {
+    #[inline(always)]
+    pub fn none(member: &Member) -> Self {
+        Self([0.0, 0.0, 0.0, 0.0, f32::MIN, 0.0, member.body.mass * MASS_RATIO, member.body.gravity])
+    }
+
+    /// `change` is what the solve did to the body's velocity.
+    #[inline(always)]
+    pub fn outcome(&self, member: &Member, change: impl FnOnce() -> Vec3A) -> Outcome {
+        let solver_mass = self.solver_mass(member, change);
+        Outcome { has_footing: self.0[5] >= FOOTING, leans: self.0[5] >= LEANING, overlap: self.0[4], solver_mass }
+    }
+
+    #[inline(always)]
+    pub fn has_contacts(&self) -> bool {
+        self.0[4] > f32::MIN
+    }
+
+    pub fn note_overlap(&mut self, contact: &Contact) {
+        self.0[4] = self.0[4].max(-contact.gap / contact.touching);
+    }
+
+    /// Adds eight contacts, whose `impulse` is in newton seconds. `is_on_slope` is a mask.
+    #[inline(always)]
+    pub fn add<L: Lanes>(loads: &mut [Self], constraints: &Constraints, impulse: Vectors<L>, is_on_slope: L) {
+        let lanes = impulse.0;
+        let (Vectors(x, y, z), friction) =
+            (Vectors::load(lanes, &constraints.normal), lanes.load(constraints.friction));
+        let is_too_steep = (friction * friction * y * y).less(x * x + z * z);
+        // The world's edge is a level push, and holds nothing up.
+        let footing = (is_on_slope & is_too_steep).select(lanes.splat(LEANING), lanes.splat(FOOTING))
+            & (is_on_slope & y.abs().is_below(1e-20)).not();
+        for (side, sign) in [(0, -1.0), (1, 1.0)].into_iter().skip(usize::from(constraints.is_one_sided)) {
+            let (rows, their_share) =
+                (&constraints.sides[side].rows, lanes.load(constraints.sides[1 - side].share).abs());
+            let [x, y, z, heaviest, overlap, had_footing, heavy, gravity] =
+                gather(lanes, |lane| loads[rows[lane] as usize].0);
+            let (is_moving, impulse) = (their_share.is_above(0.0), impulse * lanes.splat(sign));
+            let their_mass = lanes.load(constraints.reduced_mass) / their_share;
+            let is_heavy = is_moving & heavy.less(their_mass) & lanes.load(constraints.normal_impulse).is_above(0.0);
+            let Vectors(x, y, z) = Vectors(x, y, z) + impulse.only(is_heavy);
+            let footing = had_footing.max(footing & is_moving.not() & (impulse.1 * gravity).is_above(0.0));
+            let (heaviest, overlap) =
+                (heaviest.max(their_mass & is_heavy), overlap.max(lanes.load(constraints.overlap)));
+            scatter([x, y, z, heaviest, overlap, footing, heavy, gravity], |lane, row| {
+                loads[rows[lane] as usize].0 = row
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn solver_mass(&self, member: &Member, change: impl FnOnce() -> Vec3A) -> f32 {
+        let (old, heaviest) = (member.body.solver_mass, self.0[3]);
+        let least = (old * MASS_DECAY).max(member.body.mass);
+        if heaviest == 0.0 {
+            return least;
+        }
+        // The part of the load that did not go into moving it.
+        let squeeze = ((Vec3A::from_slice(&self.0) / old).length() - change().length()) * old;
+        (squeeze / SQUEEZE_SPEED).min(heaviest / MASS_RATIO).max(least)
+    }
+}
+
+/// A point at which two bodies met at the speed that is reported, or faster.
 #[derive(Clone, Copy)]
 pub(crate) struct Hit {
     pub bodies: [Slot; 2],
@@ -53,169 +112,107 @@ pub(crate) struct Hit {
     pub impulse: f32,
 }
 
-/// What one sector's contacts have to say.
-pub(super) struct Notes {
+/// The few contacts that concern more than their bodies' velocities.
+pub(super) struct Events {
     pub hits: Vec<Hit>,
-    /// The few that concern more than their bodies' velocities, with the impulse that those moved under.
-    contacts: Vec<(Contact, Vec3)>,
-    /// Each with whether the body leans there.
-    footings: Vec<(Slot, bool)>,
-    /// Impulses on resting bodies, past what those are known to hold.
-    pushes: Vec<(Slot, Vec3)>,
+    /// Impulses on resting bodies.
+    pub pushes: Vec<(Slot, Vec3)>,
+    /// Contacts of ours on a backend's body.
+    pub for_backend: Vec<(Contact, Handed)>,
 }
 
-impl Default for Notes {
+impl Default for Events {
     fn default() -> Self {
-        Self { hits: with_room(), contacts: with_room(), footings: with_room(), pushes: with_room() }
+        Self { hits: with_room(), pushes: with_room(), for_backend: with_room() }
     }
 }
 
-/// Each body of a contact, the other, and the sign of the impulse that it gets.
-#[inline(always)]
-fn sides(contact: &Contact) -> [(Slot, Slot, f32); 2] {
-    let [first, second] = contact.bodies;
-    [(first, second, -1.0), (second, first, 1.0)]
-}
+impl Events {
+    pub fn clear(&mut self) {
+        self.hits.clear();
+        self.pushes.clear();
+        self.for_backend.clear();
+    }
 
-/// Hands each contact its impulse, and takes notes.
-pub(super) fn take_notes(all: &Bodies, sectors: &mut [Sector], solver: &Solver) {
-    for_each(sectors, solver.is_parallel(), |index, Sector { contacts, pairs, notes, .. }| {
-        let _span = solver.is_parallel().then(|| info_span!("notes_batch").entered());
-        notes.hits.clear();
-        let mut presses_on_resting = false;
-        solver.collect(index, contacts, |place, contact, travel, speed| {
-            if speed > all.space.hard_hit && contact.load() > 0.0 {
-                let Contact { bodies, normal, arms, .. } = *contact;
-                let point = Vec3::from(all.bodies[bodies[1].index()].position) + arms[1];
-                let outside = (index == 0).then_some(place);
-                notes.hits.push(Hit { bodies, outside, point, normal, speed, impulse: contact.load() });
-            }
-            let mut is_notable = contact.gap < -touching_distance(all.smaller_radius(contact));
-            if contact.impulse != Vec3::ZERO || travel != Vec3::ZERO {
-                for (slot, other, sign) in sides(contact) {
-                    let (body, theirs) = (&all.bodies[slot.index()], all.states[other.index()]);
-                    presses_on_resting |= !theirs.is_moving & (other != Slot::GROUND);
-                    let is_worlds_edge = other == Slot::GROUND && contact.normal.y == 0.0;
-                    if !theirs.is_moving && !is_worlds_edge && contact.impulse.y * sign * body.pull > 0.0 {
-                        notes.footings.push((slot, leans_on(body, &all.bodies[other.index()], contact)));
-                    }
-                    is_notable |= (theirs.is_moving && all.inertial_masses[other.index()] > MASS_STEP * body.mass)
-                        || (body.in_backend && all.states[slot.index()].is_moving && !all.is_backends(contact));
-                }
-            }
-            if is_notable {
-                notes.contacts.push((*contact, travel));
-            }
-        });
-        if !presses_on_resting {
-            return;
-        }
-        for pair in pairs.iter().filter(|pair| pair.count > 0 && pair.bodies[0] != Slot::GROUND) {
-            let Some(resting) = pair.bodies.iter().position(|slot| !all.states[slot.index()].is_moving) else {
-                continue;
-            };
-            let contacts = &contacts[pair.first as usize..][..pair.count.into()];
-            if contacts.iter().map(Contact::load).sum::<f32>() > 2.0 * pair.bond.held {
-                let impulse: Vec3 = contacts.iter().map(|contact| contact.impulse).sum();
-                notes.pushes.push((pair.bodies[resting], if resting == 1 { impulse } else { -impulse }));
-            }
-        }
-    });
-}
-
-#[derive(Default)]
-pub(super) struct Loads {
-    outcomes: Vec<Outcome>,
-    /// By slot, and zero between ticks.
-    pushes: Vec<Vec3A>,
-}
-
-impl Loads {
+    /// `speed` and `impulse` are as in [`Hit`].
     #[inline]
-    pub fn outcome(&self, slot: Slot) -> &Outcome {
-        &self.outcomes[slot.index()]
+    pub fn hit(&mut self, bodies: &Bodies, contact: &Contact, speed: f32, impulse: f32) {
+        let Contact { bodies: slots, normal, arms, .. } = *contact;
+        let point = Vec3::from(bodies.colliders[slots[1].index()].position()) + arms[1];
+        let outside = contact.is_outside.then_some(contact.feature);
+        self.hits.push(Hit { bodies: slots, outside, point, normal, speed, impulse });
+    }
+}
+
+/// A contact's impulse as a backend gets it: before its step, and after.
+#[derive(Clone, Copy)]
+pub(super) struct Handed(pub [Vec3A; 2]);
+
+impl Handed {
+    /// `contact` still has the last tick's impulse, and the others are as in [`Sums`](super::constraint::Sums).
+    /// The load that has lasted acts as a force through the step, so all of it comes before.
+    pub fn new(contact: &Contact, travel: Vec3A, whole: Vec3A) -> Self {
+        let (last, normal) = (Vec3A::from(contact.impulse), Vec3A::from(contact.normal));
+        let lasting = whole * (last.dot(normal) / whole.dot(normal).max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
+        let before = travel + lasting * (1.0 - TRAVEL_SHARE);
+        Self([before, whole - before])
+    }
+}
+
+/// For each body in a backend, the change of velocity from our contacts: before it moves, and after.
+#[derive(Default)]
+pub(super) struct Handover {
+    /// By slot, and zero but for those that are listed.
+    changes: Vec<[Twist; 2]>,
+    listed: Vec<Slot>,
+}
+
+impl Handover {
+    pub fn begin(&mut self, slots: usize) {
+        self.listed.drain(..).for_each(|slot| self.changes[slot.index()] = Default::default());
+        self.listed.reserve(256);
+        self.changes.resize(slots, Default::default());
     }
 
-    /// Notes a change of velocity from outside the solve.
-    pub fn deflect(&mut self, slot: Slot, change: Vec3A) {
-        self.outcomes[slot.index()].unseen[0].linear += change;
+    pub fn of(&self, slot: Slot) -> [Twist; 2] {
+        self.changes.get(slot.index()).copied().unwrap_or_default()
     }
 
-    /// Turns the notes into each moving body's outcome and inertial mass, and into the `blows` that
-    /// end the rest of bodies that give way.
-    pub fn conclude(
-        &mut self,
-        all: &mut Bodies,
-        movers: &[Slot],
-        sectors: &mut [Sector],
-        solver: &Solver,
-        blows: &mut Vec<Blow>,
-    ) {
-        self.outcomes.resize(all.bodies.len(), Outcome::default());
-        self.pushes.resize(all.bodies.len(), Vec3A::ZERO);
-        movers.iter().for_each(|slot| self.outcomes[slot.index()] = Outcome::default());
-        for Sector { notes, .. } in &mut *sectors {
-            for (slot, leans) in notes.footings.drain(..) {
-                self.outcomes[slot.index()].has_footing = true;
-                self.outcomes[slot.index()].leans |= leans;
-            }
-            notes.contacts.drain(..).for_each(|(contact, travel)| self.add(all, solver, &contact, travel));
-            notes.pushes.iter().for_each(|&(slot, impulse)| self.pushes[slot.index()] += Vec3A::from(impulse));
-        }
-        for (slot, _) in sectors.iter_mut().flat_map(|sector| sector.notes.pushes.drain(..)) {
-            let push = std::mem::take(&mut self.pushes[slot.index()]);
-            let body = &all.bodies[slot.index()];
-            if gives_way(body, push, all.forms[body.shape.index()].surface.friction, all.space.timestep) {
-                blows.push(Blow::gentle(slot));
-            }
-        }
-        for &slot in movers {
-            let (outcome, body) = (&mut self.outcomes[slot.index()], &all.bodies[slot.index()]);
-            let old = all.inertial_masses[slot.index()];
-            if all.states[slot.index()].is_visitor || (!body.in_backend && outcome.heaviest == 0.0 && old == body.mass)
+    pub fn change(&mut self, slot: Slot) -> &mut [Twist; 2] {
+        self.listed.push(slot);
+        &mut self.changes[slot.index()]
+    }
+
+    pub fn add(&mut self, bodies: &Bodies, contact: &Contact, Handed(impulses): Handed) {
+        for (side, sign) in [(0, -1.0), (1, 1.0)] {
+            let slot = contact.bodies[side];
+            if contact.owner == Owner::Ours
+                && bodies.states[slot.index()] == State::Moving
+                && bodies.body(slot).in_backend
             {
-                continue;
-            }
-            let ([travel, end], free) = (solver.result(slot), all.free_twist(slot));
-            if body.in_backend {
-                let whole = [travel - free, end - travel];
-                let is_too_hard =
-                    |half: usize| outcome.unseen[half].linear.length() > whole[half].linear.length() + HARDEST_PUSH;
-                if is_too_hard(0) || is_too_hard(1) {
-                    outcome.unseen = whole;
+                let (inverse_mass, inverse_inertia) = bodies.inverse_inertia(slot);
+                for (twist, impulse) in self.change(slot).iter_mut().zip(impulses) {
+                    let change = impulse * (sign * inverse_mass);
+                    twist.linear += change;
+                    twist.angular += inverse_inertia * Vec3A::from(contact.arms[side]).cross(change);
                 }
-                // The backend pulls on it as if it were not squeezed.
-                outcome.unseen[0].linear.y += body.pull * (1.0 - body.mass / old) * all.space.timestep;
             }
-            // The part of the burden that did not go into moving it.
-            let squeeze = ((outcome.burden / old).length() - (end - free).linear.length()) * old;
-            let needed = (squeeze / SQUEEZE_SPEED).min(outcome.heaviest / MASS_STEP);
-            all.inertial_masses[slot.index()] = needed.max(old * EASING).max(body.mass);
         }
     }
 
-    fn add(&mut self, all: &Bodies, solver: &Solver, contact: &Contact, travel: Vec3) {
-        for ((slot, other, sign), arm) in sides(contact).into_iter().zip(contact.arms) {
-            if !all.states[slot.index()].is_moving || all.states[slot.index()].is_visitor {
-                continue;
+    /// `result` gives what a body moves at in the tick, and what it ends it with.
+    pub fn finish(&mut self, bodies: &Bodies, result: impl Fn(Slot) -> [Twist; 2]) {
+        self.listed.sort_unstable();
+        self.listed.dedup();
+        for &slot in &self.listed {
+            let (change, member, [travel, end]) =
+                (&mut self.changes[slot.index()], &bodies.members[slot.index()], result(slot));
+            let whole = [travel - bodies.colliders[slot.index()].twist(), end - travel];
+            if (0..2).any(|half| change[half].linear.length() > whole[half].linear.length() + HARDEST_PUSH) {
+                *change = whole;
             }
-            let (outcome, body, theirs) =
-                (&mut self.outcomes[slot.index()], &all.bodies[slot.index()], all.states[other.index()]);
-            outcome.overlap = outcome.overlap.max(-contact.gap / touching_distance(all.smaller_radius(contact)));
-            let their_mass = all.inertial_masses[other.index()];
-            // Under a visitor a rock yields, as it does in rapier. Made firm, it would be a ramp.
-            if theirs.is_moving && !theirs.is_visitor && their_mass > MASS_STEP * body.mass {
-                (outcome.burden, outcome.heaviest) =
-                    (outcome.burden + contact.impulse * sign, outcome.heaviest.max(their_mass));
-            }
-            if body.in_backend && !all.is_backends(contact) && solver.coupling.pushes_rocks(other) {
-                let (inverse_mass, inverse_inertia) = all.inverse_inertia(slot);
-                for (twist, impulse) in outcome.unseen.iter_mut().zip([travel, contact.impulse - travel]) {
-                    let change = Vec3A::from(impulse) * (sign * inverse_mass);
-                    twist.linear += change;
-                    twist.angular += inverse_inertia * Vec3A::from(arm).cross(change);
-                }
-            }
+            // The backend's gravity acts on it as if it were not squeezed.
+            change[0].linear.y += member.body.gravity * bodies.timestep - member.fall(bodies.timestep);
         }
     }
 }

@@ -1,35 +1,55 @@
 //! Contacts among rocks, and between rocks and the ground. It knows neither hecs nor rapier.
 //!
-//! A tick has three steps. **Pairs** (`index`) finds the bodies that are near each other, **touch**
-//! (`pair`, `closest`, `ground`) finds their points of contact, and **solve** (`solver`, `batch`)
-//! finds the impulses. `graph` holds what lasts between ticks, and `rest` decides what a contact
-//! means for a resting body.
+//! `graph` runs a tick, in which every stage works on eight items at once (`lanes`, `wide`):
+//!
+//! 1. The moving `bodies` are sorted by place into a `tree`, and cut into `block`s.
+//! 2. `collision` takes each block through the `broad_phase`, the `narrow_phase` (`gjk`, `manifold`) and
+//!    the `ground` (`relief`). Bodies that those `wake` get a round of their own.
+//! 3. The `solver` deals the contacts out to threads (`domain`) and lanes (`colouring`), and iterates on
+//!    each `constraint`. Those with the caller's moving bodies are in `coupling`.
+//! 4. `loads` says what the impulses mean for each body.
+//!
+//! The numbers that decide how contacts behave are in `tuning`.
 
 mod backstop;
-mod batch;
+mod block;
 mod bodies;
 mod body;
-mod closest;
+mod broad_phase;
+mod collision;
+mod colouring;
+mod constraint;
 mod coupling;
+mod domain;
+mod gjk;
 mod graph;
 mod ground;
-mod index;
+mod hull;
 mod lanes;
 mod loads;
-mod pair;
-mod rest;
-mod sector;
+mod manifold;
+mod narrow_phase;
+mod ownership;
+mod point;
+mod prepare;
+mod relief;
+mod resting;
 mod solver;
+mod store;
 #[cfg(test)]
 mod tests;
+mod tree;
+mod tuning;
+mod wake;
+mod wide;
 
-pub(crate) use bodies::Space;
-pub(crate) use body::{Body, Contact, Slot, Surface, Twist, touching_distance};
+pub(crate) use body::{Body, Slot, Surface, Twist};
 pub(crate) use coupling::InverseMass;
-pub(crate) use graph::Graph;
-pub(crate) use loads::{HARDEST_PUSH, Outcome};
-pub(crate) use rest::{EARTH, could_bear, is_too_steep};
-pub(crate) use solver::among_threads;
+pub(crate) use graph::{Graph, among_threads};
+pub(crate) use loads::Outcome;
+pub(crate) use point::{Contact, Owner};
+pub(crate) use tuning::{EARTH, HARDEST_PUSH, TRAVEL_SHARE, touching_distance};
+pub(crate) use wake::{could_bear, is_too_steep};
 
 /// A list with room for all that one player stirs up, so that ordinary ticks never grow it.
 pub(crate) fn with_room<T>() -> Vec<T> {

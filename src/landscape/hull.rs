@@ -128,6 +128,12 @@ impl Hull {
         self.mesh.positions.is_empty()
     }
 
+    /// It is a sphere or a cylinder, and has no corners to lose its spin on.
+    #[inline]
+    pub(crate) fn rolls(&self) -> bool {
+        self.is_sphere() || self.cylinder.is_some()
+    }
+
     /// The convex collider, with at most 32 corners. Of a cylinder, it is a prism of 16 sides.
     pub fn mesh(&self) -> &Mesh {
         &self.mesh

@@ -11,6 +11,9 @@ pub struct Material {
     pub friction: f32,
     /// The share of its speed that a rock keeps in a bounce.
     pub restitution: f32,
+    /// A second: the rate at which a sphere or a cylinder loses its spin, as on soft ground. With the
+    /// default of 0.01 a ball rolls on for minutes, and with 1 it stops in seconds.
+    pub rolling_damping: f32,
 }
 
 impl Default for Material {
@@ -22,13 +25,14 @@ impl Default for Material {
 impl Material {
     /// See the fields.
     pub fn new(density: f32, friction: f32, restitution: f32) -> Self {
-        Self { density, friction, restitution }
+        Self { density, friction, restitution, rolling_damping: 0.01 }
     }
 
     /// `owner` is what an error calls it.
     pub(crate) fn validate(&self, owner: &str) -> Result<(), Error> {
         check(&format!("{owner}.density"), self.density, 0.001..=1e9)?;
         check(&format!("{owner}.friction"), self.friction, 0.0..=10.0)?;
+        check(&format!("{owner}.rolling_damping"), self.rolling_damping, 0.0..=1000.0)?;
         check(&format!("{owner}.restitution"), self.restitution, 0.0..=1.0)
     }
 }

@@ -81,6 +81,13 @@ pub trait FullTierBackend: LevelBackend {
     /// Ends a body's rest, and gives it this velocity. `weight` scales its gravity: water makes it less than 1.
     fn drive(&mut self, body: BodyId, velocity: Velocity, weight: f32);
 
+    /// Asks a driven body to get no impulses from the engine's contacts in the next step, or to get them again.
+    /// Returns whether it gets none. The simulation then solves its contacts, and drives it through each step.
+    ///
+    /// It is asked for a pebble, and for a rock in a pile that has other rocks with no body. An engine may
+    /// always return `false`, at the cost of solving such piles twice. [`fix`](Self::fix) ends it.
+    fn yield_contacts(&mut self, body: BodyId, yields: bool) -> bool;
+
     /// Adds `change` to a driven body's velocity, evenly over the next step. That is what rocks with no
     /// body do to it.
     fn press(&mut self, body: BodyId, change: Velocity);

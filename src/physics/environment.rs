@@ -1,7 +1,10 @@
 use glam::{Quat, Vec3};
 
 use super::Velocity;
-use crate::landscape::{Ground, Material, Pose, ShapeId, Shapes};
+use crate::{
+    contact::TRAVEL_SHARE,
+    landscape::{Ground, Material, ShapeId, Shapes},
+};
 
 /// The facts that a backend and the Simplified tier must agree on. Only the ground's heights change.
 #[derive(Clone, Debug)]
@@ -32,27 +35,32 @@ impl Environment {
         self.shapes.as_slice()[usize::from(shape.shape)].material.unwrap_or(self.material)
     }
 
-    /// One tick of free flight, on the arc that rapier gives. `weight` scales gravity.
+    /// A second: how fast a rock of this shape loses its spin. Only one that rolls does, and only where it can rest.
+    ///
+    /// # Panics
+    /// As [`material_of`](Self::material_of).
     #[inline]
-    pub(crate) fn fly(&self, pose: &mut Pose, velocity: &mut Velocity, weight: f32) {
-        // rapier takes four semi-implicit substeps: (1 + 2 + 3 + 4) / 16 of the tick's gain in speed.
-        const SUBSTEP_FALL: f32 = 0.625;
-        let gained = self.gravity * weight * self.timestep;
-        self.drift(pose, velocity);
-        pose.position.y -= gained * SUBSTEP_FALL * self.timestep;
-        velocity.linear.y -= gained;
+    pub fn spin_damping(&self, shape: ShapeId) -> f32 {
+        if self.can_rest && self.shapes.hull(shape).rolls() { self.material_of(shape).rolling_damping } else { 0.0 }
     }
 
-    /// One tick at a constant velocity.
+    /// One tick of free flight, on the arc that rapier gives. `weight` scales gravity. Returns the shift.
     #[inline]
-    pub(crate) fn drift(&self, pose: &mut Pose, velocity: &Velocity) {
-        pose.position += velocity.linear * self.timestep;
-        if velocity.angular == Vec3::ZERO {
-            return;
+    pub(crate) fn fly(&self, rotation: &mut Quat, velocity: &mut Velocity, weight: f32) -> Vec3 {
+        let (gained, shift) = (self.gravity * weight * self.timestep, self.drift(rotation, velocity));
+        velocity.linear.y -= gained;
+        shift - Vec3::Y * (gained * TRAVEL_SHARE * self.timestep)
+    }
+
+    /// One tick at a constant velocity. Returns the shift.
+    #[inline]
+    pub(crate) fn drift(&self, rotation: &mut Quat, velocity: &Velocity) -> Vec3 {
+        if velocity.angular != Vec3::ZERO {
+            let half_turn = velocity.angular * (self.timestep * 0.5);
+            // The first two terms of the tangent: exact to 0.1% up to 30 radians a second.
+            let turn = Quat::from_vec4((half_turn * (1.0 + half_turn.length_squared() / 3.0)).extend(1.0));
+            *rotation = (turn * *rotation).normalize();
         }
-        let half_turn = velocity.angular * (self.timestep * 0.5);
-        // The first two terms of the tangent: exact to 0.1% up to 30 radians a second.
-        let turn = Quat::from_vec4((half_turn * (1.0 + half_turn.length_squared() / 3.0)).extend(1.0));
-        pose.rotation = (turn * pose.rotation).normalize();
+        velocity.linear * self.timestep
     }
 }

@@ -16,9 +16,6 @@ pub use proximity::{Gap, Solid};
 pub use rapier::{HasColliders, Obstacles, RapierBackend, RapierBodies, RapierSets};
 pub use stub::{StubBackend, StubCall};
 
-/// A ball's spin decays at this rate a second in both tiers, standing in for rolling resistance.
-/// A hull loses its spin on its edges.
-pub(crate) const BALL_SPIN_DAMPING: f32 = 1.0;
 /// Metres a second. rapier caps speed here, so every tier does.
 pub(crate) const MAX_SPEED: f32 = 400.0;
 /// Kilograms, and kilogram square metres. From 1e20 on, rapier takes a body to be immovable.

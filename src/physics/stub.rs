@@ -67,7 +67,7 @@ impl StubBackend {
     pub fn step(&mut self, environment: &Environment) {
         for StubBody { made_from, state, weight } in self.bodies.values_mut() {
             let Some(state) = state.as_mut().filter(|state| !state.asleep) else { continue };
-            environment.fly(&mut state.pose, &mut state.velocity, *weight);
+            state.pose.position += environment.fly(&mut state.pose.rotation, &mut state.velocity, *weight);
             let hull = environment.shapes.hull(made_from.shape);
             let clearance = environment
                 .ground
@@ -115,6 +115,10 @@ impl FullTierBackend for StubBackend {
         self.change(body, StubCall::Drive, |state, kept| {
             (state.velocity, state.asleep, *kept) = (velocity, false, weight)
         });
+    }
+
+    fn yield_contacts(&mut self, _: BodyId, _: bool) -> bool {
+        false
     }
 
     fn press(&mut self, body: BodyId, change: Velocity) {

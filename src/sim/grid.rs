@@ -93,24 +93,24 @@ impl Grid {
         }
     }
 
-    /// Visits each cell that may hold a rock whose bounding sphere reaches within `radius`.
+    /// Visits each cell that may hold a rock whose bounding sphere reaches into a box.
     #[inline]
-    pub fn cells_reaching(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(CellKey, &[Entity])) {
+    pub fn cells_in_box(&self, bounds: [Vec3; 2], mut visit: impl FnMut(CellKey, &[Entity])) {
         for (layer, cells) in self.used_layers() {
-            cells.cells_reaching(centre, radius, |cell, members| visit(CellKey { layer, cell }, members));
+            cells.cells_in_box(bounds, |cell, members| visit(CellKey { layer, cell }, members));
         }
     }
 
     /// Visits every rock whose bounding sphere may reach into a box, and some that do not.
     pub fn in_box(&self, bounds: [Vec3; 2], mut visit: impl FnMut(Entity)) {
-        for (_, cells) in self.used_layers() {
-            cells.cells_in_box(bounds, |members| members.iter().copied().for_each(&mut visit));
-        }
+        self.cells_in_box(bounds, |_, members| members.iter().copied().for_each(&mut visit));
     }
 
     /// Visits every rock whose bounding sphere may reach within `radius`, and some that do not.
     #[inline]
     pub fn near(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(Entity)) {
-        self.cells_reaching(centre, radius, |_, members| members.iter().copied().for_each(&mut visit));
+        for (_, cells) in self.used_layers() {
+            cells.cells_reaching(centre, radius, |members| members.iter().copied().for_each(&mut visit));
+        }
     }
 }

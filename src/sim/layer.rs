@@ -174,17 +174,22 @@ impl Layer {
 
     /// Visits each cell that may hold a rock whose bounding sphere reaches within `radius`.
     #[inline]
-    pub fn cells_reaching(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(IVec3, &[Entity])) {
-        self.search(centre, radius + self.largest, |key, cell, distance_squared| {
+    pub fn cells_reaching(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(&[Entity])) {
+        self.search(centre, radius + self.largest, |_, cell, distance_squared| {
             if distance_squared <= (radius + cell.largest).powi(2) {
-                visit(key, self.run(cell));
+                visit(self.run(cell));
             }
         });
     }
 
     /// Visits each cell that may hold a rock whose bounding sphere reaches into a box.
-    pub fn cells_in_box(&self, [low, high]: [Vec3; 2], mut visit: impl FnMut(&[Entity])) {
-        self.occupied(low - self.largest, high + self.largest, |_, cell| visit(self.run(cell)));
+    #[inline]
+    pub fn cells_in_box(&self, [low, high]: [Vec3; 2], mut visit: impl FnMut(IVec3, &[Entity])) {
+        self.occupied(low - self.largest, high + self.largest, |key, cell| {
+            if key.cmpge(self.key(low - cell.largest)).all() && key.cmple(self.key(high + cell.largest)).all() {
+                visit(key, self.run(cell));
+            }
+        });
     }
 
     /// Visits the occupied cells in a box about `centre`, with their squared distance from it.

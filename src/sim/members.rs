@@ -10,10 +10,13 @@ use super::{
     water::Immersion,
 };
 use crate::{
-    contact::{Body, Graph, Slot, Space, Surface, is_too_steep, touching_distance},
+    contact::{Body, Graph, Slot, Surface, is_too_steep, touching_distance},
     landscape::{Pose, Shapes},
     physics::{Environment, Velocity},
 };
+
+/// Metres. Moving rocks that lie within a box this wide look for resting ones together.
+const WIDEST_SEARCH: f32 = 16.0;
 
 pub(super) struct Members {
     pub graph: Graph,
@@ -34,11 +37,10 @@ pub(super) struct Members {
 }
 
 impl Members {
-    pub fn new(environment: &Environment, water_level: Option<f32>, hard_hit: f32) -> Self {
-        let Environment { ref shapes, ground_material, gravity, timestep, .. } = *environment;
-        let space = Space { shapes: shapes.clone(), ground_surface: ground_material.into(), hard_hit, timestep };
+    pub fn new(environment: &Environment, water_level: Option<f32>, hit_speed: f32) -> Self {
+        let Environment { ref shapes, gravity, timestep, .. } = *environment;
         let mut members = Self {
-            graph: Graph::new(space),
+            graph: Graph::new(shapes, timestep),
             shapes: shapes.clone(),
             gravity,
             water_level,
@@ -50,6 +52,7 @@ impl Members {
             arrivals: Vec::new(),
         };
         members.set_materials(environment);
+        members.graph.set_hit_speed(hit_speed);
         members
     }
 
@@ -60,12 +63,12 @@ impl Members {
     }
 
     pub fn immersion(&self, rock: &Rock, pose: &Pose) -> Immersion {
-        Immersion::of(rock, pose, self.water_level, &self.shapes)
+        Immersion::of(rock, pose, self.water_level, self.shapes.hull(rock.shape))
     }
 
     pub fn resting_body(&self, entity: Entity, rock: &Rock, pose: &Pose) -> Body {
-        let pull = self.gravity * self.immersion(rock, pose).weight();
-        Body { leans: self.leaning.contains(&entity), ..rock.body(*pose, pull) }
+        let gravity = self.gravity * self.immersion(rock, pose).weight();
+        Body { leans: self.leaning.contains(&entity), ..rock.body(*pose, gravity) }
     }
 
     /// Makes a rock immovable, as it is now.
@@ -99,12 +102,29 @@ impl Members {
         self.entities.get(slot.index()).copied().flatten().map(|(_, entity)| entity)
     }
 
+    /// Asks for the state of each rock that moves.
+    pub fn update(&mut self, state_of: impl Fn(Entity) -> Option<Body> + Sync) {
+        self.graph.update(|slot| state_of(self.entities.get(slot.index())?.as_ref()?.1));
+    }
+
+    /// As [`Graph::claim`].
+    pub fn claim(&mut self, candidates: &[Slot], mut take: impl FnMut(Entity) -> bool) {
+        self.graph.claim(candidates, |slot| self.entities[slot.index()].is_some_and(|(_, entity)| take(entity)));
+    }
+
     /// A rock's slot. One that is no member becomes one, at rest.
     pub fn admit(&mut self, entity: Entity, rock: &Rock, pose: &Pose) -> Slot {
-        if let Some(&slot) = self.slots.get(&entity) {
-            return slot;
-        }
-        let slot = self.graph.add(self.resting_body(entity, rock, pose));
+        self.slot(entity).unwrap_or_else(|| self.add(entity, self.resting_body(entity, rock, pose)))
+    }
+
+    /// For a rock that has begun to move, member or not.
+    pub fn start(&mut self, entity: Entity, body: Body) {
+        let slot = self.slot(entity).unwrap_or_else(|| self.add(entity, body));
+        self.graph.start(slot, body);
+    }
+
+    fn add(&mut self, entity: Entity, body: Body) -> Slot {
+        let slot = self.graph.add(body);
         if self.entities.len() <= slot.index() {
             self.entities.resize(slot.index() + 1, None);
         }
@@ -113,11 +133,11 @@ impl Members {
         slot
     }
 
-    /// Admits the resting rocks that the graph's next round may find.
+    /// Admits the resting rocks that the graph's current round may find.
     pub fn admit_neighbours(&mut self, world: &mut World, grid: &Grid) {
         let mut arrivals = std::mem::take(&mut self.arrivals);
-        for (centre, radius) in self.graph.searches() {
-            grid.cells_reaching(centre, radius + Graph::THICKEST_SKIN, |cell, rocks| {
+        self.graph.reach(WIDEST_SEARCH, |bounds| {
+            grid.cells_in_box(bounds.map(Into::into), |cell, rocks| {
                 if self.cells.insert(cell) {
                     let id = |&entity| {
                         Some((world.query_one_mut::<hecs::Without<&Rock, &Velocity>>(entity).ok()?.id, entity))
@@ -125,7 +145,7 @@ impl Members {
                     arrivals.extend(rocks.iter().filter_map(id));
                 }
             });
-        }
+        });
         arrivals.sort_unstable();
         for (_, entity) in arrivals.drain(..) {
             if let Ok((rock, pose)) = world.query_one_mut::<(&Rock, &Pose)>(entity) {
@@ -138,7 +158,6 @@ impl Members {
     /// Call it when resting rocks have appeared.
     pub fn look_again(&mut self) {
         self.cells.clear();
-        self.graph.search_again();
     }
 
     /// For a rock that is gone.
@@ -165,13 +184,13 @@ impl Members {
         }
     }
 
-    /// Lets go of the resting rocks that no moving one can reach.
+    /// Lets go of the resting rocks that no moving one can reach. Call it once a tick's first round has begun.
     pub fn retire(&mut self, grid: &Grid) {
-        self.graph.shrink();
         let mut reached = std::mem::take(&mut self.reached);
-        for (centre, radius) in self.graph.reach() {
-            grid.cells_reaching(centre, radius + Graph::THICKEST_SKIN, |cell, _| _ = reached.insert(cell));
-        }
+        // The margin keeps a rock that sways at a border from admitting a cell over and over.
+        self.graph.reach(WIDEST_SEARCH, |[low, high]| {
+            grid.cells_in_box([(low - 0.5).into(), (high + 0.5).into()], |cell, _| _ = reached.insert(cell));
+        });
         self.cells.retain(|cell| reached.contains(cell));
         self.retain(|graph, slot, _| {
             let body = graph.body(slot);

@@ -12,6 +12,8 @@ use crate::{
 pub(crate) struct Motion {
     /// Before the last step, for drawing between ticks.
     pub previous: Pose,
+    /// See [`Pose::shift`].
+    pub(super) remainder: Vec3,
     /// Where the grid has it.
     pub(super) cell: CellKey,
     /// Where the contact graph has it. `None` until contacts are next found.
@@ -19,6 +21,8 @@ pub(crate) struct Motion {
     /// Metres a second squared, from the other rocks.
     pub(super) attraction: Vec3,
     pub(super) immersion: Immersion,
+    /// Kilograms, as the last solve left them. See [`Body::solver_mass`].
+    pub(super) solver_mass: f32,
     pub(super) stillness: Stillness,
     /// It has not been stepped yet.
     pub(super) is_new: bool,
@@ -27,6 +31,8 @@ pub(crate) struct Motion {
     /// It was moved by hand, and its body has yet to follow.
     pub(super) is_placed: bool,
     pub(super) in_backend: InBackend,
+    /// It has a body whose backend has [yielded](crate::FullTierBackend::yield_contacts) its contacts.
+    pub(super) has_our_contacts: bool,
     pub(super) step: Step,
 }
 
@@ -55,31 +61,34 @@ impl Motion {
     pub(super) fn starting(pose: Pose, cell: CellKey) -> Self {
         Self {
             previous: pose,
+            remainder: Vec3::ZERO,
             cell,
             slot: None,
             attraction: Vec3::ZERO,
             immersion: Immersion::DRY,
+            solver_mass: 0.0,
             stillness: Stillness::at(pose),
             is_new: true,
             is_embedded: false,
             is_placed: false,
             in_backend: InBackend::Stale,
+            has_our_contacts: false,
             step: Step::Free,
         }
     }
 }
 
 impl Rock {
-    /// As the contact graph sees it, at rest. `pull` is in metres a second squared.
+    /// As the contact graph sees it, at rest. `gravity` is in metres a second squared.
     #[inline]
-    pub(super) fn body(&self, pose: Pose, pull: f32) -> Body {
+    pub(super) fn body(&self, pose: Pose, gravity: f32) -> Body {
         let Self { radius, mass, shape, is_anchored, .. } = *self;
         Body {
             position: pose.position.into(),
             rotation: pose.rotation,
             radius,
             mass,
-            pull,
+            gravity,
             shape,
             is_anchored,
             ..Body::default()

@@ -85,7 +85,7 @@ pub(super) fn promote(
     let velocity = moving.as_ref().map(|&(&velocity, _)| velocity);
     let Some(body) = backend.insert(&rock.describe(entity, pose, velocity)) else { return false };
     if let Some((_, motion)) = moving {
-        motion.in_backend = InBackend::Current { weight: 1.0 };
+        (motion.in_backend, motion.has_our_contacts) = (InBackend::Current { weight: 1.0 }, false);
     }
     holdings.bodies.insert(entity, body);
     holdings.shown.remove(&entity);

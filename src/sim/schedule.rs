@@ -160,6 +160,7 @@ impl Simulation {
     fn solve_contacts(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
         let Self { members, grid, environment, stages, report, settings, .. } = self;
         stages.find_contacts.run(world, members, grid, environment, &stages.foresee_impacts.meetings, report);
+        stages.claim_contacts.run(world, backend, members);
         // After the contacts, since a rock that they wake may be lying on the level.
         stages.touch_level.run(world, backend, members, environment.timestep);
         stages.foresee_impacts.needs.extend(stages.touch_level.beside_marked());
@@ -175,7 +176,8 @@ impl Simulation {
         let (show_rocks, shown) = (&mut stages.show_rocks, &mut tiers.holdings.shown);
         show_rocks.note_watched(grid, arrivals.survey.watched.drain(..), arrivals.rocks.drain(..));
         show_rocks.note_near(world, shown, &mut stages.nearby.resting, budget(settings.tiers.wakes_per_tick));
-        show_rocks.run(world, backend, shown, Audience { observers, hysteresis: settings.tiers.hysteresis }, *ticks);
+        let audience = Audience { observers, hysteresis: settings.tiers.hysteresis, has_level: !backend.is_empty() };
+        show_rocks.run(world, backend, shown, audience, *ticks);
     }
 
     pub(super) fn count(&mut self, world: &mut World) {

@@ -10,6 +10,7 @@ use super::{
     presence::Register,
     supports::Supports,
     systems::{
+        claim_contacts::ClaimContacts,
         find_contacts::FindContacts,
         foresee_impacts::ForeseeImpacts,
         hand_over::HandOver,
@@ -63,6 +64,7 @@ pub struct Simulation {
 pub(super) struct Stages {
     pub foresee_impacts: ForeseeImpacts,
     pub find_contacts: FindContacts,
+    pub claim_contacts: ClaimContacts,
     pub touch_level: TouchLevel,
     pub list_impacts: ListImpacts,
     pub hand_over: HandOver,
@@ -136,7 +138,7 @@ impl Simulation {
     pub fn set_impacts(&mut self, impacts: ImpactSettings) -> Result<(), Error> {
         impacts.validate()?;
         self.settings.impacts = impacts;
-        self.members.graph.set_hard_hit(impacts.speed);
+        self.members.graph.set_hit_speed(impacts.speed);
         Ok(())
     }
 

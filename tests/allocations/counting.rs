@@ -66,6 +66,9 @@ impl<B: FullTierBackend> FullTierBackend for OutsideRapier<B> {
     fn drive(&mut self, body: BodyId, velocity: Velocity, weight: f32) {
         uncounted(|| self.0.drive(body, velocity, weight));
     }
+    fn yield_contacts(&mut self, body: BodyId, yields: bool) -> bool {
+        uncounted(|| self.0.yield_contacts(body, yields))
+    }
     fn press(&mut self, body: BodyId, change: Velocity) {
         uncounted(|| self.0.press(body, change));
     }

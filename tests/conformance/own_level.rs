@@ -80,6 +80,9 @@ impl FullTierBackend for Yard {
 
     fn remove(&mut self, _: BodyId) {}
     fn drive(&mut self, _: BodyId, _: Velocity, _: f32) {}
+    fn yield_contacts(&mut self, _: BodyId, _: bool) -> bool {
+        false
+    }
     fn press(&mut self, _: BodyId, _: Velocity) {}
     fn fix(&mut self, _: BodyId) {}
     fn place(&mut self, _: BodyId, _: Pose) {}

@@ -113,7 +113,7 @@ impl Stage {
         let RockState { shape, radius, mass, pose, velocity, .. } = RockState::of(&self.world, entity).unwrap();
         let corners = SHAPES.hull(shape.unwrap()).mesh().positions.iter().map(|&corner| corner * radius);
         let (collider, damping) = match shape {
-            Some(BALL) => (ColliderBuilder::ball(radius), 1.0),
+            Some(BALL) => (ColliderBuilder::ball(radius), self.simulation.settings().material.rolling_damping),
             _ => (ColliderBuilder::convex_hull(&corners.collect::<Vec<_>>()).unwrap(), 0.0),
         };
         let material = self.simulation.settings().material;

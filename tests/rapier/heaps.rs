@@ -85,7 +85,11 @@ fn a_rock_falls_in_any_tier_when_the_one_under_it_is_knocked_away() {
         assert_eq!(field.tier(top), tier);
         field.kick(bottom, Vec3::X * 25.0);
         field.run_to_rest();
-        assert!(field.position(middle).y < 0.6 && field.position(top).y < 1.6, "{tier:?} with a pool of {pool}");
+        assert!(
+            field.position(middle).y < 0.6 && field.position(top).y < 1.6,
+            "{tier:?} with a pool of {pool}: {:?}",
+            field.poses()
+        );
     }
 }
 

@@ -3,6 +3,7 @@
 #[path = "../field/mod.rs"]
 mod field;
 
+mod contacts;
 mod digging;
 mod embedding;
 mod ground;
@@ -17,6 +18,7 @@ mod rest;
 mod scatter;
 mod scenarios;
 mod solid;
+mod water;
 
 type Field = field::Field<field::Rapier>;
 

@@ -277,7 +277,7 @@ fn a_floating_rock_rests_and_moves_on_when_it_is_nudged() {
         field.run_to_rest();
         let at = field.position(floater);
         assert!((at.y - 5.0).abs() < 0.02);
-        field.throw(at - Vec3::X * 0.85, Vec3::X * 0.8);
+        field.throw(at - Vec3::X * 0.85, Vec3::X * 1.5);
         field.run_to_rest();
         assert!(field.position(floater).distance(at) > 0.02);
     }

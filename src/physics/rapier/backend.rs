@@ -2,7 +2,10 @@
 
 use glam::Vec3;
 use hecs::Entity;
-use rapier3d::prelude::{ColliderHandle, RigidBody, RigidBodyActivation, RigidBodyBuilder, RigidBodyHandle};
+use rapier3d::prelude::{
+    ActiveCollisionTypes, ActiveEvents, Collider, ColliderHandle, InteractionGroups, RigidBody, RigidBodyActivation,
+    RigidBodyBuilder, RigidBodyHandle,
+};
 
 use super::{
     RapierBodies, check_pace,
@@ -16,7 +19,7 @@ use crate::{
     error::Error,
     landscape::{Ground, GroundRegion, Pose, ShapeId},
     physics::{
-        BALL_SPIN_DAMPING, BodyId, BodyState, Environment, FullTierBackend, HEAVIEST, Impulse, Interference, NewBody,
+        BodyId, BodyState, Environment, FullTierBackend, HEAVIEST, Impulse, Interference, LevelBackend, NewBody,
         Velocity,
     },
 };
@@ -43,6 +46,8 @@ pub(super) struct RockBody {
     mass: f32,
     collider: ColliderHandle,
     rests: bool,
+    /// Its collider is in no solver group. See [`FullTierBackend::yield_contacts`].
+    yields: bool,
     /// Its collider will outlast it.
     pub is_shown: bool,
     /// As the simulation last saw or set them. Any other value is the caller's doing.
@@ -78,6 +83,17 @@ impl RapierBackend<'_> {
         })
     }
 
+    /// Whether it has a joint, or is beside a collider of the caller's that has hooks, is soft or reports forces.
+    fn needs_rapiers_contacts(&self, body: RigidBodyHandle, collider: ColliderHandle) -> bool {
+        let needs = |other: &Collider| {
+            !other.active_hooks().is_empty()
+                || other.active_events().contains(ActiveEvents::CONTACT_FORCE_EVENTS)
+                || other.deformable_mesh_ref().is_some()
+        };
+        let partners = || self.sets.partners(collider).filter_map(|other| self.sets.colliders.get(other));
+        self.sets.impulse_joints.attached_joints(body).next().is_some() || (!self.is_empty() && partners().any(needs))
+    }
+
     fn attach(&mut self, collider: ColliderHandle, body: Option<RigidBodyHandle>) {
         self.ours.sleepers.spare_partners(&self.sets, collider);
         self.sets.colliders.set_parent(collider, body, self.sets.bodies);
@@ -91,15 +107,17 @@ impl FullTierBackend for RapierBackend<'_> {
 
     fn insert(&mut self, new: &NewBody) -> Option<BodyId> {
         let collider = self.update_collider(new, true);
-        let (polyhedron, unit) = &self.ours.colliders.templates[new.shape.index()];
+        // Its last body may have yielded its contacts.
+        let types = self.sets.colliders[collider].active_collision_types();
+        self.sets.colliders[collider].set_active_collision_types(types | ActiveCollisionTypes::DYNAMIC_DYNAMIC);
+        let (_, unit) = &self.ours.colliders.templates[new.shape.index()];
         let (mass, velocity) = (new.mass.min(HEAVIEST / new.radius.max(1.0).powi(2)), new.velocity.unwrap_or_default());
-        let rolls = polyhedron.is_none() && self.ours.environment.can_rest;
         let mut body = RigidBodyBuilder::dynamic()
             .pose(isometry(new.pose))
             .additional_mass_properties(scale_mass(unit, mass, new.radius))
             // The Simplified tier has no gyroscopic term, and a tumble must not change at the border.
             .gyroscopic_forces_enabled(false)
-            .angular_damping(if rolls { BALL_SPIN_DAMPING } else { 0.0 })
+            .angular_damping(self.ours.environment.spin_damping(new.shape))
             .gravity_scale(0.0)
             .sleeping(new.velocity.is_none())
             .build();
@@ -108,7 +126,18 @@ impl FullTierBackend for RapierBackend<'_> {
         let handle = self.sets.bodies.insert(body);
 
         let NewBody { entity, shape, radius, pose, .. } = *new;
-        let rock = RockBody { entity, shape, radius, mass, collider, rests: true, is_shown: false, pose, velocity };
+        let rock = RockBody {
+            entity,
+            shape,
+            radius,
+            mass,
+            collider,
+            rests: true,
+            yields: false,
+            is_shown: false,
+            pose,
+            velocity,
+        };
         self.ours.bodies.insert(handle, rock);
         self.ours.colliders.note_body(entity, Some(handle));
         let id = BodyId(pack(handle.into_raw_parts()));
@@ -145,6 +174,23 @@ impl FullTierBackend for RapierBackend<'_> {
         }
     }
 
+    fn yield_contacts(&mut self, id: BodyId, yields: bool) -> bool {
+        let Some(rock) = self.ours.bodies.get(&body_handle(id.0)) else { return false };
+        let (handle, yielded) = (rock.collider, rock.yields);
+        let yields = yields && !rock.rests && !self.needs_rapiers_contacts(body_handle(id.0), handle);
+        if yields != yielded
+            && let Some(collider) = self.sets.colliders.get_mut(handle)
+        {
+            collider.set_solver_groups(if yields { InteractionGroups::none() } else { InteractionGroups::all() });
+            // Two that both yield then make no pair, which is most of rapier's work in a pile.
+            let mut types = collider.active_collision_types();
+            types.set(ActiveCollisionTypes::DYNAMIC_DYNAMIC, !yields);
+            collider.set_active_collision_types(types);
+        }
+        self.ours.bodies.entry(body_handle(id.0)).and_modify(|rock| rock.yields = yields);
+        yields
+    }
+
     fn press(&mut self, id: BodyId, change: Velocity) {
         let Some(rock) = self.ours.bodies.get(&body_handle(id.0)) else { return };
         let (environment, rotation) = (&self.ours.environment, rock.pose.rotation);
@@ -155,6 +201,7 @@ impl FullTierBackend for RapierBackend<'_> {
     }
 
     fn fix(&mut self, id: BodyId) {
+        self.yield_contacts(id, false);
         let handle = body_handle(id.0);
         let Some((rock, body)) = self.ours.bodies.get_mut(&handle).zip(self.sets.bodies.get_mut(handle)) else {
             return;
@@ -183,8 +230,8 @@ impl FullTierBackend for RapierBackend<'_> {
         let body = self.sets.bodies.get(body_handle(id.0)).filter(|body| body.is_enabled())?;
         let rock = self.ours.bodies.get_mut(&body_handle(id.0))?;
         (rock.pose, rock.velocity) = state_of(body);
-        let (state, collider) = (BodyState::new(rock.pose, rock.velocity, false), rock.collider);
-        let has_footing = state.velocity.linear.length() < SLOW && self.has_footing(collider);
+        let (state, collider, yields) = (BodyState::new(rock.pose, rock.velocity, false), rock.collider, rock.yields);
+        let has_footing = !yields && state.velocity.linear.length() < SLOW && self.has_footing(collider);
         Some(BodyState { has_footing, ..state })
     }
 

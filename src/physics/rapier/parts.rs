@@ -249,7 +249,7 @@ impl Rock<'_> {
 
     /// A separating plane that hinders the rock's `shift` less than that of the `closest` points does.
     fn kinder_plane(&self, part: &dyn Shape, skin: f32, closest: Gap, shift: Vec3, flush: f32) -> Option<Gap> {
-        const ALIGNED: f32 = 0.999;
+        const ALIGNED: f32 = 0.999_999;
         let room = |gap: &Gap| gap.distance + shift.dot(gap.direction);
         let outline = part.as_support_map().filter(|_| room(&closest) < 0.0 && part.as_ball().is_none())?;
         let faces = match part.as_triangle() {

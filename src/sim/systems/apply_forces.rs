@@ -1,23 +1,22 @@
 use hecs::World;
 use tracing::instrument;
 
-use crate::{
-    landscape::Pose,
-    physics::{Environment, Velocity},
-    sim::{Motion, Rock, motion::InBackend, water::Immersion},
-};
+use super::batches::for_each_batch;
+use crate::{physics::Environment, sim::motion::InBackend};
 
-/// Buoys and slows the moving rocks that are in water, in both tiers.
+/// Buoys, rights and slows the moving rocks that are in water, in both tiers.
 #[instrument(skip_all)]
 pub(in crate::sim) fn apply_forces(world: &mut World, environment: &Environment, water_level: Option<f32>) {
-    if water_level.is_none() {
-        return;
-    }
-    for (rock, pose, velocity, motion) in world.query_mut::<(&Rock, &Pose, &mut Velocity, &mut Motion)>() {
-        motion.immersion = Immersion::of(rock, pose, water_level, &environment.shapes);
-        if motion.immersion.is_wet() {
-            motion.immersion.drag(velocity, environment.timestep);
-            motion.in_backend = InBackend::Stale;
-        }
-    }
+    let Some(level) = water_level else { return };
+    for_each_batch(
+        world,
+        |_| true,
+        |batch| {
+            for (rock, pose, velocity, motion) in batch.rocks() {
+                if motion.immersion.act(rock, pose, velocity, level, environment) {
+                    motion.in_backend = InBackend::Stale;
+                }
+            }
+        },
+    );
 }

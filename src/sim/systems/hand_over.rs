@@ -42,10 +42,17 @@ impl HandOver {
                 self.orders.push((rock.id, Order::Place(pose), body, velocity, 1.0));
             }
             let Some(slot) = motion.slot else { continue };
-            let (weight, outcome) = (motion.immersion.weight(), graph.outcome(slot));
+            let weight = motion.immersion.weight();
+            if motion.has_our_contacts {
+                let (travel, weight) =
+                    graph.twists(slot).map_or((velocity, weight), |[travel, _]| (travel.into(), 0.0));
+                motion.in_backend = InBackend::Current { weight };
+                self.orders.push((rock.id, Order::Drive, body, travel, weight));
+                continue;
+            }
             let is_stale = motion.in_backend != InBackend::Current { weight };
             motion.in_backend = InBackend::Current { weight };
-            let change = Velocity::from(outcome.unseen[0]);
+            let change = Velocity::from(graph.handover(slot)[0]);
             if change != Velocity::default() {
                 let is_hit = graph
                     .twists(slot)

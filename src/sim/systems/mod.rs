@@ -1,6 +1,8 @@
 //! One file per stage of the tick. `schedule.rs` has their order.
 
 pub(super) mod apply_forces;
+mod batches;
+pub(super) mod claim_contacts;
 pub(super) mod find_contacts;
 pub(super) mod foresee_impacts;
 pub(super) mod hand_over;

@@ -54,8 +54,8 @@ pub(in crate::sim) fn mutual_gravity(world: &mut World, gravity: &mut MutualGrav
 
 pub(in crate::sim) fn half_kick(world: &mut World, timestep: f32) {
     for (velocity, motion) in world.query_mut::<(&mut Velocity, &mut Motion)>() {
-        velocity.linear +=
-            (motion.attraction * (timestep * 0.5)).clamp(Vec3::splat(-MAX_SPEED), Vec3::splat(MAX_SPEED));
+        let kick = (motion.attraction * (timestep * 0.5)).clamp(Vec3::splat(-MAX_SPEED), Vec3::splat(MAX_SPEED));
+        velocity.linear = (velocity.linear + kick).clamp_length_max(MAX_SPEED);
         motion.in_backend = InBackend::Stale;
     }
 }

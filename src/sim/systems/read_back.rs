@@ -53,8 +53,12 @@ pub(in crate::sim) fn read_back(
             *velocity = velocity.plus(pushed);
         }
         // The bounce off rocks that have no body, now that it has reached them.
-        if let Some(after) = slot.map(|slot| graph.outcome(slot).unseen[1]).filter(|&after| after != Twist::default()) {
+        if let Some(after) = slot.map(|slot| graph.handover(slot)[1]).filter(|&after| after != Twist::default()) {
             *velocity = velocity.plus(after.into());
+            motion.in_backend = InBackend::Stale;
+        }
+        if let Some([travel, end]) = slot.filter(|_| motion.has_our_contacts).and_then(|slot| graph.twists(slot)) {
+            *velocity = velocity.plus((end - travel).into());
             motion.in_backend = InBackend::Stale;
         }
         if rescue(rock, pose, velocity, environment) {

@@ -23,7 +23,8 @@ pub(super) fn note_step(
     settle_speed: f32,
     has_footing_in_backend: bool,
 ) {
-    let Outcome { has_footing, overlap, .. } = motion.slot.map(|slot| *graph.outcome(slot)).unwrap_or_default();
+    let Outcome { has_footing, overlap, solver_mass, .. } =
+        motion.slot.map(|slot| graph.outcome(slot)).unwrap_or_default();
     let (pull, overlaps) = (environment.gravity * motion.immersion.weight(), overlap > 1.0);
     motion.stillness.advance(*pose, rock.radius, settle_speed, environment.timestep);
     motion.stillness.support = if pull == 0.0 && !overlaps {
@@ -35,7 +36,7 @@ pub(super) fn note_step(
     } else {
         Support::None
     };
-    (motion.is_new, motion.is_embedded) = (false, overlap > EMBEDDED);
+    (motion.is_new, motion.is_embedded, motion.solver_mass) = (false, overlap > EMBEDDED, solver_mass);
 }
 
 pub(in crate::sim) struct Settle {

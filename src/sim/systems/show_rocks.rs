@@ -29,6 +29,8 @@ pub(in crate::sim) struct Audience<'a> {
     pub observers: &'a Observers,
     /// Metres.
     pub hysteresis: f32,
+    /// The caller has colliders of its own.
+    pub has_level: bool,
 }
 
 pub(in crate::sim) struct ShowRocks {
@@ -51,7 +53,7 @@ impl Audience<'_> {
             Some(_) => self.observers.are_within(rock.pose.position, ARMS_REACH + rock.radius),
             None => self.observers.nearness_of(rock.pose.position).keeps_full(self.hysteresis),
         };
-        is_observed || level.watches(rock)
+        is_observed || (self.has_level && level.watches(rock))
     }
 }
 

@@ -5,7 +5,7 @@ use hecs::{Entity, World};
 use tracing::instrument;
 
 use crate::{
-    contact::{Body, Contact, Graph, Slot, Surface, touching_distance, with_room},
+    contact::{Body, Contact, Graph, Owner, Slot, Surface, touching_distance, with_room},
     landscape::Pose,
     physics::{LevelBackend, Probe, Touch, Visitor},
     sim::{Motion, members::Members, visit::Visit},
@@ -82,7 +82,7 @@ impl TouchLevel {
             let surface = Surface { friction: touch.friction, restitution: touch.restitution };
             let mut contact = Contact::new([slot, rock], [its_arm, arm], gap.direction, gap.distance, surface);
             contact.impulse = inherit(&mut self.past, rock, touch.collider, arm, radius);
-            contact.may_cross = !touch.holds_bodies;
+            contact.owner = if touch.holds_bodies { Owner::Backend } else { Owner::Ours };
             members.graph.add_outside_contact(contact, touch.surface_velocity);
         }
     }

@@ -1,0 +1,191 @@
+//! What moving bodies do to resting ones. A resting body is immovable until it is hit, pushed harder than
+//! it can hold, or left without support.
+
+use glam::{Vec3, Vec3A, Vec3Swizzles};
+
+use super::{
+    bodies::{Bodies, PredictedImpact, State, tag},
+    body::{Body, Slot, Surface},
+    ownership::Touching,
+    point::Contact,
+    tuning::{EARTH, INTERLOCKING, LEAST_WAKE_SPEED, SUNK, SWEPT, WAKE_SPEED},
+    with_room,
+};
+
+/// A contact that points further down than this (the sine of its angle) holds nothing up. A level
+/// one can, by friction.
+const LOWEST_SUPPORT: f32 = -0.25;
+/// The share of a resting body's mass from which one that is wedged into it makes it give way.
+const WEDGING_MASS: f32 = 0.1;
+
+/// A moving body that may be holding up a resting one.
+#[derive(Clone, Copy)]
+pub(super) struct Support {
+    pub lower: Slot,
+    pub upper: Slot,
+    /// The point that holds it, in the lower body's frame.
+    anchor: Vec3A,
+    /// Towards the upper body.
+    normal: Vec3A,
+    /// From the upper body's centre along the normal: where that point has let go, in metres.
+    limit: f32,
+}
+
+impl Support {
+    pub fn still_applies(&self, states: &[State]) -> bool {
+        states[self.lower.index()] == State::Moving && states[self.upper.index()] == State::Resting
+    }
+
+    pub fn has_left(&self, bodies: &Bodies) -> bool {
+        let (lower, upper) = (bodies.body(self.lower), bodies.body(self.upper));
+        lower.has_strayed
+            || (lower.position - upper.position + lower.rotation * self.anchor).dot(self.normal) < self.limit
+    }
+}
+
+/// What a block's contacts mean for the bodies that they touch.
+pub(super) struct Wakes {
+    /// Those that wake a body, and those that throw a moving one further than it has searched.
+    pub impacts: Vec<(Slot, PredictedImpact)>,
+    pub supports: Vec<Support>,
+    /// Moving bodies that lie face to face with another.
+    pub stacked: Vec<Slot>,
+    pub touching: Touching,
+}
+
+impl Default for Wakes {
+    fn default() -> Self {
+        Self { impacts: with_room(), supports: with_room(), stacked: with_room(), touching: Touching::default() }
+    }
+}
+
+impl Wakes {
+    /// `contact` is a pair's closest point.
+    #[inline]
+    pub fn note(&mut self, bodies: &Bodies, contact: &Contact) {
+        let [first, second] = contact.bodies.map(|slot| bodies.colliders[slot.index()].tag());
+        self.predict_impact(bodies, contact);
+        if (first | second) & tag::CHANGED != 0 && first & tag::MOVING == 0 {
+            self.note_support(bodies, contact);
+        }
+    }
+
+    #[inline(always)]
+    fn predict_impact(&mut self, bodies: &Bodies, contact: &Contact) {
+        let (members, normal) = (contact.bodies.map(|slot| &bodies.members[slot.index()]), Vec3A::from(contact.normal));
+        let velocity =
+            |side: usize| members[side].body.twist.at(contact.arms[side].into()) + members[side].impact.velocity;
+        let (speed, is_wedged) =
+            ((velocity(0) - velocity(1)).dot(normal), contact.gap < -(SUNK + 0.5) * contact.touching);
+        if speed * bodies.timestep <= contact.gap.max(0.0) && !is_wedged {
+            return;
+        }
+        let is_moving = contact.bodies.map(|slot| bodies.states[slot.index()] == State::Moving);
+        for (side, direction) in [(0, -normal), (1, normal)] {
+            let (struck, striker) = (members[side], members[1 - side]);
+            let (body, mass) = (&struck.body, striker.body.mass + striker.impact.mass);
+            let gained = speed.max(0.0) * (mass / (mass + body.mass));
+            let counts = if is_moving[side] {
+                gained * bodies.timestep > SWEPT * body.radius && struck.impact.mass == 0.0 && is_moving[1 - side]
+            } else if striker.impact.mass > 0.0 {
+                // An impact that is passed on goes sideways. Downwards, a heap stands firm.
+                let friction = bodies.hulls[body.shape.index()].surface.friction;
+                unheld(direction * gained, body.gravity, friction) > wake_speed(body.gravity)
+            } else {
+                gained > wake_speed(body.gravity) || (is_wedged && mass > WEDGING_MASS * body.mass)
+            };
+            if counts {
+                self.impacts.push((contact.bodies[side], PredictedImpact { velocity: direction * gained, mass }));
+            }
+        }
+    }
+
+    /// The contact's first body rests.
+    fn note_support(&mut self, bodies: &Bodies, contact: &Contact) {
+        let ([upper, lower], normal) = (contact.bodies, -contact.normal);
+        if contact.gap < contact.touching * 1.1 && could_bear(normal, bodies.body(upper)) {
+            let (body, arm, normal) = (bodies.body(lower), Vec3A::from(contact.arms[1]), Vec3A::from(normal));
+            let leeway = (contact.touching - contact.gap).max(contact.touching * 0.1);
+            let limit = (body.position - bodies.body(upper).position + arm).dot(normal) - leeway;
+            self.supports.push(Support { lower, upper, anchor: body.rotation.conjugate() * arm, normal, limit });
+        }
+    }
+}
+
+/// The sideways loads on resting bodies.
+#[derive(Default)]
+pub(super) struct Pushes {
+    /// By slot.
+    loads: Vec<Load>,
+    tick: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Load {
+    /// Newton seconds in this tick.
+    impulse: Vec3A,
+    /// Metres a second a tick that it has borne since it fell asleep. `None` until that is first measured.
+    held: Option<f32>,
+    /// The last in which it was pushed.
+    tick: u32,
+}
+
+impl Pushes {
+    pub fn resize(&mut self, slots: usize) {
+        self.loads.resize(slots, Load::default());
+    }
+
+    /// For a body that falls asleep. It was still under the load that it has now, so it can hold that.
+    pub fn rest(&mut self, slot: Slot) {
+        self.loads[slot.index()] = Load { tick: self.tick, ..Load::default() };
+    }
+
+    /// Sums a tick's impulses on resting bodies, and lists those that give way.
+    pub fn apply(
+        &mut self,
+        bodies: &Bodies,
+        pushes: impl Iterator<Item = (Slot, Vec3)> + Clone,
+        mut gives_way: impl FnMut(Slot),
+    ) {
+        self.tick = self.tick.wrapping_add(1);
+        pushes.clone().for_each(|(slot, impulse)| self.loads[slot.index()].impulse += Vec3A::from(impulse));
+        for (slot, _) in pushes {
+            let (load, body) = (&mut self.loads[slot.index()], bodies.body(slot));
+            if load.tick == self.tick {
+                continue;
+            }
+            let friction = bodies.hulls[body.shape.index()].surface.friction;
+            let push = unheld(load.impulse / body.mass, body.gravity, friction).max(0.0);
+            let held = if load.tick.wrapping_add(1) == self.tick { load.held.unwrap_or(push) } else { 0.0 };
+            *load = Load { impulse: Vec3A::ZERO, held: Some(held), tick: self.tick };
+            let holds = (friction + INTERLOCKING) * body.gravity.abs() * bodies.timestep;
+            if push > holds.max(LEAST_WAKE_SPEED).max(2.0 * held) {
+                gives_way(slot);
+            }
+        }
+    }
+}
+
+/// Whether a touch in `direction`, towards a resting body, could be holding it.
+#[inline(always)]
+pub(crate) fn could_bear(direction: Vec3, body: &Body) -> bool {
+    body.gravity != 0.0 && (body.leans || direction.y * body.gravity.signum() > LOWEST_SUPPORT)
+}
+
+/// Whether a body would slide down a face with this normal, if nothing else pressed on it.
+pub(crate) fn is_too_steep(normal: Vec3, surface: Surface) -> bool {
+    normal.xz().length_squared() > (surface.friction * normal.y).powi(2)
+}
+
+/// Metres a second.
+#[inline(always)]
+fn wake_speed(gravity: f32) -> f32 {
+    (WAKE_SPEED * (gravity.abs() / EARTH).sqrt()).max(LEAST_WAKE_SPEED)
+}
+
+/// What is left of a push after the support beneath and its friction have taken their part.
+#[inline(always)]
+fn unheld(push: Vec3A, gravity: f32, friction: f32) -> f32 {
+    let into_support = if gravity == 0.0 { 0.0 } else { -push.y * gravity.signum() };
+    if into_support > 0.0 { push.with_y(0.0).length() - friction * into_support } else { push.length() }
+}
