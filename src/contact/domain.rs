@@ -10,7 +10,6 @@ use super::{
     colouring::{Colouring, Entry},
     constraint::{Constraints, InverseInertia, Sums, Velocities},
     loads::{Events, Loads},
-    tuning::knob,
 };
 
 /// Each block's rows start with an immovable one, so every domain's do.
@@ -96,7 +95,7 @@ pub(super) enum Turn<'a> {
 }
 
 fn nodes_for(weight: usize) -> usize {
-    if weight <= knob(10, LEAF_BLOCKS as f32) as usize {
+    if weight <= LEAF_BLOCKS {
         1
     } else {
         1 + nodes_for(weight / 2) + nodes_for(weight - weight / 2)

@@ -419,7 +419,7 @@ impl Graph {
         let seconds = if bodies.hulls[rock.shape.index()].rolls() {
             0.0
         } else {
-            super::tuning::knob(4, LEVEL_LEAD) * bodies.timestep
+            LEVEL_LEAD * bodies.timestep
         };
         let led = lead(Vectors::splat(share, arm.into()), Vectors::splat(share, rock.twist.angular * seconds) * share);
         let mut contact = Contact {

@@ -11,7 +11,7 @@ use super::{
     lanes::Lanes,
     point::{Contact, Owner, Run},
     relief::{Footprint, Relief},
-    tuning::{CORNER_LEVER, LEAD, TUMBLING, knob, touching_distance, touching_distances},
+    tuning::{CORNER_LEVER, LEAD, TUMBLING, touching_distance, touching_distances},
     wide::{List, Vectors, each, eights, gather, lane_of, scatter, set_bits},
 };
 use crate::landscape::{Cylinder, Ground, Lattice};
@@ -253,7 +253,7 @@ impl GroundPhase {
                 arm,
                 lead(
                     arm,
-                    body.angular * (lead_share(body.fall * timestep, body.radius) * (knob(5, LEAD) * bodies.timestep)),
+                    body.angular * (lead_share(body.fall * timestep, body.radius) * (LEAD * bodies.timestep)),
                 ),
             );
             let row = [x, y, z, gap, normal.0, normal.1, normal.2, touches];

@@ -190,7 +190,7 @@ impl NarrowPhase {
             let swung = swing(&first, &second, old.normal) * timestep;
             let within = margin + rounding + shift.length() * (one - time) + swung;
             // A tumbling pair will have turned by far more than this when it is next measured.
-            let tolerance = (margin * 0.05 + swung * knob(6, 0.03)).min(margin * knob(11, 0.4));
+            let tolerance = (margin * 0.05 + swung * 0.03).min(margin * 0.4);
             let start = Separation { normal: to_first.rotate(old.normal), ..old };
             let found = Gjk::new(&first, &second).closest(to_first.rotate(offset), start, within, tolerance);
             let (normal, gap) =
@@ -218,7 +218,7 @@ impl NarrowPhase {
 
             let (spin, tags) = ((first.angular - second.angular).length() * timestep, first.tag | second.tag);
             let is_steady =
-                spin.is_below(knob(0, TUMBLING)) & tags.has_any(tag::FLAT) & tags.has_any(tag::SPHERE).not();
+                spin.is_below(TUMBLING) & tags.has_any(tag::FLAT) & tags.has_any(tag::SPHERE).not();
             self.unfinished.pack(lanes, indices, goes_on.bitmask() & used);
             self.tumbling.pack(lanes, indices, (touches & is_steady.not()).bitmask() & used);
             self.steady.pack(lanes, indices, (touches & is_steady).bitmask() & used);

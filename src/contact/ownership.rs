@@ -11,7 +11,7 @@ use super::{
 
 /// The backend's bodies that touch a rock, as the narrow phase finds them.
 pub(super) struct Touching {
-    /// Two moving bodies, of which one or both are in the backend.
+    /// Two rocks, of which the backend moves one or both.
     pairs: Vec<[Slot; 2]>,
     /// Those that it cannot keep apart from a rock.
     unfit: Vec<Slot>,
@@ -29,9 +29,7 @@ impl Touching {
         if !backend_can_hold(bodies, contact) {
             self.unfit.extend(contact.bodies);
         }
-        if bodies.colliders[contact.bodies[0].index()].has(tag::MOVING) {
-            self.pairs.push(contact.bodies);
-        }
+        self.pairs.push(contact.bodies);
     }
 
     pub fn append(&mut self, other: &mut Self) {
@@ -39,8 +37,8 @@ impl Touching {
         self.unfit.append(&mut other.unfit);
     }
 
-    /// Takes over the `candidates` that the backend would solve badly, and all that touch a moving body
-    /// of ours. `take` asks the backend for one, and says whether it let go.
+    /// Takes over the `candidates` that the backend would solve badly, and all that touch a rock
+    /// that it does not move. `take` asks the backend for one, and says whether it let go.
     pub fn claim(&mut self, bodies: &mut Bodies, candidates: &[Slot], mut take: impl FnMut(Slot) -> bool) {
         let is_hard = |slot: &&Slot| {
             let body = bodies.body(**slot);

@@ -18,7 +18,7 @@ use super::{
     point::Contact,
     prepare::Prepare,
     store::Store,
-    tuning::{FORCED_ITERATIONS, STIFF_ITERATIONS, SUBSTEPS, knob},
+    tuning::{FORCED_ITERATIONS, STIFF_ITERATIONS, SUBSTEPS},
 };
 
 /// The fewest batches of stiff contacts that are worth sharing among threads.
@@ -108,8 +108,8 @@ fn run_substeps(domain: &mut Domain, coupling: &mut Coupling, substep: f32, widt
     let stiff = |node: &Node| node.colouring.seats.len() / LANES - node.colouring.first_stiff;
     let (stiff_batches, is_for_all) = (domain.nodes().iter().map(stiff).sum::<usize>(), coupling.is_forcing);
     let iterations = match (stiff_batches > 0, is_for_all) {
-        (true, _) => knob(13, STIFF_ITERATIONS as f32) as usize,
-        (false, true) => knob(14, FORCED_ITERATIONS as f32) as usize,
+        (true, _) => STIFF_ITERATIONS,
+        (false, true) => FORCED_ITERATIONS,
         (false, false) => 1,
     };
     let run = |domain: &mut Domain, pass: Pass| {
