@@ -9,7 +9,7 @@ mod runs;
 #[allow(unused_imports, reason = "as above")]
 pub use measure::{Heap, gap, overlaps};
 use rockfield::{
-    Ground, Pour, Pouring, RockState, Scatter, Settings, Shape, ShapeId, Shapes, Simulation, Stack, glam::Vec3,
+    Ground, Pose, Pour, Pouring, RockState, Scatter, Settings, Shape, ShapeId, Shapes, Simulation, Stack, glam::Vec3,
 };
 #[allow(unused_imports, reason = "as above")]
 pub use runs::{PlainRapier, Run, Tiered};
@@ -71,8 +71,22 @@ impl Workload {
         Self::poured("Funnel", pour_of(3000), funnel, Shapes::generate(1), 1200)
     }
 
+    /// A tenth of the scene `landslide`, for as long as all its rocks move.
+    pub fn slide() -> Self {
+        let stack = Stack { radius: 9.0, count: 5600, ..scene(include_str!("../../config/landslide.toml")).stacks[0] };
+        let mut settings = Settings::default();
+        settings.material.friction = 0.55;
+        let mountain = Ground::mountain(300.0, 2.0, 170.0, 1).unwrap();
+        Self::stacked_in("Slide", Simulation::new(settings, Some(mountain), Shapes::generate(1)).unwrap(), stack, 420)
+    }
+
+    /// On level ground.
     pub fn stacked(name: &'static str, stack: Stack, ticks: usize) -> Self {
         let empty = Simulation::new(Settings::default(), Some(flat()), Shapes::generate(1)).unwrap();
+        Self::stacked_in(name, empty, stack, ticks)
+    }
+
+    fn stacked_in(name: &'static str, empty: Simulation, stack: Stack, ticks: usize) -> Self {
         let mut workload = Self { name, spawns: vec![Vec::new(); ticks], empty };
         let rocks = stack.rocks(&workload.empty, 0);
         workload.spawns[0] = Tiered::new(&workload.empty, 0, None).spawn_and_read(&rocks);
@@ -102,6 +116,14 @@ impl Workload {
     /// A hull's corners, in metres.
     pub fn corners(&self, shape: ShapeId, radius: f32) -> Vec<Vec3> {
         self.empty.environment().shapes.hull(shape).mesh().positions.iter().map(|&corner| corner * radius).collect()
+    }
+
+    /// Metres: the rocks' median travel over the ground.
+    pub fn run_out(&self, poses: &[Pose]) -> f32 {
+        let travel = |(rock, pose): (&RockState, &Pose)| (pose.position - rock.pose.position).with_y(0.0).length();
+        let mut travels: Vec<f32> = self.rocks().zip(poses).map(travel).collect();
+        travels.sort_by(f32::total_cmp);
+        travels[travels.len() / 2]
     }
 
     /// Runs all its ticks, and measures the heap.

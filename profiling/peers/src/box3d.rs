@@ -1,7 +1,7 @@
 //! Box3D, on its own threads.
 
 use anyhow::{Context, Result};
-use boxddd::{BodyId, BodyType, BoxHull, Foundation, Hull, World};
+use boxddd::{BodyId, BodyType, BoxHull, Foundation, HeightField, Hull, World};
 use rockfield::{
     Pose, RockState,
     glam::{Quat, Vec3},
@@ -20,18 +20,26 @@ pub struct Box3d<'a> {
 }
 
 impl<'a> Box3d<'a> {
-    /// The workload's ground must be level.
     pub fn new(workload: &'a Workload, threads: usize) -> Result<Self> {
         let foundation = Foundation::initialize_default()?;
         let environment = workload.empty.environment();
-        let (material, half) = (environment.material, environment.ground.as_ref().context("no ground")?.size() / 2.0);
+        let (material, ground) = (environment.material, environment.ground.as_ref().context("no ground")?);
         let gravity = boxddd::Vec3::new(0.0, -environment.gravity, 0.0);
         let mut world = foundation
             .create_world(foundation.world_def_builder().gravity(gravity).worker_count(threads as u32).build()?)?;
-        let ground = world.create_body(foundation.body_def_builder().position([0.0, -5.0, 0.0]).build()?)?;
         let surface =
             foundation.shape_def_builder().friction(material.friction).restitution(material.restitution).build()?;
-        world.create_hull_shape(ground, &surface, &BoxHull::new(half, 5.0, half)?)?;
+        let half = ground.size() / 2.0;
+        // Level ground is a box, as it is for rapier.
+        if ground.heights().iter().all(|&height| height == 0.0) {
+            let body = world.create_body(foundation.body_def_builder().position([0.0, -5.0, 0.0]).build()?)?;
+            world.create_hull_shape(body, &surface, &BoxHull::new(half, 5.0, half)?)?;
+        } else {
+            let (points, spacing) = (ground.points() as i32, ground.size() / (ground.points() - 1) as f32);
+            let field = HeightField::builder(points, points, ground.heights()).build([spacing, 1.0, spacing])?;
+            let body = world.create_body(foundation.body_def_builder().position([-half, 0.0, -half]).build()?)?;
+            world.create_height_field_shape(body, &surface, field)?;
+        }
         Ok(Self { workload, foundation, world, rocks: Vec::new() })
     }
 

@@ -19,10 +19,12 @@ use anyhow::{Result, ensure};
 type Section = (&'static str, fn() -> Result<()>);
 
 /// `memory` is first, while the process has no other peak. `serial` is last, since it turns the spans on for good.
-const SECTIONS: [Section; 10] = [
+const SECTIONS: [Section; 12] = [
     ("memory", growth::memory),
     ("column", piles::column),
+    ("observed", piles::observed),
     ("pour", piles::pour),
+    ("slide", piles::slide),
     ("threads", piles::threads),
     ("crowds", piles::crowds),
     ("lap", field::lap),

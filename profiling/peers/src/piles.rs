@@ -1,7 +1,10 @@
 //! Rocks that fall into heaps, in all three engines.
 
 use anyhow::{Result, ensure};
-use rockfield::{Stack, glam::Vec2};
+use rockfield::{
+    Stack,
+    glam::{Vec2, Vec3},
+};
 
 use crate::{
     box3d::Box3d,
@@ -9,6 +12,9 @@ use crate::{
     race::{TURN, Times, against},
     row,
 };
+
+/// At the foot of the column's heap, so that the Full radius holds most of it.
+const BESIDE: Vec3 = Vec3::new(9.0, 0.0, 0.0);
 
 struct Entrant<'a> {
     name: &'static str,
@@ -31,9 +37,9 @@ impl<'a> Entrant<'a> {
 }
 
 /// rockfield, rapier and Box3D.
-fn race(workload: &Workload) -> Result<[Entrant<'_>; 3]> {
+fn race(workload: &Workload, observer: Option<Vec3>) -> Result<[Entrant<'_>; 3]> {
     let mut entrants = [
-        Entrant::new("rockfield", Tiered::new(&workload.empty, 512, None)),
+        Entrant::new("rockfield", Tiered::new(&workload.empty, 512, observer)),
         Entrant::new("rapier", PlainRapier::new(&workload.empty)),
         Entrant::new("Box3D", Box3d::new(workload, rayon::current_num_threads())?),
     ];
@@ -54,15 +60,19 @@ fn while_all_move(moving: &[usize]) -> usize {
     moving.iter().take_while(|&&now| now * 20 >= moving[0] * 19).count()
 }
 
-fn heap(workload: &Workload) -> Result<[Entrant<'_>; 3]> {
-    let (entrants, name) = (race(workload)?, workload.name);
-    let heaps = entrants.each_ref().map(|entrant| Heap::measure(workload, &entrant.run.poses()));
-    ensure!(heaps[0].matches(&heaps[1]), "our heap is not rapier's, so its time does not count: {heaps:?}");
+fn report_ticks(name: &str, entrants: &[Entrant]) {
     let each = |figure: fn(&Entrant) -> f64| entrants.iter().map(move |entrant| (entrant.name, figure(entrant)));
     row(&format!("{name}: mean tick"), against("ms", each(|entrant| entrant.times.mean())));
     row(&format!("{name}: 99th percentile"), against("ms", each(|entrant| entrant.times.quantile(0.99))));
     let awake = each(|entrant| entrant.moving.iter().sum::<usize>() as f64 / entrant.moving.len() as f64);
     row(&format!("{name}: mean moving"), against("rocks", awake));
+}
+
+fn heap(workload: &Workload, observer: Option<Vec3>) -> Result<[Entrant<'_>; 3]> {
+    let (entrants, name) = (race(workload, observer)?, workload.name);
+    let heaps = entrants.each_ref().map(|entrant| Heap::measure(workload, &entrant.run.poses()));
+    ensure!(heaps[0].matches(&heaps[1]), "our heap is not rapier's, so its time does not count: {heaps:?}");
+    report_ticks(name, &entrants);
     let [ours, rapier, box3d] =
         heaps.map(|heap| format!("{:.2} m, {:.2} m, {:.0} mm", heap.top, heap.radius, heap.overlap * 1e3));
     row(&format!("{name}: top, radius of 90%, overlap of 99%"), format!("{ours}; rapier {rapier}; Box3D {box3d}"));
@@ -71,7 +81,7 @@ fn heap(workload: &Workload) -> Result<[Entrant<'_>; 3]> {
 
 pub fn column() -> Result<()> {
     let workload = Workload::column();
-    let entrants = heap(&workload)?;
+    let entrants = heap(&workload, None)?;
     let ticks = while_all_move(&entrants[0].moving);
     let figures = against("µs", entrants.iter().map(|entrant| (entrant.name, entrant.per_rock(ticks))));
     row(&format!("Column: a moving rock, in the {ticks} ticks while all move"), figures);
@@ -79,7 +89,21 @@ pub fn column() -> Result<()> {
 }
 
 pub fn pour() -> Result<()> {
-    heap(&Workload::pour()).map(drop)
+    heap(&Workload::pour(), None).map(drop)
+}
+
+pub fn observed() -> Result<()> {
+    heap(&Workload { name: "Column beside an observer", ..Workload::column() }, Some(BESIDE)).map(drop)
+}
+
+pub fn slide() -> Result<()> {
+    let workload = Workload::slide();
+    let entrants = race(&workload, None)?;
+    let [ours, rapier, box3d] = entrants.each_ref().map(|entrant| workload.run_out(&entrant.run.poses()));
+    ensure!((ours / rapier - 1.0).abs() <= 0.1, "our slide ran {ours} m and rapier's {rapier}, so it does not count");
+    report_ticks(workload.name, &entrants);
+    row("Slide: median run-out", format!("{ours:.1} m; rapier {rapier:.1} m; Box3D {box3d:.1} m"));
+    Ok(())
 }
 
 /// The column while all of it moves. That lasts under a second, so it is run several times.
@@ -119,7 +143,7 @@ pub fn crowds() -> Result<()> {
         let radius = 0.3 + 4.7 * (count as f32 / 4288.0).sqrt();
         let stack = Stack { position: Vec2::ZERO, radius, count, radius_range: [0.3; 2] };
         let workload = Workload::stacked("Crowd", stack, TICKS);
-        let entrants = race(&workload)?;
+        let entrants = race(&workload, None)?;
         let heights =
             entrants.each_ref().map(|entrant| entrant.run.poses().iter().map(|pose| pose.position.y).sum::<f32>());
         ensure!(

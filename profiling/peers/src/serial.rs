@@ -21,6 +21,10 @@ use crate::{
 /// Five seconds, in which the rocks fall and get under way.
 const TICKS: usize = 300;
 
+fn is_batch(span: &str) -> bool {
+    span.ends_with("_batch")
+}
+
 /// Milliseconds in each span, without those in the spans inside it.
 #[derive(Clone, Default)]
 struct Clock(Arc<Mutex<BTreeMap<&'static str, f64>>>);
@@ -34,6 +38,10 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Clock {
 
     fn on_exit(&self, id: &span::Id, context: Context<S>) {
         let (Some(span), Ok(mut times)) = (context.span(id), self.0.lock()) else { return };
+        // What happens inside a batch counts as that batch.
+        if span.scope().skip(1).any(|outer| is_batch(outer.name())) {
+            return;
+        }
         let spent = span.extensions().get::<Instant>().map_or(0.0, |start| start.elapsed().as_secs_f64() * 1e3);
         *times.entry(span.name()).or_default() += spent;
         if let Some(parent) = span.parent() {
@@ -69,7 +77,7 @@ pub fn landslide() -> Result<()> {
 
     let spans = clock.0.lock().map(|spans| spans.clone()).unwrap_or_default();
     let percent = |milliseconds: f64| milliseconds / TICKS as f64 / ticks.mean() * 100.0;
-    let (parallel, mut serial): (Vec<_>, Vec<_>) = spans.into_iter().partition(|(name, _)| name.ends_with("_batch"));
+    let (parallel, mut serial): (Vec<_>, Vec<_>) = spans.into_iter().partition(|(name, _)| is_batch(name));
     let share = 100.0 - percent(parallel.iter().map(|(_, spent)| spent).sum());
     serial.sort_by(|a, b| b.1.total_cmp(&a.1));
     let largest: Vec<_> =
