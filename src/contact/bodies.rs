@@ -172,8 +172,6 @@ pub(super) struct Bodies {
     pub ground_surface: Surface,
     /// Seconds.
     pub timestep: f32,
-    /// Some moving body is in a backend.
-    pub has_backend: bool,
     pub members: Vec<Member>,
     pub colliders: Vec<Collider>,
     pub states: Vec<State>,
@@ -184,7 +182,6 @@ impl Bodies {
     pub fn set(&mut self, slot: Slot, member: Member, state: u32) {
         self.colliders[slot.index()] = Collider::new(&member, &self.hulls, self.timestep, state);
         self.members[slot.index()] = member;
-        self.has_backend |= member.body.in_backend && state & tag::MOVING != 0;
     }
 
     #[inline(always)]
@@ -237,6 +234,5 @@ impl Bodies {
     pub fn set_in_backend(&mut self, slot: Slot, in_backend: bool) {
         self.members[slot.index()].body.in_backend = in_backend;
         self.colliders[slot.index()].set(tag::IN_BACKEND, in_backend);
-        self.has_backend |= in_backend;
     }
 }

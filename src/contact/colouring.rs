@@ -26,6 +26,8 @@ pub(super) struct Entry {
     pub rows: [u32; 2],
     pub kind: Kind,
     pub colour: u8,
+    /// It is ours, and a backend moves one of its bodies.
+    pub is_for_backend: bool,
 }
 
 pub(super) struct Colouring {

@@ -188,6 +188,8 @@ pub(super) struct Constraints {
     pub is_relaxed: bool,
     /// No first body moves.
     pub is_one_sided: bool,
+    /// Which of its node's [`Sums`] it has, if any.
+    pub sums: Option<usize>,
     /// Metres a second at which the point closed before the solve.
     pub closing_speed: Row,
     /// Kilograms.

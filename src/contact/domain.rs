@@ -32,7 +32,7 @@ pub(super) struct Node {
     pub colouring: Colouring,
     /// Those past the colouring's seats are kept for their memory.
     pub batches: Vec<Constraints>,
-    /// By batch, while a backend has moving bodies.
+    /// For the batches that a backend needs to hear of.
     pub sums: Vec<Sums>,
     pub events: Events,
 }
@@ -95,11 +95,7 @@ pub(super) enum Turn<'a> {
 }
 
 fn nodes_for(weight: usize) -> usize {
-    if weight <= LEAF_BLOCKS {
-        1
-    } else {
-        1 + nodes_for(weight / 2) + nodes_for(weight - weight / 2)
-    }
+    if weight <= LEAF_BLOCKS { 1 } else { 1 + nodes_for(weight / 2) + nodes_for(weight - weight / 2) }
 }
 
 impl<'a> Domain<'a> {

@@ -94,7 +94,6 @@ impl Graph {
             hulls: shapes.hulls().map(Hull::new).collect(),
             ground_surface: Surface::default(),
             timestep,
-            has_backend: false,
             members: Vec::new(),
             colliders: Vec::new(),
             states: Vec::new(),
@@ -254,30 +253,22 @@ impl Graph {
     /// Begins a tick: asks for the state of each body that moves.
     pub fn update(&mut self, state_of: impl Fn(Slot) -> Option<Body> + Sync) {
         let in_parallel = self.lasting.moving > TASK_SLOTS;
-        let Bodies { hulls, timestep, members, colliders, states, has_backend, .. } = &mut self.lasting.bodies;
+        let Bodies { hulls, timestep, members, colliders, states, .. } = &mut self.lasting.bodies;
         let update = |(task, (members, colliders)): (usize, (&mut [Member], &mut [Collider]))| {
-            let mut has_backend = false;
             let slots = (task * TASK_SLOTS..).zip(&states[task * TASK_SLOTS..][..members.len()]);
             for (index, _) in slots.filter(|(_, state)| **state == State::Moving) {
                 let Some(body) = state_of(Slot(index as u32)) else { continue };
                 let (member, collider) = (&mut members[index % TASK_SLOTS], &mut colliders[index % TASK_SLOTS]);
                 *member = Member::new(body);
                 *collider = Collider::new(member, hulls, *timestep, tag::MOVING | collider.tag() & tag::CHANGED);
-                has_backend |= body.in_backend;
             }
-            has_backend
         };
-        *has_backend = if in_parallel {
+        if in_parallel {
             let tasks = members.par_chunks_mut(TASK_SLOTS).zip(colliders.par_chunks_mut(TASK_SLOTS)).enumerate();
-            tasks.map(|task| info_span!("update_batch").in_scope(|| update(task))).reduce(|| false, |a, b| a | b)
+            tasks.for_each(|task| info_span!("update_batch").in_scope(|| update(task)));
         } else {
-            members
-                .chunks_mut(TASK_SLOTS)
-                .zip(colliders.chunks_mut(TASK_SLOTS))
-                .enumerate()
-                .map(update)
-                .fold(false, |a, b| a | b)
-        };
+            members.chunks_mut(TASK_SLOTS).zip(colliders.chunks_mut(TASK_SLOTS)).enumerate().for_each(update);
+        }
 
         let Self { lasting, step, .. } = self;
         std::mem::swap(&mut lasting.cache, &mut step.blocks);
@@ -416,11 +407,7 @@ impl Graph {
         let (bodies, Step { outside, heights, copies, blocks, solver, .. }) = (&self.lasting.bodies, &mut self.step);
         let (rock, [their_arm, arm]) = (bodies.body(contact.bodies[1]), contact.arms);
         let share = lead_share(f32x8::splat(rock.gravity * bodies.timestep.powi(2)), f32x8::splat(rock.radius));
-        let seconds = if bodies.hulls[rock.shape.index()].rolls() {
-            0.0
-        } else {
-            LEVEL_LEAD * bodies.timestep
-        };
+        let seconds = if bodies.hulls[rock.shape.index()].rolls() { 0.0 } else { LEVEL_LEAD * bodies.timestep };
         let led = lead(Vectors::splat(share, arm.into()), Vectors::splat(share, rock.twist.angular * seconds) * share);
         let mut contact = Contact {
             arms: [their_arm, lane_of(&led.store(), 0).into()],

@@ -8,7 +8,7 @@ use super::{
     bodies::{Bodies, Colliders, tag},
     body::Slot,
     hull::Hull,
-    lanes::Lanes,
+    lanes::{LANES, Lanes},
     point::{Contact, Owner, Run},
     relief::{Footprint, Relief},
     tuning::{CORNER_LEVER, LEAD, TUMBLING, touching_distance, touching_distances},
@@ -173,6 +173,11 @@ impl GroundPhase {
             // A ridge may reach this far into a hull between its corners.
             let allowed = is_tumbling.select(body.radius * 0.1, touching * 0.5).store();
 
+            // The lowest corner serves a body that is leaving, in case something drives it back.
+            let swing = body.angular.length() * body.radius * timestep;
+            let is_leaving = (swing + touching * 2.0).less(shift.dot(up)).bitmask();
+            let lowest = if is_leaving == 0 { [0; LANES] } else { body.hulls.support(down).1 };
+
             let (down, turned_down, shift) = (down.store(), turned_down.store(), shift.store());
             let [room, rise, sag, upright] = [room.store(), rise.store(), sag.store(), up.1.store()];
             for lane in set_bits(used) {
@@ -201,7 +206,8 @@ impl GroundPhase {
                 } else {
                     footprint.low_corners = hull.corners_beyond(lanes, down, least)
                         | hull.corners_beyond(lanes, lane_of(&turned_down, lane), least);
-                    set_bits(footprint.low_corners).for_each(|corner| offer(corner, *hull.corner(corner)));
+                    let wanted = if is_leaving >> lane & 1 == 1 && !has_relief { 1 << lowest[lane] } else { u32::MAX };
+                    set_bits(footprint.low_corners & wanted).for_each(|corner| offer(corner, *hull.corner(corner)));
                     has_relief &= footprint.low_corners != 0;
                 }
                 low.push(Low {
@@ -251,10 +257,7 @@ impl GroundPhase {
             let Vectors(x, y, z) = Vectors::select(
                 is_round,
                 arm,
-                lead(
-                    arm,
-                    body.angular * (lead_share(body.fall * timestep, body.radius) * (LEAD * bodies.timestep)),
-                ),
+                lead(arm, body.angular * (lead_share(body.fall * timestep, body.radius) * (LEAD * bodies.timestep))),
             );
             let row = [x, y, z, gap, normal.0, normal.1, normal.2, touches];
             scatter(row, |lane, row| self.points[indices[lane] as usize] = row);

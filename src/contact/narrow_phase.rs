@@ -217,8 +217,7 @@ impl NarrowPhase {
             scatter(point, |lane, row| self.points[indices[lane] as usize].0 = row);
 
             let (spin, tags) = ((first.angular - second.angular).length() * timestep, first.tag | second.tag);
-            let is_steady =
-                spin.is_below(TUMBLING) & tags.has_any(tag::FLAT) & tags.has_any(tag::SPHERE).not();
+            let is_steady = spin.is_below(TUMBLING) & tags.has_any(tag::FLAT) & tags.has_any(tag::SPHERE).not();
             self.unfinished.pack(lanes, indices, goes_on.bitmask() & used);
             self.tumbling.pack(lanes, indices, (touches & is_steady.not()).bitmask() & used);
             self.steady.pack(lanes, indices, (touches & is_steady).bitmask() & used);

@@ -72,7 +72,7 @@ fn backend_can_hold(bodies: &Bodies, contact: &Contact) -> bool {
 /// A contact that is offered to the backend is the backend's if it has both bodies and can keep them apart.
 #[inline(always)]
 pub(super) fn owner_of(bodies: &Bodies, contact: &Contact) -> Owner {
-    let has = |slot: &Slot| bodies.colliders[slot.index()].has(tag::IN_BACKEND);
-    let is_backends = bodies.has_backend && contact.owner == Owner::Backend && contact.bodies.iter().all(has);
+    let has = |slot: Slot| bodies.colliders[slot.index()].has(tag::IN_BACKEND);
+    let is_backends = (contact.owner == Owner::Backend) & has(contact.bodies[0]) & has(contact.bodies[1]);
     if is_backends && backend_can_hold(bodies, contact) { Owner::Backend } else { Owner::Ours }
 }

@@ -11,7 +11,7 @@ use super::{
     lanes::{Kernel, LANES, Lanes},
     loads::Loads,
     ownership::owner_of,
-    point::Contact,
+    point::{Contact, Owner},
     tuning::SUBSTEPS,
     wide::{Matrices, each, eights, gather, prefetch, scatter},
 };
@@ -53,16 +53,18 @@ impl Kernel for Prepare<'_, '_> {
         batches.resize(batches.len().max(colouring.seats.len() / LANES).max(64), Constraints::default());
         sums.clear();
         sums.reserve(64);
-        sums.resize(if bodies.has_backend { colouring.seats.len() / LANES } else { 0 }, Sums::default());
         let none = Contact::default();
         for (batch, seats) in batches.iter_mut().zip(colouring.seats.as_chunks::<LANES>().0) {
-            let mut contacts = [&none; LANES];
+            let (mut contacts, mut is_for_backend) = ([&none; LANES], false);
             (batch.sides[0].rows, batch.sides[1].rows) = Default::default();
             for (lane, entry) in seats.iter().map_while(|&seat| entries.get(seat as usize)).enumerate() {
                 contacts[lane] =
                     &domain.blocks[entry.block as usize - domain.first_block].contacts[entry.index as usize];
                 (batch.sides[0].rows[lane], batch.sides[1].rows[lane]) = entry.rows.into();
+                is_for_backend |= entry.is_for_backend;
             }
+            batch.sums = is_for_backend.then_some(sums.len());
+            sums.extend(is_for_backend.then(Sums::default));
             batch.is_one_sided = batch.sides[0].rows == [0; LANES];
             batch.prepare(lanes, contacts, &bodies.colliders, domain.inertias, bodies.timestep);
             batch.warm_start(lanes, domain.velocities);
@@ -116,8 +118,9 @@ fn list_contacts(
         contact.owner = owner_of(bodies, contact);
         let places = contact.bodies.map(|slot| places[slot.index()]);
         if places[0].min(places[1]).round() == block.round {
-            let is_stiff =
-                contact.bodies.iter().fold(false, |any, slot| any | bodies.colliders[slot.index()].has(tag::STIFF));
+            let tags = contact.bodies.map(|slot| bodies.colliders[slot.index()].tag());
+            let is_stiff = (tags[0] | tags[1]) & tag::STIFF != 0;
+            let is_moved_by_backend = tags.map(|tags| !tags & (tag::MOVING | tag::IN_BACKEND) == 0);
             let kind = [Kind::BothMove, Kind::OneMoves, Kind::Stiff, Kind::Stiff]
                 [usize::from(places[0] == Place::NONE) + 2 * usize::from(is_stiff)];
             deal(Entry {
@@ -126,6 +129,7 @@ fn list_contacts(
                 rows: places.map(|place| row_of(place) as u32),
                 kind,
                 colour: 0,
+                is_for_backend: (contact.owner == Owner::Ours) & (is_moved_by_backend[0] | is_moved_by_backend[1]),
             });
         }
     }

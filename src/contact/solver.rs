@@ -182,15 +182,16 @@ impl Iterate<'_, '_> {
     fn solve<L: Lanes>(&mut self, lanes: L, aim: Aim) {
         let Node { colouring, batches, sums, .. } = &mut *self.node;
         let first = if matches!(self.pass, Pass::Extra { is_for_all: false, .. }) { colouring.first_stiff } else { 0 };
-        for (index, batch) in batches[..colouring.seats.len() / LANES].iter_mut().enumerate().skip(first) {
+        for batch in &mut batches[first..colouring.seats.len() / LANES] {
+            let mut sums = batch.sums.map(|index| &mut sums[index]);
             if matches!(aim, Aim::Bias | Aim::Advance) && batch.is_relaxed {
-                if let Some(sums) = sums.get_mut(index) {
+                if let Some(sums) = &mut sums {
                     sums.end_substep(batch.impulse(lanes));
                 }
                 batch.begin_substep(lanes);
             }
             batch.solve(lanes, aim, self.substep, self.domain.velocities);
-            if let Some(sums) = sums.get_mut(index).filter(|_| aim == Aim::Advance) {
+            if let Some(sums) = sums.filter(|_| aim == Aim::Advance) {
                 sums.advance(batch.impulse(lanes));
             }
         }

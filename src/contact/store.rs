@@ -4,13 +4,12 @@
 use glam::Vec3;
 
 use super::{
-    bodies::{Bodies, State},
+    bodies::Bodies,
     body::Slot,
     colouring::Colouring,
     domain::{Domain, Node},
     lanes::{Kernel, LANES, Lanes},
     loads::{Handed, Loads},
-    point::{Contact, Owner},
     tuning::SUBSTEPS,
     wide::{Vectors, lane_of, prefetch, set_bits},
 };
@@ -34,13 +33,13 @@ impl Kernel for Store<'_, '_> {
             domain.blocks[block].contacts.iter().for_each(|contact| prefetch(&contact.impulse));
         }
         events.clear();
-        for (index, (batch, seats)) in batches.iter().zip(colouring.seats.as_chunks::<LANES>().0).enumerate() {
+        for (batch, seats) in batches.iter().zip(colouring.seats.as_chunks::<LANES>().0) {
             // A load is the last substep's impulse, for the whole tick. An impact is over by then.
             let reduced_mass = lanes.load(batch.reduced_mass);
             let load = batch.impulse(lanes) * (reduced_mass * SUBSTEPS as f32);
             let whole = batch.whole_normal_impulse(lanes) * reduced_mass;
             let hits = (whole.is_above(0.0) & lanes.load(batch.closing_speed).is_above(hit_speed)).bitmask();
-            let for_backend = match sums.get(index) {
+            let for_backend = match batch.sums.map(|index| &sums[index]) {
                 Some(sums) => Some([
                     (Vectors::load(lanes, &sums.travel) * reduced_mass).store(),
                     ((Vectors::load(lanes, &sums.whole) + batch.impulse(lanes)) * reduced_mass).store(),
@@ -57,7 +56,7 @@ impl Kernel for Store<'_, '_> {
                 if hits >> lane & 1 == 1 {
                     events.hit(bodies, contact, batch.closing_speed[lane], whole[lane]);
                 }
-                if let Some([travel, whole]) = for_backend.as_ref().filter(|_| concerns_backend(bodies, contact)) {
+                if let Some([travel, whole]) = for_backend.as_ref().filter(|_| entry.is_for_backend) {
                     events
                         .for_backend
                         .push((*contact, Handed::new(contact, lane_of(travel, lane), lane_of(whole, lane))));
@@ -70,9 +69,4 @@ impl Kernel for Store<'_, '_> {
             Loads::add(domain.loads, batch, load, lanes.load_bits(is_on_slope).has_any(1));
         }
     }
-}
-
-fn concerns_backend(bodies: &Bodies, contact: &Contact) -> bool {
-    let is_moved_by_it = |&slot: &Slot| bodies.states[slot.index()] == State::Moving && bodies.body(slot).in_backend;
-    contact.owner == Owner::Ours && contact.bodies.iter().any(is_moved_by_it)
 }

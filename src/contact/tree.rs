@@ -109,13 +109,14 @@ pub(super) struct Tree {
     levels: Vec<Vec<Node>>,
     height: usize,
     /// Scratch: each body's place on the curve, and below that its slot.
-    keys: Vec<u64>,
+    keys: [Vec<u64>; 2],
 }
 
 impl Default for Tree {
     fn default() -> Self {
         let levels = (0..4).map(|_| Vec::with_capacity(32)).collect();
-        Self { slots: Vec::with_capacity(2048), leaves: with_room(), levels, height: 0, keys: Vec::with_capacity(2048) }
+        let keys = [Vec::with_capacity(2048), Vec::with_capacity(2048)];
+        Self { slots: Vec::with_capacity(2048), leaves: with_room(), levels, height: 0, keys }
     }
 }
 
@@ -130,6 +131,31 @@ fn spread(bits: i32) -> u64 {
     let bits = (bits | bits << 8) & 0x0000_00f0_0f00_f00f;
     let bits = (bits | bits << 4) & 0x0000_0c30_c30c_30c3;
     (bits | bits << 2) & 0x0000_2492_4924_9249
+}
+
+/// Sorts keys by their place on the curve.
+fn radix_sort(keys: &mut Vec<u64>, spare: &mut Vec<u64>) {
+    const DIGIT_BITS: u32 = 10;
+    const DIGITS: usize = (3 * AXIS_BITS).div_ceil(DIGIT_BITS) as usize;
+    // Fewer keys take less time to compare than the counts take to sum.
+    if keys.len() < 512 {
+        return keys.sort_unstable();
+    }
+    let digit = |key: u64, pass: usize| (key >> (SLOT_BITS + pass as u32 * DIGIT_BITS)) as usize % (1 << DIGIT_BITS);
+    let mut counts = [[0u32; 1 << DIGIT_BITS]; DIGITS];
+    for &key in &*keys {
+        counts.iter_mut().enumerate().for_each(|(pass, counts)| counts[digit(key, pass)] += 1);
+    }
+    spare.resize(keys.len(), 0);
+    for (pass, next) in counts.iter_mut().enumerate() {
+        next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        for &key in &*keys {
+            let place = &mut next[digit(key, pass)];
+            spare[*place as usize] = key;
+            *place += 1;
+        }
+        std::mem::swap(keys, spare);
+    }
 }
 
 impl Tree {
@@ -170,7 +196,7 @@ impl Tree {
     /// The curve's cells are about a typical radius wide. It wraps around, which costs only a little speed.
     fn sort(&mut self, bodies: &Bodies, in_parallel: bool) {
         const SAMPLES: usize = 32;
-        let Self { slots, keys, .. } = self;
+        let Self { slots, keys: [keys, spare], .. } = self;
         let samples = slots.iter().step_by(slots.len() / SAMPLES + 1);
         let exponents = samples.clone().map(|slot| bodies.colliders[slot.index()].radius().to_bits() >> 23);
         let cells_per_metre = f32::from_bits((exponents.sum::<u32>() / samples.len().max(1) as u32) << 23).recip();
@@ -179,14 +205,13 @@ impl Tree {
             (spread(cell.x) << 2 | spread(cell.z) << 1 | spread(cell.y)) << SLOT_BITS | u64::from(slot.0)
         };
         if in_parallel {
-            let _span = info_span!("sort_batch").entered();
+            let _span = info_span!("keys_batch").entered();
             slots.par_iter().with_min_len(TASK_BODIES).map(key).collect_into_vec(keys);
-            keys.par_sort_unstable();
         } else {
             keys.clear();
             keys.extend(slots.iter().map(key));
-            keys.sort_unstable();
         }
+        radix_sort(keys, spare);
         slots.iter_mut().zip(keys).for_each(|(slot, key)| *slot = Slot((*key % (1 << SLOT_BITS)) as u32));
     }
 

@@ -72,6 +72,7 @@ impl Rock {
         self.shape
     }
 
+    #[inline]
     pub(crate) fn describe(&self, entity: Entity, pose: Pose, velocity: Option<Velocity>) -> NewBody {
         NewBody { entity, shape: self.shape, radius: self.radius, mass: self.mass, pose, velocity }
     }

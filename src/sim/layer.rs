@@ -185,8 +185,11 @@ impl Layer {
     /// Visits each cell that may hold a rock whose bounding sphere reaches into a box.
     #[inline]
     pub fn cells_in_box(&self, [low, high]: [Vec3; 2], mut visit: impl FnMut(IVec3, &[Entity])) {
+        let is_between = |key: IVec3, [low, high]: [IVec3; 2]| (key.cmpge(low) & key.cmple(high)).all();
+        let inner = [self.key(low), self.key(high)];
         self.occupied(low - self.largest, high + self.largest, |key, cell| {
-            if key.cmpge(self.key(low - cell.largest)).all() && key.cmple(self.key(high + cell.largest)).all() {
+            if is_between(key, inner) || is_between(key, [self.key(low - cell.largest), self.key(high + cell.largest)])
+            {
                 visit(key, self.run(cell));
             }
         });

@@ -12,7 +12,6 @@ use super::{
         read_back::read_back,
         show_rocks::Audience,
         simplified_step::simplified_step,
-        update_grid::update_grid,
         wake_nearby::wake_nearby,
     },
 };
@@ -90,7 +89,7 @@ impl Simulation {
 
     /// One stage: refiles the rocks that changed cell.
     pub fn update_grid(&mut self, world: &mut World) {
-        update_grid(world, &mut self.grid, &mut self.report.open().moved);
+        self.stages.update_grid.run(world, &mut self.grid, &mut self.report.open().moved);
     }
 
     /// One stage: brings calm rocks to rest. Run [`update_grid`](Self::update_grid) first.

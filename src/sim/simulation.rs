@@ -19,6 +19,7 @@ use super::{
         settle::Settle,
         show_rocks::ShowRocks,
         touch_level::TouchLevel,
+        update_grid::UpdateGrid,
         update_tiers::{Demand, Tiers},
         wake_nearby::Nearby,
     },
@@ -69,6 +70,7 @@ pub(super) struct Stages {
     pub list_impacts: ListImpacts,
     pub hand_over: HandOver,
     pub show_rocks: ShowRocks,
+    pub update_grid: UpdateGrid,
     pub settle: Settle,
     pub nearby: Nearby,
 }

@@ -1,7 +1,7 @@
 use hecs::World;
 use tracing::instrument;
 
-use super::batches::for_each_batch;
+use super::batches::{MovingRock, for_each_batch};
 use crate::{physics::Environment, sim::motion::InBackend};
 
 /// Buoys, rights and slows the moving rocks that are in water, in both tiers.
@@ -12,7 +12,7 @@ pub(in crate::sim) fn apply_forces(world: &mut World, environment: &Environment,
         world,
         |_| true,
         |batch| {
-            for (rock, pose, velocity, motion) in batch.rocks() {
+            for MovingRock { rock, pose, velocity, motion, .. } in batch.rocks() {
                 if motion.immersion.act(rock, pose, velocity, level, environment) {
                     motion.in_backend = InBackend::Stale;
                 }

@@ -1,56 +1,104 @@
 //! The moving rocks in batches, which are spread over threads when there are enough.
 
-use hecs::{Archetype, World};
+use std::sync::{Mutex, PoisonError};
+
+use hecs::{Archetype, Entity, World};
 use rayon::prelude::*;
 use tracing::info_span;
 
 use crate::{
     landscape::Pose,
     physics::Velocity,
-    sim::{Motion, Rock},
+    sim::{Motion, Rock, presence::Presence},
 };
 
-/// Rocks to a batch. Fewer than two batches stay on the calling thread.
+/// Rocks to a batch.
 const BATCH: usize = 512;
+/// The fewest rocks that are worth waking other threads for: to step each, and only to look at each.
+const WORTH_STEPPING: usize = 2 * BATCH;
+const WORTH_SIFTING: usize = 8 * BATCH;
 
 pub(super) struct Batch<'a> {
+    ids: &'a [u32],
     rocks: &'a [Rock],
     poses: &'a mut [Pose],
     velocities: &'a mut [Velocity],
     pub motions: &'a mut [Motion],
+    presences: &'a mut [Presence],
+}
+
+pub(super) struct MovingRock<'a> {
+    pub rock: &'a Rock,
+    pub pose: &'a mut Pose,
+    pub velocity: &'a mut Velocity,
+    pub motion: &'a mut Motion,
+    pub presence: &'a mut Presence,
 }
 
 impl<'a> Batch<'a> {
     #[inline]
-    pub fn rocks(self) -> impl Iterator<Item = (&'a Rock, &'a mut Pose, &'a mut Velocity, &'a mut Motion)> {
-        let rows = self.rocks.iter().zip(self.poses).zip(self.velocities).zip(self.motions);
-        rows.map(|(((rock, pose), velocity), motion)| (rock, pose, velocity, motion))
+    pub fn rocks(self) -> impl Iterator<Item = MovingRock<'a>> {
+        let rows = self.rocks.iter().zip(self.poses).zip(self.velocities).zip(self.motions).zip(self.presences);
+        rows.map(|((((rock, pose), velocity), motion), presence)| MovingRock { rock, pose, velocity, motion, presence })
     }
 }
 
 /// Resting rocks are in other archetypes, and cost nothing.
 pub(super) fn for_each_batch(world: &mut World, takes_part: fn(&Archetype) -> bool, work: impl Fn(Batch) + Sync) {
-    for archetype in world.archetypes().filter(|archetype| !archetype.is_empty() && takes_part(archetype)) {
-        let columns = (
+    spread(world, takes_part, WORTH_STEPPING, work);
+}
+
+/// Lists the moving rocks that pass a test, in order of id, so that the order of rows decides nothing.
+pub(super) fn sift(world: &mut World, found: &mut Vec<(u32, Entity)>, passes: impl Fn(MovingRock) -> bool + Sync) {
+    let (world, shared) = (&*world, Mutex::new(&mut *found));
+    let work = |batch: Batch| {
+        let (mut passed, mut count) = ([(0, 0); BATCH], 0);
+        for (&id, row) in batch.ids.iter().zip(batch.rocks()) {
+            passed[count] = (row.rock.id, id);
+            count += usize::from(passes(row));
+        }
+        // SAFETY: the ids are those of an archetype's rows, and the world is borrowed, so their entities live.
+        let entities = passed[..count].iter().map(|&(rock, id)| (rock, unsafe { world.find_entity_from_id(id) }));
+        shared.lock().unwrap_or_else(PoisonError::into_inner).extend(entities);
+    };
+    spread(world, |_| true, WORTH_SIFTING, work);
+    found.sort_unstable();
+}
+
+fn spread(world: &World, takes_part: fn(&Archetype) -> bool, fewest: usize, work: impl Fn(Batch) + Sync) {
+    let has_work = |archetype: &&Archetype| !archetype.is_empty() && archetype.has::<Motion>() && takes_part(archetype);
+    for archetype in world.archetypes().filter(has_work) {
+        let (Some(rocks), Some(mut poses), Some(mut velocities), Some(mut motions), Some(mut presences)) = (
             archetype.get::<&Rock>(),
             archetype.get::<&mut Pose>(),
             archetype.get::<&mut Velocity>(),
             archetype.get::<&mut Motion>(),
-        );
-        let (Some(rocks), Some(mut poses), Some(mut velocities), Some(mut motions)) = columns else { continue };
-        if rocks.len() < 2 * BATCH {
-            work(Batch { rocks: &rocks, poses: &mut poses, velocities: &mut velocities, motions: &mut motions });
+            archetype.get::<&mut Presence>(),
+        ) else {
             continue;
-        }
+        };
         let columns = (
+            archetype.ids().par_chunks(BATCH),
             rocks.par_chunks(BATCH),
             poses.par_chunks_mut(BATCH),
             velocities.par_chunks_mut(BATCH),
             motions.par_chunks_mut(BATCH),
+            presences.par_chunks_mut(BATCH),
         );
-        // Left alone, rayon makes a few long runs, and a thread that is held up delays the tick.
-        columns.into_par_iter().with_max_len(1).for_each(|(rocks, poses, velocities, motions)| {
-            info_span!("rocks_batch").in_scope(|| work(Batch { rocks, poses, velocities, motions }));
+        let batches = columns.into_par_iter().map(|(ids, rocks, poses, velocities, motions, presences)| Batch {
+            ids,
+            rocks,
+            poses,
+            velocities,
+            motions,
+            presences,
         });
+        if rocks.len() < fewest {
+            // What rayon may not split stays on the calling thread.
+            batches.with_min_len(fewest).for_each(&work);
+        } else {
+            // Left alone, rayon makes a few long runs, and a thread that is held up delays the tick.
+            batches.with_max_len(1).for_each(|batch| info_span!("rocks_batch").in_scope(|| work(batch)));
+        }
     }
 }

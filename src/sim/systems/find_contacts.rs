@@ -3,11 +3,14 @@
 use hecs::{Entity, Satisfies, World};
 use tracing::instrument;
 
-use super::foresee_impacts::Meeting;
+use super::{
+    batches::{MovingRock, sift},
+    foresee_impacts::Meeting,
+};
 use crate::{
     contact::{Body, Slot, among_threads, with_room},
     landscape::Pose,
-    physics::{Environment, MAX_SPEED, Velocity},
+    physics::{Environment, MAX_SPEED},
     sim::{
         Full, Motion, Rock, TickReport,
         grid::Grid,
@@ -81,20 +84,17 @@ impl FindContacts {
         });
     }
 
-    /// Hands the graph every moving rock. New ones join in order of id, so the order of rows decides nothing.
+    /// Hands the graph every moving rock.
     fn gather(&mut self, world: &mut World, members: &mut Members, environment: &Environment) {
-        for (entity, rock, velocity, motion) in world.query_mut::<(Entity, &Rock, &mut Velocity, &mut Motion)>() {
+        sift(world, &mut self.arrivals, |MovingRock { velocity, motion, .. }| {
             if velocity.linear.length_squared() > MAX_SPEED * MAX_SPEED {
                 velocity.linear = velocity.linear.clamp_length_max(MAX_SPEED);
             }
             motion.step = Step::Solved;
-            if motion.slot.is_none() {
-                self.arrivals.push((rock.id, entity));
-            }
-        }
+            motion.slot.is_none()
+        });
         let rocks = self.lookup.rocks(world);
         members.update(|entity| body(rocks.get(entity)?, environment));
-        self.arrivals.sort_unstable();
         for &(_, entity) in &self.arrivals {
             if let Some(body) = rocks.get(entity).and_then(|rock| body(rock, environment)) {
                 members.start(entity, body);

@@ -2,10 +2,11 @@
 
 use hecs::{Entity, World};
 
+use super::batches::{MovingRock, sift};
 use crate::{
     contact::{Graph, Outcome, touching_distance, with_room},
     landscape::Pose,
-    physics::{BodyId, Environment, FullTierBackend, Velocity},
+    physics::{BodyId, Environment, FullTierBackend},
     sim::{Motion, Rock, TickReport, members::Members, moves, rest::Support},
 };
 
@@ -59,12 +60,9 @@ impl Settle {
         settle_speed: f32,
         report: &mut TickReport,
     ) {
-        for (entity, rock, velocity, motion) in world.query_mut::<(Entity, &Rock, &Velocity, &Motion)>() {
-            if motion.stillness.may_rest(velocity, rock.radius, settle_speed) {
-                self.still.push((rock.id, entity));
-            }
-        }
-        self.still.sort_unstable();
+        sift(world, &mut self.still, |MovingRock { rock, velocity, motion, .. }| {
+            motion.stillness.may_rest(velocity, rock.radius, settle_speed)
+        });
         for (_, entity) in self.still.drain(..) {
             let Ok((rock, pose, motion, body)) =
                 world.query_one_mut::<(&Rock, &mut Pose, &Motion, Option<&BodyId>)>(entity)

@@ -48,6 +48,7 @@ impl Default for ShowRocks {
 }
 
 impl Audience<'_> {
+    #[inline]
     fn looks_for(self, rock: &NewBody, level: &impl LevelBackend) -> bool {
         let is_observed = match rock.velocity {
             Some(_) => self.observers.are_within(rock.pose.position, ARMS_REACH + rock.radius),
@@ -100,7 +101,8 @@ impl ShowRocks {
         let unseen = self.candidates.drain(..).filter(|entity| !shown.contains(entity));
         let unseen = unseen.filter_map(|entity| resting(world, entity));
         self.to_show.extend(unseen.filter(|(_, rock)| audience.looks_for(rock, level)));
-        for (id, rock) in moving(world) {
+        let has_work = audience.has_level || audience.observers.all() != 0 || !shown.is_empty();
+        for (id, rock) in moving(world).take_while(|_| has_work) {
             if audience.looks_for(&rock, level) {
                 self.to_show.push((id, rock));
             } else if tick.is_multiple_of(MOVING_PERIOD) && shown.contains(&rock.entity) {

@@ -3,7 +3,10 @@ use std::f32::consts::FRAC_PI_4;
 use hecs::{Archetype, World};
 use tracing::instrument;
 
-use super::{batches::for_each_batch, settle::note_step};
+use super::{
+    batches::{MovingRock, for_each_batch},
+    settle::note_step,
+};
 use crate::{
     contact::{Graph, Twist},
     landscape::Pose,
@@ -19,7 +22,7 @@ const FASTEST_TURN: f32 = FRAC_PI_4;
 pub(in crate::sim) fn simplified_step(world: &mut World, graph: &Graph, environment: &Environment, settle_speed: f32) {
     for_each_batch(world, Archetype::has::<Simplified>, |batch| {
         batch.motions.iter().filter_map(|motion| motion.slot).for_each(|slot| graph.prefetch(slot));
-        for (rock, pose, velocity, motion) in batch.rocks() {
+        for MovingRock { rock, pose, velocity, motion, .. } in batch.rocks() {
             motion.previous = *pose;
             let slot = match std::mem::take(&mut motion.step) {
                 Step::Waits => continue,

@@ -1,27 +1,41 @@
 use hecs::{Entity, World};
 use tracing::instrument;
 
+use super::batches::{MovingRock, sift};
 use crate::{
+    contact::with_room,
     landscape::Pose,
-    sim::{Motion, Rock, grid::Grid, presence::Presence},
+    sim::{Motion, Rock, grid::Grid},
 };
 
-/// Refiles the moving rocks that changed cell, and lists all of them in `moved`.
-#[instrument(skip_all)]
-pub(in crate::sim) fn update_grid(world: &mut World, grid: &mut Grid, moved: &mut Vec<Entity>) {
-    for (entity, rock, pose, motion, presence) in
-        world.query_mut::<(Entity, &Rock, &Pose, &mut Motion, &mut Presence)>()
-    {
-        moved.push(entity);
-        presence.position = pose.position;
-        if grid.stays(motion.cell, pose.position) {
-            continue;
-        }
-        let cell = grid.key(pose.position, rock.radius);
-        if cell != motion.cell {
-            grid.remove(entity, motion.cell);
-            grid.insert(entity, cell, rock.radius);
-            motion.cell = cell;
+pub(in crate::sim) struct UpdateGrid {
+    /// The rocks that may have left their cells.
+    leaving: Vec<(u32, Entity)>,
+}
+
+impl Default for UpdateGrid {
+    fn default() -> Self {
+        Self { leaving: with_room() }
+    }
+}
+
+impl UpdateGrid {
+    /// Refiles the moving rocks that changed cell, and lists all of them in `moved`.
+    #[instrument(name = "update_grid", skip_all)]
+    pub fn run(&mut self, world: &mut World, grid: &mut Grid, moved: &mut Vec<Entity>) {
+        moved.extend(world.query_mut::<Entity>().with::<&Motion>());
+        sift(world, &mut self.leaving, |MovingRock { pose, motion, presence, .. }| {
+            presence.position = pose.position;
+            !grid.stays(motion.cell, pose.position)
+        });
+        for (_, entity) in self.leaving.drain(..) {
+            let Ok((rock, pose, motion)) = world.query_one_mut::<(&Rock, &Pose, &mut Motion)>(entity) else { continue };
+            let cell = grid.key(pose.position, rock.radius);
+            if cell != motion.cell {
+                grid.remove(entity, motion.cell);
+                grid.insert(entity, cell, rock.radius);
+                motion.cell = cell;
+            }
         }
     }
 }
