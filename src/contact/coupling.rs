@@ -180,10 +180,6 @@ impl Coupling {
         self.visitors.binary_search_by_key(&slot, |&(slot, ..)| slot).ok()
     }
 
-    pub fn visitors(&self) -> impl Iterator<Item = Slot> {
-        self.visitors.iter().map(|&(slot, ..)| slot)
-    }
-
     pub fn pushes_rocks(&self, slot: Slot) -> bool {
         self.find(slot).is_none_or(|index| self.visitors[index].1.pushes_rocks)
     }

@@ -11,7 +11,7 @@ use super::{
     lanes::{Indices, Lanes, Row},
     manifold::{self, Manifold},
     point::{Contact, Owner, Run},
-    tuning::{EMBEDDED, ROLLING_LEVER, SWEPT, TUMBLING, knob, touching_distance, touching_distances},
+    tuning::{EMBEDDED, ROLLING_LEVER, SEATED_LEVER, SWEPT, TUMBLING, touching_distance, touching_distances},
     wake::Wakes,
     wide::{List, Vectors, each, eights, gather, scatter},
 };
@@ -243,12 +243,9 @@ impl NarrowPhase {
         let smaller = first.radius().min(second.radius());
         let surface = bodies.hull_of(first).surface.with(bodies.hull_of(second).surface);
         let rolls = first.has(tag::SPHERE | tag::CYLINDER) | second.has(tag::SPHERE | tag::CYLINDER);
+        let lever = if first.has(tag::MOVING) { ROLLING_LEVER } else { SEATED_LEVER };
         let contact = Contact {
-            rolling_lever: if rolls {
-                0.0
-            } else {
-                smaller * if first.has(tag::MOVING) { knob(1, ROLLING_LEVER) } else { knob(2, ROLLING_LEVER) }
-            },
+            rolling_lever: if rolls { 0.0 } else { smaller * lever },
             touching: touching_distance(smaller),
             owner: Owner::Backend,
             is_on_slope: first.radius() > BOULDER * second.radius(),

@@ -19,9 +19,11 @@ pub(super) const PEBBLE: f32 = 0.1;
 /// Radians a tick: the relative spin at which no face stays on another, so that one point serves.
 pub(super) const TUMBLING: f32 = 0.05;
 
-/// Radii: the lever with which a single point between two hulls resists rolling. It stands for the
+/// Radii: the lever with which a single point between two moving hulls resists rolling. It stands for the
 /// corners beside the point.
-pub(super) const ROLLING_LEVER: f32 = 0.08;
+pub(super) const ROLLING_LEVER: f32 = 0.05;
+/// Radii: the same on a resting hull, which cannot turn to let the other by.
+pub(super) const SEATED_LEVER: f32 = 0.08;
 /// Radii: the same for a corner on the ground. With none, a rock could spin on one for good.
 pub(super) const CORNER_LEVER: f32 = 0.002;
 /// Ticks by which a corner is turned on before it takes an impulse from the ground. Half gives its path
@@ -82,10 +84,4 @@ pub(crate) fn touching_distance(radius: f32) -> f32 {
 #[inline(always)]
 pub(super) fn touching_distances<L: super::lanes::Lanes>(radii: L) -> L {
     (radii * TOUCHING_RADII).min(radii.splat(TOUCHING))
-}
-
-pub(crate) fn knob(index: usize, default: f32) -> f32 {
-    static KNOBS: std::sync::LazyLock<[Option<f32>; 16]> =
-        std::sync::LazyLock::new(|| std::array::from_fn(|index| std::env::var(format!("K{index}")).ok()?.parse().ok()));
-    KNOBS[index].unwrap_or(default)
 }

@@ -158,7 +158,7 @@ impl Pushes {
             let push = unheld(load.impulse / body.mass, body.gravity, friction).max(0.0);
             let held = if load.tick.wrapping_add(1) == self.tick { load.held.unwrap_or(push) } else { 0.0 };
             *load = Load { impulse: Vec3A::ZERO, held: Some(held), tick: self.tick };
-            let holds = (friction + super::tuning::knob(3, INTERLOCKING)) * body.gravity.abs() * bodies.timestep;
+            let holds = (friction + INTERLOCKING) * body.gravity.abs() * bodies.timestep;
             if push > holds.max(LEAST_WAKE_SPEED).max(2.0 * held) {
                 gives_way(slot);
             }
@@ -180,7 +180,7 @@ pub(crate) fn is_too_steep(normal: Vec3, surface: Surface) -> bool {
 /// Metres a second.
 #[inline(always)]
 fn wake_speed(gravity: f32) -> f32 {
-    (super::tuning::knob(4, WAKE_SPEED) * (gravity.abs() / EARTH).sqrt()).max(LEAST_WAKE_SPEED)
+    (WAKE_SPEED * (gravity.abs() / EARTH).sqrt()).max(LEAST_WAKE_SPEED)
 }
 
 /// What is left of a push after the support beneath and its friction have taken their part.

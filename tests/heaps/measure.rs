@@ -81,7 +81,7 @@ impl Heap {
 
     /// Whether it has the shape of `reference`, and no rock is far inside another.
     pub fn matches(&self, reference: &Self) -> bool {
-        (self.top / reference.top - 1.0).abs() <= 0.15
+        (self.top / reference.top - 1.0).abs() <= 0.07
             && (self.radius / reference.radius - 1.0).abs() <= 0.1
             && self.overlap < 0.01
             && self.deepest < 0.03

@@ -125,7 +125,7 @@ fn rocks_without_a_body_roll_as_far_as_in_plain_rapier_down_the_ground_or_a_leve
         run.poses().iter().zip(&rocks).map(|(end, rock)| end.position.distance(rock.pose.position)).sum::<f32>()
     });
     for share in [on_ground / plain, on_level / plain] {
-        assert!((0.8..1.25).contains(&share), "they roll {share} times as far");
+        assert!((0.9..1.1).contains(&share), "they roll {share} times as far");
     }
 }
 
