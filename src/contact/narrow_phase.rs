@@ -11,7 +11,7 @@ use super::{
     lanes::{Indices, Lanes, Row},
     manifold::{self, Manifold},
     point::{Contact, Owner, Run},
-    tuning::{EMBEDDED, ROLLING_LEVER, SEATED_LEVER, SWEPT, TUMBLING, touching_distance, touching_distances},
+    tuning::{EMBEDDED, ROLLING_LEVER, SEATED_LEVER, SUNK, SWEPT, TUMBLING, touching_distance, touching_distances},
     wake::Wakes,
     wide::{List, Vectors, each, eights, gather, scatter},
 };
@@ -260,10 +260,12 @@ impl NarrowPhase {
     #[inline(always)]
     fn add_point(&mut self, bodies: &Bodies, cache: &Blocks, index: usize, block: &mut Block, wakes: &mut Wakes) {
         let (closest, old) = self.closest_point(bodies, cache, index, &block.pairs[index]);
-        let first = block.contacts.len();
-        block
-            .contacts
-            .push(Contact { impulse: old.iter().map(|old| old.impulse_on(closest.bodies[1])).sum(), ..closest });
+        let (first, impulse) = (block.contacts.len(), old.iter().map(|old| old.impulse_on(closest.bodies[1])).sum());
+        let arms = match old {
+            [old] if closest.gap < -SUNK * closest.touching => middle_of_overlap(&closest, old),
+            _ => closest.arms,
+        };
+        block.contacts.push(Contact { impulse, arms, ..closest });
         self.finish(bodies, index, first, &closest, block, wakes);
     }
 
@@ -306,6 +308,14 @@ impl NarrowPhase {
             wakes.note(bodies, closest);
         }
     }
+}
+
+/// The deepest point of a deep overlap jumps from end to end, and a push there only rocks the pair. So the
+/// contact follows that point halfway, which keeps it near the middle.
+#[cold]
+fn middle_of_overlap(deepest: &Contact, old: &Contact) -> [Vec3; 2] {
+    let back = old.arms[usize::from(old.bodies[1] == deepest.bodies[1])] - deepest.arms[1];
+    deepest.arms.map(|arm| arm + back.reject_from_normalized(deepest.normal) * 0.5)
 }
 
 /// Rocks that are inside each other part along the line between their centres, with no friction. The

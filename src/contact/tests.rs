@@ -90,7 +90,8 @@ fn heap(width: Width) -> Vec<(Vec3A, Quat)> {
     for _ in 0..90 {
         tick(&mut graph, Some(&ground), |slot| Some(bodies[slot.index() - 1].1));
         for (slot, body) in &mut bodies {
-            let [travel, end] = graph.twists(*slot).unwrap();
+            let falling = Twist { linear: body.twist.linear - Vec3A::Y * (body.gravity * TIMESTEP), ..body.twist };
+            let [travel, end] = graph.twists(*slot).unwrap_or([falling; 2]);
             body.position += travel.linear * TIMESTEP;
             body.rotation = (Quat::from_scaled_axis((travel.angular * TIMESTEP).into()) * body.rotation).normalize();
             body.twist = end;
