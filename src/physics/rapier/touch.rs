@@ -50,7 +50,6 @@ struct Batch {
     manifold: Manifold,
 }
 
-#[derive(Default)]
 pub(super) struct Regions {
     cells: FxHashMap<IVec3, u32>,
     regions: Vec<Region>,
@@ -60,6 +59,20 @@ pub(super) struct Regions {
     batches: Vec<Batch>,
     /// Scratch.
     handles: Vec<ColliderHandle>,
+}
+
+impl Default for Regions {
+    /// With room for all that one player stirs up, so that ordinary ticks allocate nothing.
+    fn default() -> Self {
+        Self {
+            cells: FxHashMap::with_capacity_and_hasher(BATCH, Default::default()),
+            regions: Vec::with_capacity(BATCH),
+            region_of: Vec::with_capacity(BATCH),
+            candidates: Vec::with_capacity(BATCH),
+            batches: Vec::new(),
+            handles: Vec::with_capacity(BATCH),
+        }
+    }
 }
 
 /// What the narrow phase reads.
