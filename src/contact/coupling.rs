@@ -14,6 +14,7 @@ use super::{
     loads::{Events, Handed, Loads},
     point::{Contact, Owner},
     tuning::{FORCING_SPEED, SUBSTEPS, WARM_START_SPEED},
+    with_room,
 };
 
 /// The inverse mass of a body that is no rock.
@@ -70,7 +71,6 @@ struct Constraint {
     travel_impulse: Vec3A,
 }
 
-#[derive(Default)]
 pub(super) struct Coupling {
     visitors: Vec<(Slot, InverseMass, VisitorLoad)>,
     /// Each coupled contact's place among the outside ones, and the velocity of its surface.
@@ -79,6 +79,18 @@ pub(super) struct Coupling {
     /// A visitor that rocks can stop pressed hard on one in the last tick.
     pub is_forcing: bool,
     pub events: Events,
+}
+
+impl Default for Coupling {
+    fn default() -> Self {
+        Self {
+            visitors: with_room(),
+            contacts: with_room(),
+            constraints: with_room(),
+            is_forcing: false,
+            events: Events::default(),
+        }
+    }
 }
 
 /// The matrix that crosses `arm` with a vector.
