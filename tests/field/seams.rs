@@ -27,7 +27,11 @@ pub fn after_physics(simulation: &mut Simulation, world: &mut World, backend: &m
                     && at.x.abs().max(at.z.abs()) + reach < edge;
                 let state = stepped.iter().find(|(entity, _)| *entity == change.entity).and_then(|&(_, state)| state);
                 state.filter(|state| {
+                    // So does the ground, on a body that has yielded its contacts and so has no footing of its own.
+                    let sweep = reach + state.velocity.linear.length() * simulation.environment().timestep;
+                    let is_airborne = at.y - simulation.ground_point(at.x, at.z).y > 2.0 * sweep;
                     is_alone
+                        && (state.has_footing || is_airborne || edge == f32::MAX)
                         && !simulation.settings().gravity.mutual
                         && state.pose == rock.pose
                         && state.velocity.linear.is_finite()
