@@ -118,6 +118,8 @@ impl Support {
 impl Level {
     /// `count` is how many colliders the caller has.
     pub fn survey(&mut self, sets: &mut RapierSets, surveyor: Surveyor, count: usize, survey: &mut Survey) {
+        // A search can come on any tick, and must find room for the rocks' colliders too.
+        self.seen.reserve(sets.colliders.len().max(1024).saturating_sub(self.seen.len()));
         self.under_way.clear();
         self.stray_indices.drain(..).for_each(|index| self.strays.remove(index));
         let mut due = std::mem::take(&mut self.due);
