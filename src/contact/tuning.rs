@@ -21,7 +21,7 @@ pub(super) const TUMBLING: f32 = 0.05;
 
 /// Radii: the lever with which a single point between two moving hulls resists rolling. It stands for the
 /// corners beside the point.
-pub(super) const ROLLING_LEVER: f32 = 0.05;
+pub(super) const ROLLING_LEVER: f32 = 0.07;
 /// Radii: the same on a resting hull, which cannot turn to let the other by.
 pub(super) const SEATED_LEVER: f32 = 0.08;
 /// Radii: the same for a corner on the ground. With none, a rock could spin on one for good.
@@ -72,7 +72,7 @@ pub(crate) const EARTH: f32 = 9.81;
 pub(super) const WAKE_SPEED: f32 = 0.3;
 pub(super) const LEAST_WAKE_SPEED: f32 = 0.005;
 /// Its own weights: the sideways push that a resting rock holds besides friction, as its neighbours hold it.
-pub(super) const INTERLOCKING: f32 = 2.5;
+pub(super) const INTERLOCKING: f32 = 1.5;
 
 /// Metres within which a rock of this radius touches another that is no smaller.
 #[inline(always)]
