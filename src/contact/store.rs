@@ -39,6 +39,7 @@ impl Kernel for Store<'_, '_> {
             let load = batch.impulse(lanes) * (reduced_mass * SUBSTEPS as f32);
             let whole = batch.whole_normal_impulse(lanes) * reduced_mass;
             let hits = (whole.is_above(0.0) & lanes.load(batch.closing_speed).is_above(hit_speed)).bitmask();
+            #[expect(clippy::manual_map, reason = "a closure would be compiled without the vector instructions")]
             let for_backend = match batch.sums.map(|index| &sums[index]) {
                 Some(sums) => Some([
                     (Vectors::load(lanes, &sums.travel) * reduced_mass).store(),
