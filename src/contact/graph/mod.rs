@@ -1,31 +1,26 @@
 //! The bodies that move, those that rest near them, and the contacts among them.
 
+mod solving;
+
 use glam::{Vec3, Vec3A};
 use rayon::prelude::*;
 use tracing::info_span;
-use wide::f32x8;
 
 use super::{
-    backstop::backstop,
     block::{BLOCK_BODIES, Blocks, Place},
     bodies::{Bodies, Collider, Member, PredictedImpact, State, tag},
     body::{Body, Slot, Surface, Twist},
     broad_phase::MOST_TREES,
     collision::{Round, Scratch},
-    coupling::{InverseMass, VisitorLoad},
-    domain::row_of,
-    ground::{lead, lead_share},
     hull::Hull,
     lanes::Width,
-    loads::{Handover, Hit, Outcome},
-    ownership::{Touching, owner_of},
+    loads::Handover,
+    ownership::Touching,
     point::Contact,
     resting::Resting,
     solver::Solver,
     tree::{Bounds, Tree},
-    tuning::{LEVEL_LEAD, touching_distance},
     wake::{Pushes, Support, Wakes},
-    wide::{Vectors, lane_of, prefetch},
     with_room,
 };
 use crate::landscape::{Ground, Shapes};
@@ -374,148 +369,6 @@ impl Graph {
             }
         }
         changed.drain(..).for_each(|slot| bodies.colliders[slot.index()].set(tag::CHANGED, false));
-    }
-
-    /// Each moving body, with what it would end the tick with if it touched nothing, and the metres
-    /// a second that a predicted impact may add to that.
-    pub fn moving_bodies(&self) -> impl Iterator<Item = (Slot, &Body, Twist, f32)> {
-        let Bodies { members, colliders, .. } = &self.lasting.bodies;
-        (0..self.slots() as u32).map(Slot).filter(|&slot| self.is_moving(slot)).map(|slot| {
-            let member = &members[slot.index()];
-            (slot, &member.body, colliders[slot.index()].twist(), member.impact.velocity.length())
-        })
-    }
-
-    /// Adds, for the next solve, a moving body that is no rock. Its contacts come from outside too.
-    pub fn add_visitor(&mut self, position: Vec3, twist: Twist, inverse: InverseMass) -> Slot {
-        let (position, radius, mass) = (position.into(), f32::MAX, f32::MAX);
-        let slot =
-            self.occupy(Body { position, twist, radius, mass, in_backend: true, ..Body::default() }, State::Visitor);
-        self.step.solver.coupling.add_visitor(slot, inverse);
-        self.step.visitors.push(slot);
-        slot
-    }
-
-    /// What the last solve did to a visitor.
-    pub fn load_on(&self, visitor: Slot) -> VisitorLoad {
-        self.step.solver.coupling.load(visitor)
-    }
-
-    /// Adds, for the next solve, a contact from a visitor or [`Slot::GROUND`] to a moving rock. The backend
-    /// owns it only if its `owner` allows that.
-    pub fn add_outside_contact(&mut self, contact: Contact, surface_velocity: Vec3) {
-        let (bodies, Step { outside, heights, copies, blocks, solver, .. }) = (&self.lasting.bodies, &mut self.step);
-        let (rock, [their_arm, arm]) = (bodies.body(contact.bodies[1]), contact.arms);
-        let share = lead_share(f32x8::splat(rock.gravity * bodies.timestep.powi(2)), f32x8::splat(rock.radius));
-        let seconds = if bodies.hulls[rock.shape.index()].rolls() { 0.0 } else { LEVEL_LEAD * bodies.timestep };
-        let led = lead(Vectors::splat(share, arm.into()), Vectors::splat(share, rock.twist.angular * seconds) * share);
-        let mut contact = Contact {
-            arms: [their_arm, lane_of(&led.store(), 0).into()],
-            touching: touching_distance(rock.radius),
-            feature: outside.len() as u32,
-            is_on_slope: true,
-            is_outside: true,
-            ..contact
-        };
-        contact.owner = owner_of(bodies, &contact);
-        if contact.bodies[0] != Slot::GROUND || surface_velocity != Vec3::ZERO {
-            solver.coupling.add_contact(contact.feature, surface_velocity);
-        } else {
-            let (blocks, places) = blocks.as_mut_slice();
-            let block = places[contact.bodies[1].index()].block();
-            copies.push((block, blocks[block].contacts.len()));
-            blocks[block].contacts.push(contact);
-        }
-        heights.push(contact.gap - arm.dot(contact.normal));
-        outside.push(contact);
-    }
-
-    /// In the order in which they were added, with their impulses, until the next tick.
-    pub fn outside_contacts(&self) -> &[Contact] {
-        &self.step.outside
-    }
-
-    pub fn solve(&mut self) {
-        let (in_parallel, width) = (self.is_crowded(), self.width);
-        let Lasting { bodies, free, leaving, pushes, impacts, .. } = &mut self.lasting;
-        let Step { blocks, visitors, outside, heights, copies, solver, handover, .. } = &mut self.step;
-        blocks.append(0, visitors);
-        among_threads(in_parallel, || solver.solve(bodies, blocks, outside, width));
-        for contact in copies.iter().map(|&(block, index)| &blocks.as_slice()[block].contacts[index]) {
-            outside[contact.feature as usize].impulse = contact.impulse;
-        }
-
-        // Those that the last round predicted come too late for this tick, and are stale in the next.
-        impacts.clear();
-        let on_resting = solver.events().flat_map(|events| &events.pushes).copied();
-        pushes.apply(bodies, on_resting, |slot| impacts.push((slot, PredictedImpact::default())));
-        handover.begin(bodies.states.len());
-        solver
-            .events()
-            .flat_map(|events| &events.for_backend)
-            .for_each(|(contact, handed)| handover.add(bodies, contact, *handed));
-        handover.finish(bodies, |slot| solver.result(blocks.places[slot.index()]));
-        backstop(bodies, &blocks.places, (outside, heights), solver, handover);
-
-        for slot in visitors.drain(..) {
-            (bodies.states[slot.index()], blocks.places[slot.index()]) = (State::Free, Place::NONE);
-            free.push(slot);
-        }
-        free.append(leaving);
-    }
-
-    /// Of the last solve.
-    pub fn hits(&self) -> impl Iterator<Item = &Hit> {
-        self.step.solver.events().flat_map(|events| &events.hits)
-    }
-
-    /// What a body moves at in this tick and what it ends it with, or `None` if it has no contacts.
-    #[inline]
-    pub fn twists(&self, slot: Slot) -> Option<[Twist; 2]> {
-        let place = self.step.blocks.places[slot.index()];
-        (place != Place::NONE && self.step.solver.rows.loads[row_of(place)].has_contacts())
-            .then(|| self.step.solver.result(place))
-    }
-
-    /// For a body whose results are about to be read. They lie in order of place, and not of slot.
-    #[inline]
-    pub fn prefetch(&self, slot: Slot) {
-        let (rows, row) = (&self.step.solver.rows, row_of(self.step.blocks.places[slot.index()]));
-        prefetch(self.body(slot));
-        prefetch(&self.body(slot).mass);
-        rows.solved.get(row).map(prefetch);
-        rows.loads.get(row).map(prefetch);
-    }
-
-    /// What else the last solve found of a body that was moving.
-    #[inline]
-    pub fn outcome(&self, slot: Slot) -> Outcome {
-        match self.step.blocks.places[slot.index()] {
-            Place::NONE => Outcome::default(),
-            place => {
-                let member = &self.lasting.bodies.members[slot.index()];
-                let free = || member.body.twist.linear - Vec3A::Y * member.fall(self.lasting.bodies.timestep);
-                self.step.solver.rows.loads[row_of(place)]
-                    .outcome(member, || self.step.solver.result(place)[1].linear - free())
-            }
-        }
-    }
-
-    /// For a body in a backend, the change of velocity from the contacts that are ours: before it moves, and after.
-    pub fn handover(&self, slot: Slot) -> [Twist; 2] {
-        self.step.handover.of(slot)
-    }
-
-    #[cfg(test)]
-    pub fn contacts(&self) -> impl Iterator<Item = &Contact> {
-        self.step.blocks.as_slice().iter().flat_map(|block| &block.contacts)
-    }
-
-    /// How many pairs and contacts there are.
-    #[cfg(any(test, feature = "app"))]
-    pub fn sizes(&self) -> (usize, usize) {
-        let blocks = self.step.blocks.as_slice().iter();
-        blocks.fold((0, 0), |(pairs, contacts), block| (pairs + block.pairs.len(), contacts + block.contacts.len()))
     }
 }
 
