@@ -57,16 +57,22 @@ impl Loads {
         self.0[4] = self.0[4].max(-contact.gap / contact.touching);
     }
 
-    /// Adds eight contacts, whose `impulse` is in newton seconds. `is_on_slope` is a mask.
+    /// Adds eight contacts, whose `impulse` is in newton seconds. The last two are masks.
     #[inline(always)]
-    pub fn add<L: Lanes>(loads: &mut [Self], constraints: &Constraints, impulse: Vectors<L>, is_on_slope: L) {
+    pub fn add<L: Lanes>(
+        loads: &mut [Self],
+        constraints: &Constraints,
+        impulse: Vectors<L>,
+        is_on_slope: L,
+        is_outside: L,
+    ) {
         let lanes = impulse.0;
         let (Vectors(x, y, z), friction) =
             (Vectors::load(lanes, &constraints.normal), lanes.load(constraints.friction));
         let is_too_steep = (friction * friction * y * y).less(x * x + z * z);
-        // The world's edge is a level push, and holds nothing up.
+        // The world's edge is a level push, and holds nothing up. A wall of the caller's can, by friction.
         let footing = (is_on_slope & is_too_steep).select(lanes.splat(LEANING), lanes.splat(FOOTING))
-            & (is_on_slope & y.abs().is_below(1e-20)).not();
+            & (is_on_slope & is_outside.not() & y.abs().is_below(1e-20)).not();
         for (side, sign) in [(0, -1.0), (1, 1.0)].into_iter().skip(usize::from(constraints.is_one_sided)) {
             let (rows, their_share) =
                 (&constraints.sides[side].rows, lanes.load(constraints.sides[1 - side].share).abs());

@@ -20,6 +20,8 @@ use super::{
 const MOST_CALLS: usize = 8;
 /// In a body's radii: from this size another is a slope to it, as the ground is.
 const BOULDER: f32 = 2.0;
+/// From this size the other's facets are flat sides to it, on which it would rock about a single point.
+const FLOOR: f32 = 16.0;
 
 pub(super) struct NarrowPhase {
     /// By pair: the first body and the second, and the last tick's block that has its contacts.
@@ -217,7 +219,8 @@ impl NarrowPhase {
             scatter(point, |lane, row| self.points[indices[lane] as usize].0 = row);
 
             let (spin, tags) = ((first.angular - second.angular).length() * timestep, first.tag | second.tag);
-            let is_steady = spin.is_below(TUMBLING) & tags.has_any(tag::FLAT) & tags.has_any(tag::SPHERE).not();
+            let is_flat = tags.has_any(tag::FLAT) | (smaller * FLOOR).less(first.radius.max(second.radius));
+            let is_steady = spin.is_below(TUMBLING) & is_flat & tags.has_any(tag::SPHERE).not();
             self.unfinished.pack(lanes, indices, goes_on.bitmask() & used);
             self.tumbling.pack(lanes, indices, (touches & is_steady.not()).bitmask() & used);
             self.steady.pack(lanes, indices, (touches & is_steady).bitmask() & used);

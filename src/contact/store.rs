@@ -14,6 +14,10 @@ use super::{
     wide::{Vectors, lane_of, prefetch, set_bits},
 };
 
+/// Bits for the kinds of contact.
+const ON_SLOPE: u32 = 1;
+const OUTSIDE: u32 = 2;
+
 pub(super) struct Store<'a, 'b> {
     pub bodies: &'a Bodies,
     /// Metres a second.
@@ -48,7 +52,7 @@ impl Kernel for Store<'_, '_> {
                 None => None,
             };
 
-            let (loads, whole, mut is_on_slope) = (load.store(), whole.store(), [0; LANES]);
+            let (loads, whole, mut kinds) = (load.store(), whole.store(), [0; LANES]);
             let used = lanes.load_bits(*seats).same_bits(lanes.splat_bits(Colouring::EMPTY)).not().bitmask();
             for lane in set_bits(used) {
                 let entry = &entries[seats[lane] as usize];
@@ -62,12 +66,14 @@ impl Kernel for Store<'_, '_> {
                         .for_backend
                         .push((*contact, Handed::new(contact, lane_of(travel, lane), lane_of(whole, lane))));
                 }
-                (contact.impulse, is_on_slope[lane]) = (lane_of(&loads, lane).into(), u32::from(contact.is_on_slope));
+                contact.impulse = lane_of(&loads, lane).into();
+                kinds[lane] = (u32::from(contact.is_on_slope) * ON_SLOPE) | (u32::from(contact.is_outside) * OUTSIDE);
                 if (entry.rows[0] == 0) & (contact.bodies[0] != Slot::GROUND) & (contact.impulse != Vec3::ZERO) {
                     events.pushes.push((contact.bodies[0], -contact.impulse));
                 }
             }
-            Loads::add(domain.loads, batch, load, lanes.load_bits(is_on_slope).has_any(1));
+            let kinds = lanes.load_bits(kinds);
+            Loads::add(domain.loads, batch, load, kinds.has_any(ON_SLOPE), kinds.has_any(OUTSIDE));
         }
     }
 }
