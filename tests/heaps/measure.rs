@@ -42,7 +42,29 @@ pub fn gap(shapes: &Shapes, first: &RockState, second: &RockState, within: f32) 
         (Isometry::from_parts(rock.pose.position, rock.pose.rotation), corners)
     });
     let contact = contact_support_map_support_map(&here.inv_mul(&there), &ours, &theirs, within)?;
+    // Now and then parry finds centimetres of overlap between hulls that only touch.
+    if contact.dist < -0.05 * first.radius.min(second.radius) {
+        return Some(least_overlap(shapes, [first, second]));
+    }
     Some((contact.dist, first.pose.rotation * contact.normal1))
+}
+
+/// As [`gap`] for two hulls that overlap, exactly and slowly: it tries every face and every pair of edges.
+fn least_overlap(shapes: &Shapes, rocks: [&RockState; 2]) -> (f32, Vec3) {
+    let (mut axes, mut corners, mut edges) = (Vec::new(), [Vec::new(), Vec::new()], [Vec::new(), Vec::new()]);
+    for ((rock, corners), edges) in rocks.iter().zip(&mut corners).zip(&mut edges) {
+        let (mesh, centre) = (shapes.hull(rock.shape.unwrap()).mesh(), rock.pose.position - rocks[0].pose.position);
+        corners.extend(mesh.positions.iter().map(|&corner| centre + rock.pose.rotation * corner * rock.radius));
+        for &[a, b, c] in mesh.indices.as_chunks::<3>().0 {
+            let edge = |(from, to): (u32, u32)| corners[to as usize] - corners[from as usize];
+            axes.push(edge((a, b)).cross(edge((a, c))));
+            edges.extend([(a, b), (b, c), (c, a)].into_iter().filter(|(from, to)| from < to).map(edge));
+        }
+    }
+    axes.extend(edges[0].iter().flat_map(|ours| edges[1].iter().map(|&theirs| ours.cross(theirs))));
+    let reach = |side: usize, axis: Vec3| corners[side].iter().map(|corner| corner.dot(axis)).fold(f32::MIN, f32::max);
+    let axes = axes.into_iter().filter_map(Vec3::try_normalize).flat_map(|axis| [axis, -axis]);
+    axes.map(|axis| (-reach(1, -axis) - reach(0, axis), axis)).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
 }
 
 /// How deep each touching pair overlaps, least first.
