@@ -54,15 +54,15 @@ pub(super) mod tag {
     pub const SPHERE: u32 = 1 << 16;
     pub const CYLINDER: u32 = 1 << 17;
     pub const MOVING: u32 = 1 << 18;
-    /// It has woken or fallen asleep since the last round.
-    pub const CHANGED: u32 = 1 << 19;
     /// It has a predicted impact.
-    pub const STRUCK: u32 = 1 << 20;
-    pub const IN_BACKEND: u32 = 1 << 21;
+    pub const STRUCK: u32 = 1 << 19;
+    pub const IN_BACKEND: u32 = 1 << 20;
     /// It lies in a stack, or falls far in a tick for its size, so its contacts need more iterations.
-    pub const STIFF: u32 = 1 << 22;
+    pub const STIFF: u32 = 1 << 21;
     /// Its hull has flat sides, as a box or a cylinder has.
-    pub const FLAT: u32 = 1 << 23;
+    pub const FLAT: u32 = 1 << 22;
+    /// See [`Body::is_on_trial`](super::Body::is_on_trial).
+    pub const ON_TRIAL: u32 = 1 << 23;
 }
 
 /// All that the wide stages need of a body, in one cache line.
@@ -84,6 +84,7 @@ impl Collider {
         let kind = (u32::from(hull.is_sphere) * tag::SPHERE)
             | (u32::from(hull.cylinder.is_some()) * tag::CYLINDER)
             | (u32::from(hull.has_flat_sides) * tag::FLAT)
+            | (u32::from(member.body.is_on_trial) * tag::ON_TRIAL)
             | (u32::from(in_backend) * tag::IN_BACKEND)
             | (u32::from(fall.abs() * timestep > STIFF_FALL * radius) * tag::STIFF);
         let tag = f32::from_bits(shape.index() as u32 | kind | state);

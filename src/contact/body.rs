@@ -60,12 +60,10 @@ pub(crate) struct Body {
     pub shape: ShapeId,
     /// A backend moves it.
     pub in_backend: bool,
-    /// It has just left the place where it was lying.
-    pub has_strayed: bool,
+    /// It has to show that it is in balance, so its contacts are whole manifolds, with no rolling lever.
+    pub is_on_trial: bool,
     /// Nothing wakes it.
     pub is_anchored: bool,
-    /// It rests on ground, level or a boulder too steep to hold it alone, so any neighbour may be a support.
-    pub leans: bool,
 }
 
 /// How two things grip and bounce.

@@ -283,7 +283,6 @@ impl GroundPhase {
             rolling_lever: if hull.rolls() { 0.0 } else { CORNER_LEVER * radius },
             touching: touching_distance(radius),
             owner: Owner::Backend,
-            is_on_slope: true,
             ..Contact::default()
         };
         let corners = start..low.end as usize;

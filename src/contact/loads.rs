@@ -17,8 +17,6 @@ use super::{
 pub(crate) struct Outcome {
     /// The ground or a resting body holds it against gravity.
     pub has_footing: bool,
-    /// See [`Body::leans`](super::Body::leans).
-    pub leans: bool,
     /// Its deepest overlap with another body, in touching distances.
     pub overlap: f32,
     /// Kilograms to solve it with next: more than its own while it is squeezed.
@@ -32,9 +30,6 @@ pub(crate) struct Outcome {
 #[repr(align(32))]
 pub(super) struct Loads(Row);
 
-const FOOTING: f32 = 1.0;
-const LEANING: f32 = 2.0;
-
 impl Loads {
     #[inline(always)]
     pub fn none(member: &Member) -> Self {
@@ -45,7 +40,7 @@ impl Loads {
     #[inline(always)]
     pub fn outcome(&self, member: &Member, change: impl FnOnce() -> Vec3A) -> Outcome {
         let solver_mass = self.solver_mass(member, change);
-        Outcome { has_footing: self.0[5] >= FOOTING, leans: self.0[5] >= LEANING, overlap: self.0[4], solver_mass }
+        Outcome { has_footing: self.0[5] > 0.0, overlap: self.0[4], solver_mass }
     }
 
     #[inline(always)]
@@ -57,22 +52,13 @@ impl Loads {
         self.0[4] = self.0[4].max(-contact.gap / contact.touching);
     }
 
-    /// Adds eight contacts, whose `impulse` is in newton seconds. The last two are masks.
+    /// Adds eight contacts, whose `impulse` is in newton seconds. The last is a mask.
     #[inline(always)]
-    pub fn add<L: Lanes>(
-        loads: &mut [Self],
-        constraints: &Constraints,
-        impulse: Vectors<L>,
-        is_on_slope: L,
-        is_outside: L,
-    ) {
+    pub fn add<L: Lanes>(loads: &mut [Self], constraints: &Constraints, impulse: Vectors<L>, is_on_ground: L) {
         let lanes = impulse.0;
-        let (Vectors(x, y, z), friction) =
-            (Vectors::load(lanes, &constraints.normal), lanes.load(constraints.friction));
-        let is_too_steep = (friction * friction * y * y).less(x * x + z * z);
         // The world's edge is a level push, and holds nothing up. A wall of the caller's can, by friction.
-        let footing = (is_on_slope & is_too_steep).select(lanes.splat(LEANING), lanes.splat(FOOTING))
-            & (is_on_slope & is_outside.not() & y.abs().is_below(1e-20)).not();
+        let is_at_edge = is_on_ground & lanes.load(constraints.normal[1]).abs().is_below(1e-20);
+        let footing = lanes.splat(1.0) & is_at_edge.not();
         for (side, sign) in [(0, -1.0), (1, 1.0)].into_iter().skip(usize::from(constraints.is_one_sided)) {
             let (rows, their_share) =
                 (&constraints.sides[side].rows, lanes.load(constraints.sides[1 - side].share).abs());
@@ -118,18 +104,28 @@ pub(crate) struct Hit {
     pub impulse: f32,
 }
 
-/// The few contacts that concern more than their bodies' velocities.
+/// A point at which two bodies touch, or one bears a load. The second was moving.
+#[derive(Clone, Copy)]
+pub(crate) struct Link {
+    pub bodies: [Slot; 2],
+    /// From the first body to the second.
+    pub normal: Vec3,
+}
+
+/// What contacts mean for more than their bodies' velocities.
 pub(super) struct Events {
     pub hits: Vec<Hit>,
     /// Impulses on resting bodies.
     pub pushes: Vec<(Slot, Vec3)>,
+    /// All but those on the caller's level.
+    pub links: Vec<Link>,
     /// Contacts of ours on a backend's body.
     pub for_backend: Vec<(Contact, Handed)>,
 }
 
 impl Default for Events {
     fn default() -> Self {
-        Self { hits: with_room(), pushes: with_room(), for_backend: with_room() }
+        Self { hits: with_room(), pushes: with_room(), links: Vec::with_capacity(1024), for_backend: with_room() }
     }
 }
 
@@ -137,6 +133,7 @@ impl Events {
     pub fn clear(&mut self) {
         self.hits.clear();
         self.pushes.clear();
+        self.links.clear();
         self.for_backend.clear();
     }
 

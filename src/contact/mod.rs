@@ -46,10 +46,9 @@ mod wide;
 pub(crate) use body::{Body, Slot, Surface, Twist};
 pub(crate) use coupling::InverseMass;
 pub(crate) use graph::{Graph, among_threads};
-pub(crate) use loads::Outcome;
+pub(crate) use loads::{Link, Outcome};
 pub(crate) use point::{Contact, Owner};
 pub(crate) use tuning::{EARTH, HARDEST_PUSH, TRAVEL_SHARE, touching_distance};
-pub(crate) use wake::{could_bear, is_too_steep};
 
 /// A list with room for all that one player stirs up, so that ordinary ticks never grow it.
 pub(crate) fn with_room<T>() -> Vec<T> {

@@ -18,9 +18,8 @@ use super::{
 
 /// The most calls of GJK on a pair in a tick. The next tick goes on from there.
 const MOST_CALLS: usize = 8;
-/// In a body's radii: from this size another is a slope to it, as the ground is.
-const BOULDER: f32 = 2.0;
-/// From this size the other's facets are flat sides to it, on which it would rock about a single point.
+/// In a body's radii: from this size another's facets are flat sides to it, on which it would rock about a
+/// single point.
 const FLOOR: f32 = 16.0;
 
 pub(super) struct NarrowPhase {
@@ -219,7 +218,8 @@ impl NarrowPhase {
             scatter(point, |lane, row| self.points[indices[lane] as usize].0 = row);
 
             let (spin, tags) = ((first.angular - second.angular).length() * timestep, first.tag | second.tag);
-            let is_flat = tags.has_any(tag::FLAT) | (smaller * FLOOR).less(first.radius.max(second.radius));
+            let is_flat =
+                tags.has_any(tag::FLAT | tag::ON_TRIAL) | (smaller * FLOOR).less(first.radius.max(second.radius));
             let is_steady = spin.is_below(TUMBLING) & is_flat & tags.has_any(tag::SPHERE).not();
             self.unfinished.pack(lanes, indices, goes_on.bitmask() & used);
             self.tumbling.pack(lanes, indices, (touches & is_steady.not()).bitmask() & used);
@@ -245,13 +245,12 @@ impl NarrowPhase {
         let [first, second] = slots.map(|slot| &bodies.colliders[slot.index()]);
         let smaller = first.radius().min(second.radius());
         let surface = bodies.hull_of(first).surface.with(bodies.hull_of(second).surface);
-        let rolls = first.has(tag::SPHERE | tag::CYLINDER) | second.has(tag::SPHERE | tag::CYLINDER);
+        let rolls = (first.tag() | second.tag()) & (tag::SPHERE | tag::CYLINDER | tag::ON_TRIAL) != 0;
         let lever = if first.has(tag::MOVING) { ROLLING_LEVER } else { SEATED_LEVER };
         let contact = Contact {
             rolling_lever: if rolls { 0.0 } else { smaller * lever },
             touching: touching_distance(smaller),
             owner: Owner::Backend,
-            is_on_slope: first.radius() > BOULDER * second.radius(),
             ..Contact::new(slots, arms, normal, pair.gap(), surface)
         };
         if contact.gap < -EMBEDDED * smaller {
@@ -308,7 +307,7 @@ impl NarrowPhase {
             wakes.touching.note(bodies, closest);
         }
         if first & tag::MOVING == 0 || self.points[index].0[6] > SWEPT {
-            wakes.note(bodies, closest);
+            wakes.predict_impact(bodies, closest);
         }
     }
 }

@@ -39,8 +39,6 @@ pub(crate) struct Contact {
     /// level, it is its place among those.
     pub(super) feature: u32,
     pub owner: Owner,
-    /// The first body is so much larger that it is a slope to the second, and no neighbour in a pile.
-    pub(super) is_on_slope: bool,
     /// It is on the caller's level.
     pub(super) is_outside: bool,
 }

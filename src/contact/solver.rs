@@ -106,8 +106,9 @@ impl Solver {
 /// `substep` is in seconds.
 fn run_substeps(domain: &mut Domain, coupling: &mut Coupling, substep: f32, width: Width) {
     let stiff = |node: &Node| node.colouring.seats.len() / LANES - node.colouring.first_stiff;
-    let (stiff_batches, is_for_all) = (domain.nodes().iter().map(stiff).sum::<usize>(), coupling.is_forcing);
-    let iterations = match (stiff_batches > 0, is_for_all) {
+    let (stiff_batches, is_forcing) = (domain.nodes().iter().map(stiff).sum::<usize>(), coupling.is_forcing);
+    let is_for_all = |iteration: usize| is_forcing && iteration < FORCED_ITERATIONS;
+    let iterations = match (stiff_batches > 0, is_forcing) {
         (true, _) => STIFF_ITERATIONS,
         (false, true) => FORCED_ITERATIONS,
         (false, false) => 1,
@@ -122,16 +123,16 @@ fn run_substeps(domain: &mut Domain, coupling: &mut Coupling, substep: f32, widt
             run(domain, Pass::WarmStart);
             coupling.begin_substep();
         }
-        for _ in 1..iterations {
+        for iteration in 1..iterations {
             coupling.solve(Aim::Bias, substep, domain.velocities);
-            run(domain, Pass::Extra { aim: Aim::Bias, is_for_all });
+            run(domain, Pass::Extra { aim: Aim::Bias, is_for_all: is_for_all(iteration) });
         }
         let aim = if index + 1 == SUBSTEPS { Aim::Restitution } else { Aim::Relax };
         coupling.solve(Aim::Advance, substep, domain.velocities);
         run(domain, Pass::Substep(aim));
         coupling.solve(aim, substep, domain.velocities);
-        for _ in 1..iterations {
-            run(domain, Pass::Extra { aim, is_for_all });
+        for iteration in 1..iterations {
+            run(domain, Pass::Extra { aim, is_for_all: is_for_all(iteration) });
             coupling.solve(aim, substep, domain.velocities);
         }
     }
@@ -182,7 +183,11 @@ impl Iterate<'_, '_> {
     fn solve<L: Lanes>(&mut self, lanes: L, aim: Aim) {
         let Node { colouring, batches, sums, .. } = &mut *self.node;
         let first = if matches!(self.pass, Pass::Extra { is_for_all: false, .. }) { colouring.first_stiff } else { 0 };
-        for batch in &mut batches[first..colouring.seats.len() / LANES] {
+        let (stiff, end) = (colouring.first_stiff, colouring.seats.len() / LANES);
+        // Stiff contacts relax in reverse order. Iterations that all run one way make a tower sway ever wider.
+        let is_reversed = matches!(aim, Aim::Relax | Aim::Restitution);
+        for index in first..end {
+            let batch = &mut batches[if is_reversed && index >= stiff { stiff + end - 1 - index } else { index }];
             let mut sums = batch.sums.map(|index| &mut sums[index]);
             if matches!(aim, Aim::Bias | Aim::Advance) && batch.is_relaxed {
                 if let Some(sums) = &mut sums {

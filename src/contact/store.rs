@@ -9,14 +9,10 @@ use super::{
     colouring::Colouring,
     domain::{Domain, Node},
     lanes::{Kernel, LANES, Lanes},
-    loads::{Handed, Loads},
-    tuning::SUBSTEPS,
+    loads::{Handed, Link, Loads},
+    tuning::{LINKED, SUBSTEPS},
     wide::{Vectors, lane_of, prefetch, set_bits},
 };
-
-/// Bits for the kinds of contact.
-const ON_SLOPE: u32 = 1;
-const OUTSIDE: u32 = 2;
 
 pub(super) struct Store<'a, 'b> {
     pub bodies: &'a Bodies,
@@ -52,7 +48,10 @@ impl Kernel for Store<'_, '_> {
                 None => None,
             };
 
-            let (loads, whole, mut kinds) = (load.store(), whole.store(), [0; LANES]);
+            let (loads, whole, mut on_ground) = (load.store(), whole.store(), [0; LANES]);
+            let is_linked =
+                lanes.load(batch.normal_impulse).is_above(0.0) | lanes.load(batch.overlap).is_above(-LINKED);
+            let linked = is_linked.bitmask();
             let used = lanes.load_bits(*seats).same_bits(lanes.splat_bits(Colouring::EMPTY)).not().bitmask();
             for lane in set_bits(used) {
                 let entry = &entries[seats[lane] as usize];
@@ -67,13 +66,16 @@ impl Kernel for Store<'_, '_> {
                         .push((*contact, Handed::new(contact, lane_of(travel, lane), lane_of(whole, lane))));
                 }
                 contact.impulse = lane_of(&loads, lane).into();
-                kinds[lane] = (u32::from(contact.is_on_slope) * ON_SLOPE) | (u32::from(contact.is_outside) * OUTSIDE);
+                on_ground[lane] = u32::from((contact.bodies[0] == Slot::GROUND) & !contact.is_outside);
+                // A branch here would be mispredicted for every other contact.
+                let links = events.links.len() + usize::from((linked >> lane & 1 == 1) & !contact.is_outside);
+                events.links.push(Link { bodies: contact.bodies, normal: contact.normal });
+                events.links.truncate(links);
                 if (entry.rows[0] == 0) & (contact.bodies[0] != Slot::GROUND) & (contact.impulse != Vec3::ZERO) {
                     events.pushes.push((contact.bodies[0], -contact.impulse));
                 }
             }
-            let kinds = lanes.load_bits(kinds);
-            Loads::add(domain.loads, batch, load, kinds.has_any(ON_SLOPE), kinds.has_any(OUTSIDE));
+            Loads::add(domain.loads, batch, load, lanes.load_bits(on_ground).has_any(1));
         }
     }
 }

@@ -108,29 +108,15 @@ fn every_vector_width_gives_the_same_bits() {
 }
 
 #[test]
-fn a_body_that_leans_is_woken_when_one_above_it_leaves() {
+fn a_gentle_load_on_a_resting_body_is_linked_and_listed_and_a_near_miss_is_not() {
     let shapes = Shapes::new(vec![Shape::sphere()]).unwrap();
     let ball = random_body(&shapes, 0.3, &mut stream(1, Purpose::Spawn, 0));
-    for leans in [false, true] {
-        let (mut graph, at) = (empty_graph(&shapes, Surface::default()), |y| Body { position: Vec3A::Y * y, ..ball });
-        let lower = graph.add(Body { leans, ..ball });
-        add_moving(&mut graph, at(0.6));
-        let woken = [0.6, 0.7].map(|height| tick(&mut graph, None, |_| Some(at(height)))).concat();
-        assert_eq!(woken == [lower], leans);
-    }
-}
-
-#[test]
-fn a_body_leans_on_a_boulders_steep_side_but_not_on_its_top_or_on_its_like() {
-    let shapes = Shapes::new(vec![Shape::sphere()]).unwrap();
-    let ball = random_body(&shapes, 0.3, &mut stream(1, Purpose::Spawn, 0));
-    let (surface, side) = (Surface { friction: 0.7, restitution: 0.0 }, Vec3A::new(0.8, 0.6, 0.0));
-    for (radius, direction, leans) in [(3.0, side, true), (3.0, Vec3A::Y, false), (0.3, side, false)] {
-        let mut graph = empty_graph(&shapes, surface);
-        graph.add(Body { radius, ..ball });
-        let slot = add_moving(&mut graph, Body { position: direction * (radius + ball.radius), ..ball });
-        tick(&mut graph, None, |_| None);
-        assert_eq!((graph.outcome(slot).has_footing, graph.outcome(slot).leans), (true, leans));
+    for (offset, touches) in [(Vec3A::Y * 0.6, true), (Vec3A::X * 0.608, false)] {
+        let (mut graph, mut loaded) = (empty_graph(&shapes, Surface::default()), Vec::new());
+        let pair = [graph.add(ball), add_moving(&mut graph, Body { position: offset, ..ball })];
+        assert_eq!(tick(&mut graph, None, |_| None), []);
+        graph.take_loaded(&mut loaded);
+        assert_eq!((graph.links().map(|link| link.bodies).eq([pair]), loaded == pair[..1]), (touches, touches));
     }
 }
 

@@ -6,6 +6,8 @@ pub(super) const TOUCHING: f32 = 0.01;
 pub(super) const TOUCHING_RADII: f32 = 1.0 / 30.0;
 /// Touching distances: the overlap that is left alone, so that a resting contact does not jitter.
 pub(super) const SLOP: f32 = 0.2;
+/// Touching distances: the gap within which a contact joins an island and counts as a support, with no load.
+pub(super) const LINKED: f32 = 0.5;
 /// Touching distances: an overlap that a backend has failed to undo, or that wedges a resting rock.
 pub(super) const SUNK: f32 = 1.5;
 /// Radii: an overlap in which a rock is inside another, so that no side of it is the right way out.
@@ -45,8 +47,8 @@ pub(super) const WARM_START_SPEED: f32 = 10.0;
 pub(super) const SUBSTEPS: usize = 4;
 /// The share of a tick's gain in speed that a body under a steady force moves at: (1 + 2 + 3 + 4) / 16.
 pub(crate) const TRAVEL_SHARE: f32 = (SUBSTEPS + 1) as f32 / (2 * SUBSTEPS) as f32;
-/// Iterations in place of each one, for a stiff contact.
-pub(super) const STIFF_ITERATIONS: usize = 4;
+/// Iterations in place of each one, for a stiff contact. With fewer, a tower of twenty cubes sways.
+pub(super) const STIFF_ITERATIONS: usize = 8;
 /// Radii that a rock falls in a tick from rest, from which its contacts are stiff.
 pub(super) const STIFF_FALL: f32 = 0.12;
 /// The same for all while a body of the caller's forces its way into rocks, and the metres a second in a tick
@@ -67,11 +69,11 @@ pub(crate) const HARDEST_PUSH: f32 = 4.0;
 
 /// Metres a second squared: the gravity for which the speeds and times of sleep are given.
 pub(crate) const EARTH: f32 = 9.81;
-/// Metres a second that an impact must give a resting rock to wake it. Less would lift it by half a
+/// Metres a second that an impact must give a rock in a heap to wake it. Less would lift it by half a
 /// centimetre. The second is the same with no gravity.
 pub(super) const WAKE_SPEED: f32 = 0.3;
 pub(super) const LEAST_WAKE_SPEED: f32 = 0.005;
-/// Its own weights: the sideways push that a resting rock holds besides friction, as its neighbours hold it.
+/// Its own weights: the sideways push that a rock in a heap holds besides friction, as its neighbours hold it.
 pub(super) const INTERLOCKING: f32 = 1.5;
 
 /// Metres within which a rock of this radius touches another that is no smaller.

@@ -1,53 +1,26 @@
-//! What moving bodies do to resting ones. A resting body is immovable until it is hit, pushed harder than
-//! it can hold, or left without support.
+//! What moving bodies do to resting ones. Every load on one is listed. The graph itself wakes only a body
+//! that is hit, or pushed harder than a heap can hold it.
 
-use glam::{Vec3, Vec3A, Vec3Swizzles};
+use glam::{Vec3, Vec3A};
 
 use super::{
-    bodies::{Bodies, PredictedImpact, State, tag},
-    body::{Body, Slot, Surface},
+    bodies::{Bodies, PredictedImpact, State},
+    body::Slot,
     ownership::Touching,
     point::Contact,
     tuning::{EARTH, INTERLOCKING, LEAST_WAKE_SPEED, SUNK, SWEPT, WAKE_SPEED},
     with_room,
 };
 
-/// A contact that points further down than this (the sine of its angle) holds nothing up. A level
-/// one can, by friction.
-const LOWEST_SUPPORT: f32 = -0.25;
 /// The share of a resting body's mass from which one that is wedged into it makes it give way.
 const WEDGING_MASS: f32 = 0.1;
-
-/// A moving body that may be holding up a resting one.
-#[derive(Clone, Copy)]
-pub(super) struct Support {
-    pub lower: Slot,
-    pub upper: Slot,
-    /// The point that holds it, in the lower body's frame.
-    anchor: Vec3A,
-    /// Towards the upper body.
-    normal: Vec3A,
-    /// From the upper body's centre along the normal: where that point has let go, in metres.
-    limit: f32,
-}
-
-impl Support {
-    pub fn still_applies(&self, states: &[State]) -> bool {
-        states[self.lower.index()] == State::Moving && states[self.upper.index()] == State::Resting
-    }
-
-    pub fn has_left(&self, bodies: &Bodies) -> bool {
-        let (lower, upper) = (bodies.body(self.lower), bodies.body(self.upper));
-        lower.has_strayed
-            || (lower.position - upper.position + lower.rotation * self.anchor).dot(self.normal) < self.limit
-    }
-}
 
 /// What a block's contacts mean for the bodies that they touch.
 pub(super) struct Wakes {
     /// Those that wake a body, and those that throw a moving one further than it has searched.
     pub impacts: Vec<(Slot, PredictedImpact)>,
-    pub supports: Vec<Support>,
+    /// Resting bodies that a moving one is about to press on.
+    pub loaded: Vec<Slot>,
     /// Moving bodies that lie face to face with another.
     pub stacked: Vec<Slot>,
     pub touching: Touching,
@@ -55,23 +28,14 @@ pub(super) struct Wakes {
 
 impl Default for Wakes {
     fn default() -> Self {
-        Self { impacts: with_room(), supports: with_room(), stacked: with_room(), touching: Touching::default() }
+        Self { impacts: with_room(), loaded: with_room(), stacked: with_room(), touching: Touching::default() }
     }
 }
 
 impl Wakes {
     /// `contact` is a pair's closest point.
     #[inline]
-    pub fn note(&mut self, bodies: &Bodies, contact: &Contact) {
-        let [first, second] = contact.bodies.map(|slot| bodies.colliders[slot.index()].tag());
-        self.predict_impact(bodies, contact);
-        if (first | second) & tag::CHANGED != 0 && first & tag::MOVING == 0 {
-            self.note_support(bodies, contact);
-        }
-    }
-
-    #[inline(always)]
-    fn predict_impact(&mut self, bodies: &Bodies, contact: &Contact) {
+    pub fn predict_impact(&mut self, bodies: &Bodies, contact: &Contact) {
         let (members, normal) = (contact.bodies.map(|slot| &bodies.members[slot.index()]), Vec3A::from(contact.normal));
         let velocity =
             |side: usize| members[side].body.twist.at(contact.arms[side].into()) + members[side].impact.velocity;
@@ -81,6 +45,9 @@ impl Wakes {
             return;
         }
         let is_moving = contact.bodies.map(|slot| bodies.states[slot.index()] == State::Moving);
+        if !is_moving[0] {
+            self.loaded.push(contact.bodies[0]);
+        }
         for (side, direction) in [(0, -normal), (1, normal)] {
             let (struck, striker) = (members[side], members[1 - side]);
             let (body, mass) = (&struck.body, striker.body.mass + striker.impact.mass);
@@ -97,17 +64,6 @@ impl Wakes {
             if counts {
                 self.impacts.push((contact.bodies[side], PredictedImpact { velocity: direction * gained, mass }));
             }
-        }
-    }
-
-    /// The contact's first body rests.
-    fn note_support(&mut self, bodies: &Bodies, contact: &Contact) {
-        let ([upper, lower], normal) = (contact.bodies, -contact.normal);
-        if contact.gap < contact.touching * 1.1 && could_bear(normal, bodies.body(upper)) {
-            let (body, arm, normal) = (bodies.body(lower), Vec3A::from(contact.arms[1]), Vec3A::from(normal));
-            let leeway = (contact.touching - contact.gap).max(contact.touching * 0.1);
-            let limit = (body.position - bodies.body(upper).position + arm).dot(normal) - leeway;
-            self.supports.push(Support { lower, upper, anchor: body.rotation.conjugate() * arm, normal, limit });
         }
     }
 }
@@ -140,11 +96,12 @@ impl Pushes {
         self.loads[slot.index()] = Load { tick: self.tick, ..Load::default() };
     }
 
-    /// Sums a tick's impulses on resting bodies, and lists those that give way.
+    /// Sums a tick's impulses on resting bodies, and lists them. `gives_way` gets those that a heap could not hold.
     pub fn apply(
         &mut self,
         bodies: &Bodies,
         pushes: impl Iterator<Item = (Slot, Vec3)> + Clone,
+        loaded: &mut Vec<Slot>,
         mut gives_way: impl FnMut(Slot),
     ) {
         self.tick = self.tick.wrapping_add(1);
@@ -154,6 +111,7 @@ impl Pushes {
             if load.tick == self.tick {
                 continue;
             }
+            loaded.push(slot);
             let friction = bodies.hulls[body.shape.index()].surface.friction;
             let push = unheld(load.impulse / body.mass, body.gravity, friction).max(0.0);
             let held = if load.tick.wrapping_add(1) == self.tick { load.held.unwrap_or(push) } else { 0.0 };
@@ -164,17 +122,6 @@ impl Pushes {
             }
         }
     }
-}
-
-/// Whether a touch in `direction`, towards a resting body, could be holding it.
-#[inline(always)]
-pub(crate) fn could_bear(direction: Vec3, body: &Body) -> bool {
-    body.gravity != 0.0 && (body.leans || direction.y * body.gravity.signum() > LOWEST_SUPPORT)
-}
-
-/// Whether a body would slide down a face with this normal, if nothing else pressed on it.
-pub(crate) fn is_too_steep(normal: Vec3, surface: Surface) -> bool {
-    normal.xz().length_squared() > (surface.friction * normal.y).powi(2)
 }
 
 /// Metres a second.

@@ -81,6 +81,18 @@ pub(crate) struct Edit {
     heights: Vec<(usize, f32)>,
 }
 
+impl Edit {
+    /// Whether it moves a triangle within `reach` metres of a point, along x and z. It is for a planned
+    /// edit, whose heights are in order.
+    pub fn changes(&self, ground: &Ground, point: Vec2, reach: f32) -> bool {
+        let [columns, rows] = [point.x, point.y].map(|middle| ground.lattice().cells_near(middle, reach));
+        (rows.start..=rows.end).map(|row| row * ground.points()).any(|row| {
+            let next = self.heights.partition_point(|&(index, _)| index < row + columns.start);
+            self.heights.get(next).is_some_and(|&(index, _)| index <= row + columns.end)
+        })
+    }
+}
+
 impl Ground {
     /// Whether an edit has changed the height at this index of [`heights`](Self::heights).
     pub fn is_dug(&self, index: usize) -> bool {

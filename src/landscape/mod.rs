@@ -73,3 +73,4 @@ pub(crate) fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
     let along = ((value - from) / (to - from)).clamp(0.0, 1.0);
     along * along * (3.0 - 2.0 * along)
 }
+pub(crate) use edits::Edit;

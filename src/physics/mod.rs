@@ -20,3 +20,4 @@ pub use stub::{StubBackend, StubCall};
 pub(crate) const MAX_SPEED: f32 = 400.0;
 /// Kilograms, and kilogram square metres. From 1e20 on, rapier takes a body to be immovable.
 pub(crate) const HEAVIEST: f32 = 1e19;
+pub(crate) use proximity::SolidTree;

@@ -2,7 +2,9 @@
 
 use glam::{Quat, Vec3};
 use rapier3d::parry::{
+    bounding_volume::Aabb,
     math::Pose as Isometry,
+    partitioning::{Bvh, BvhBuildStrategy},
     query::gjk::{self, CsoPoint, GJKResult, VoronoiSimplex},
     shape::SupportMap,
 };
@@ -108,6 +110,21 @@ impl Solid<'_> {
             self.pose,
             within,
         )
+    }
+}
+
+/// Finds which of many solids are near another.
+pub(crate) struct SolidTree(Bvh);
+
+impl SolidTree {
+    pub fn new<'a>(solids: impl Iterator<Item = &'a Solid<'a>>) -> Self {
+        let bounds = solids.map(|solid| Aabb::from_half_extents(solid.pose.position, Vec3::splat(solid.radius)));
+        Self(Bvh::from_iter(BvhBuildStrategy::Binned, bounds.enumerate()))
+    }
+
+    /// The indices of those that may reach within `radius` metres of `centre`.
+    pub fn near(&self, centre: Vec3, radius: f32) -> Vec<u32> {
+        self.0.intersect_aabb(&Aabb::from_half_extents(centre, Vec3::splat(radius))).collect()
     }
 }
 

@@ -7,7 +7,10 @@ use glam::{Vec2, Vec3};
 use hecs::{Entity, Satisfies, World};
 use tracing::instrument;
 
-use super::{Full, Rock, Simulation, moves};
+use super::{
+    Full, Rock, Simulation, moves,
+    sleep::{Bearer, Support},
+};
 use crate::{
     contact::{touching_distance, with_room},
     landscape::{Disc, Pose, Scatter},
@@ -77,16 +80,16 @@ impl Simulation {
         level.survey(survey);
         survey.wants_all = false;
         survey.changed.sort_unstable();
-        let mut fallen = self.supports.release(&survey.changed);
-        survey.changed.clear();
-        fallen.sort_unstable_by_key(|&entity| id_of(world, entity));
-        fallen.into_iter().for_each(|entity| self.push(world, entity, Velocity::default()));
+        while let Some(collider) = self.arrivals.survey.changed.pop() {
+            self.release(world, Support::Collider(collider));
+        }
 
         if !level.is_empty() {
             let intruders = self.find_intruders(world, level);
             let intruders = self.scatter_again(world, level, intruders);
             intruders.into_iter().for_each(|entity| self.push_out(world, level, entity));
         }
+        self.find_supports(world);
         self.arrivals.survey.built.clear();
         self.arrivals.scatters.clear();
     }
@@ -124,7 +127,12 @@ impl Simulation {
             if gap < -LEEWAY || (gap < LEEWAY && touch.surface_velocity != Vec3::ZERO) {
                 intruders.push(entity);
             } else if gap < LEEWAY {
-                self.supports.add(entity, touch.collider);
+                if !world.satisfies::<&Velocity>(entity) {
+                    let visitor = touch.visitor.and_then(|id| level.visitor(id)).map(|(visitor, _)| visitor);
+                    let body = visitor.filter(|body| body.mass.is_finite()).map(|body| body.id);
+                    self.supports.add(entity, Bearer::Collider { collider: touch.collider, body });
+                    self.unrecorded.note_level(entity, touch.gap.direction);
+                }
                 rocks.push(entity);
             }
         }
@@ -176,10 +184,7 @@ impl Simulation {
             .filter_map(place)
             .find(|&at| !is_blocked(at, rock.radius));
         match exit.filter(|_| !rock.is_anchored) {
-            Some(position) => {
-                self.drop_what_lay_on(world, &rock, pose);
-                self.relocate(world, entity, Pose { position, ..pose });
-            }
+            Some(position) => self.relocate(world, entity, Pose { position, ..pose }),
             None => self.push(world, entity, Velocity::default()),
         }
     }

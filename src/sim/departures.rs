@@ -7,13 +7,9 @@ use super::{
     Motion, Rock, Simulation,
     presence::{Departure, Presence},
     schedule::count,
+    sleep::Support,
 };
-use crate::{
-    contact::{could_bear, touching_distance},
-    error::Error,
-    landscape::Pose,
-    physics::Velocity,
-};
+use crate::{error::Error, landscape::Pose};
 
 impl Simulation {
     /// Removes a rock, in any tier, and lets fall what it supported. Its body goes on the next tick.
@@ -27,9 +23,9 @@ impl Simulation {
         presence.sign_out();
         self.grid.remove(entity, motion.map_or(self.grid.key(pose.position, rock.radius), |motion| motion.cell));
         world.despawn(entity).map_err(|_| Error::NotARock(entity))?;
-        self.forget(entity);
+        self.forget(world, entity);
         self.ids.free(rock.id);
-        self.drop_what_lay_on(world, &rock, pose);
+        self.unrecorded.vacate(Departure { position: pose.position, radius: rock.radius });
         self.count(world);
         Ok(())
     }
@@ -59,47 +55,22 @@ impl Simulation {
             gone[first..].iter().for_each(|&entity| self.grid.remove(entity, cell));
         }
         gone.sort_unstable();
-        gone.iter().for_each(|&entity| self.forget(entity));
+        gone.iter().for_each(|&entity| self.forget(world, entity));
+        departures.into_iter().for_each(|departure| self.unrecorded.vacate(departure));
 
         if count::<()>(world) == 0 {
             pass_over(world, &gone);
-        } else {
-            departures.into_iter().for_each(|departure| self.drop_what_lay_in(world, departure));
         }
         self.count(world);
     }
 
-    fn forget(&mut self, entity: Entity) {
-        self.members.forget(entity);
-        self.supports.forget(entity);
+    fn forget(&mut self, world: &mut World, entity: Entity) {
+        self.departed.extend(self.members.slot(entity).filter(|&slot| self.members.graph.is_moving(slot)));
+        self.members.remove(entity);
+        self.wake(world, entity);
+        self.release(world, Support::Rock(entity));
         self.tiers.holdings.forget(entity);
         self.report.open().despawned.push(entity);
-    }
-
-    /// The rock's hull went with it, so all that reach into its bounding sphere are woken.
-    fn drop_what_lay_in(&mut self, world: &mut World, Departure { position, radius }: Departure) {
-        let (shapes, within) = (&self.environment.shapes, 2.0 * touching_distance(radius));
-        let reaches =
-            |rock: &Rock, pose: &Pose| rock.solid(*pose, shapes).gap_from_ball(position, radius, within).is_some();
-        for other in self.select(world, position, radius + within, reaches) {
-            self.push(world, other, Velocity::default());
-        }
-    }
-
-    pub(super) fn drop_what_lay_on(&mut self, world: &mut World, rock: &Rock, pose: Pose) {
-        let (shapes, within) = (&self.environment.shapes, 2.0 * touching_distance(rock.radius));
-        let gap_to =
-            |other: &Rock, its_pose: &Pose| rock.solid(pose, shapes).gap(&other.solid(*its_pose, shapes), within);
-        let touches = |other: &Rock, its_pose: &Pose| gap_to(other, its_pose).is_some();
-        let mut borne = self.select(world, pose.position, rock.radius + within, touches);
-        borne.retain(|&entity| {
-            let Ok((other, its_pose)) = world.query_one_mut::<(&Rock, &Pose)>(entity) else { return false };
-            let body = self.members.resting_body(entity, other, its_pose);
-            gap_to(other, its_pose).is_some_and(|gap| could_bear(gap.direction, &body))
-        });
-        for other in borne {
-            self.push(world, other, Velocity::default());
-        }
     }
 }
 

@@ -7,26 +7,17 @@ use tracing::instrument;
 
 use super::{Rock, Simulation};
 use crate::{
-    contact::touching_distance,
     error::{Error, check_vector},
-    landscape::{Crater, Ground, Hull, MAX_CORNERS, Pose},
+    landscape::{Crater, Edit, Ground, Pose},
 };
-
-/// How high each corner of a rock is above the ground, as far as the rock can feel that.
-type Footing = [f32; MAX_CORNERS + 1];
-
-fn footing(hull: &Hull, rock: &Rock, pose: Pose, ground: &Ground) -> Footing {
-    let felt = 3.0 * touching_distance(rock.radius);
-    let mut clearances = hull.clearances(pose, rock.radius, ground);
-    std::array::from_fn(|_| clearances.next().map_or(felt, |clearance| clearance.min(felt)))
-}
 
 /// A rock over the edited region, as it was before.
 struct Witness {
     entity: Entity,
     rock: Rock,
     pose: Pose,
-    footing: Footing,
+    /// Metres by which it lay in the ground already.
+    sunk: f32,
     /// Of the ground under its centre.
     height: f32,
 }
@@ -91,11 +82,10 @@ impl Simulation {
             ground.apply(&edit);
         }
         self.report.open().dug.push(edit.region.clone());
-        self.stale_ground.push(edit.region);
-
-        for (entity, pose) in self.disturbed(&witnesses, bounds) {
+        for (entity, pose) in self.disturbed(&witnesses, &edit, bounds) {
             self.relocate(world, entity, pose);
         }
+        self.stale_ground.push(edit.region);
         self.count(world);
         Ok(())
     }
@@ -111,8 +101,8 @@ impl Simulation {
         let rocks = world.view::<(&Rock, &Pose)>();
         let witness = |entity| {
             let (&rock, &pose) = rocks.get(entity)?;
-            let footing = footing(self.environment.shapes.hull(rock.shape), &rock, pose, ground);
-            Some(Witness { entity, rock, pose, footing, height: ground.height(pose.position.x, pose.position.z) })
+            let sunk = (-self.environment.shapes.hull(rock.shape).clearance(pose, rock.radius, ground)).max(0.0);
+            Some(Witness { entity, rock, pose, sunk, height: ground.height(pose.position.x, pose.position.z) })
         };
         let mut witnesses: Vec<_> = entities.into_iter().filter_map(witness).collect();
         witnesses.sort_by(|a, b| a.pose.position.y.total_cmp(&b.pose.position.y));
@@ -121,15 +111,12 @@ impl Simulation {
 
     /// The rocks whose rest the edit ends, and where it leaves them. A heap rises as the ground under
     /// each of its rocks does, so it keeps its gaps and nothing is squeezed out.
-    fn disturbed(&self, witnesses: &[Witness], bounds: [Vec2; 2]) -> Vec<(Entity, Pose)> {
+    fn disturbed(&self, witnesses: &[Witness], edit: &Edit, bounds: [Vec2; 2]) -> Vec<(Entity, Pose)> {
         let (mut disturbed, mut skyline) = (Vec::new(), Skyline { tops: FxHashMap::default(), bounds });
         let Some(ground) = &self.environment.ground else { return disturbed };
-        for &Witness { entity, ref rock, mut pose, footing: old_footing, height } in witnesses {
-            let new_footing = footing(self.environment.shapes.hull(rock.shape), rock, pose, ground);
+        for &Witness { entity, ref rock, mut pose, sunk, height } in witnesses {
             let rise = ground.height(pose.position.x, pose.position.z) - height;
-            // A rock may lie a little way in the ground already.
-            let sinking = old_footing.into_iter().zip(new_footing).map(|(old, new)| old.min(0.0) - new);
-            let mut lift = sinking.fold(0.0, f32::max);
+            let mut lift = -self.environment.shapes.hull(rock.shape).clearance(pose, rock.radius, ground) - sunk;
             if skyline.reaches(pose.position, rock.radius) {
                 lift = lift.max(rise);
             }
@@ -137,7 +124,9 @@ impl Simulation {
                 pose.position.y += lift;
                 skyline.add(pose.position, rock.radius);
             }
-            if lift > 0.0 || new_footing != old_footing {
+            let has_lost_support =
+                self.supports.lies_on_ground(entity) && edit.changes(ground, pose.position.xz(), rock.radius);
+            if lift > 0.0 || has_lost_support {
                 disturbed.push((entity, pose));
             }
         }

@@ -7,7 +7,6 @@ use tracing::instrument;
 use super::{
     Motion, Rock, Simulation,
     motion::{InBackend, Step},
-    moves,
 };
 use crate::{
     error::{Error, check, check_vector},
@@ -110,11 +109,14 @@ impl Simulation {
 
     /// Adds velocity to a rock, and ends its rest. What lies on it falls once it has really left.
     pub(super) fn push(&mut self, world: &mut World, entity: Entity, added: Velocity) {
-        moves::start(world, entity, &self.grid, &mut self.report);
+        self.wake(world, entity);
         if let Ok((velocity, motion)) = world.query_one_mut::<(&mut Velocity, &mut Motion)>(entity) {
             velocity.linear = (velocity.linear + added.linear).clamp_length_max(MAX_SPEED);
             velocity.angular += added.angular;
             motion.stillness.restart();
+            if added != Velocity::default() {
+                motion.stillness.forget_resting_pose();
+            }
             motion.in_backend = InBackend::Stale;
             if self.is_between_halves && motion.step == Step::Free {
                 motion.step = Step::Waits;

@@ -7,10 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     Rock,
     grid::{CellKey, Grid},
+    sleep::Supports,
     water::Immersion,
 };
 use crate::{
-    contact::{Body, Graph, Slot, Surface, is_too_steep, touching_distance},
+    contact::{Body, Graph, Slot},
     landscape::{Pose, Shapes},
     physics::{Environment, Velocity},
 };
@@ -27,10 +28,10 @@ pub(super) struct Members {
     slots: FxHashMap<Entity, Slot>,
     /// By slot.
     entities: Vec<Option<(Slot, Entity)>>,
+    /// By slot: the tick before which a resting rock is known to be part of a heap.
+    heap_until: Vec<u64>,
     /// All the resting rocks of these cells are members.
     cells: FxHashSet<CellKey>,
-    /// The rocks, members or not, that [leaned](Body::leans) when they last came to rest.
-    leaning: FxHashSet<Entity>,
     /// Scratch.
     reached: FxHashSet<CellKey>,
     arrivals: Vec<(u32, Entity)>,
@@ -46,8 +47,8 @@ impl Members {
             water_level,
             slots: FxHashMap::default(),
             entities: Vec::new(),
+            heap_until: Vec::new(),
             cells: FxHashSet::default(),
-            leaning: FxHashSet::with_capacity_and_hasher(256, Default::default()),
             reached: FxHashSet::default(),
             arrivals: Vec::new(),
         };
@@ -66,32 +67,24 @@ impl Members {
         Immersion::of(rock, pose, self.water_level, self.shapes.hull(rock.shape))
     }
 
-    pub fn resting_body(&self, entity: Entity, rock: &Rock, pose: &Pose) -> Body {
-        let gravity = self.gravity * self.immersion(rock, pose).weight();
-        Body { leans: self.leaning.contains(&entity), ..rock.body(*pose, gravity) }
+    fn resting_body(&self, rock: &Rock, pose: &Pose) -> Body {
+        rock.body(*pose, self.gravity * self.immersion(rock, pose).weight())
     }
 
     /// Makes a rock immovable, as it is now.
-    pub fn rest(&mut self, entity: Entity, rock: &Rock, pose: &Pose, leans: bool) {
-        if leans {
-            self.leaning.insert(entity);
-        } else {
-            self.leaning.remove(&entity);
-        }
+    pub fn rest(&mut self, entity: Entity, rock: &Rock, pose: &Pose) {
         let slot = self.admit(entity, rock, pose);
-        self.graph.rest(slot, self.resting_body(entity, rock, pose));
+        self.graph.rest(slot, self.resting_body(rock, pose));
+        self.heap_until[slot.index()] = 0;
     }
 
-    /// For a rock that is spawned at rest. A save game does not say whether it leaned, but the ground does.
-    pub fn restore(&mut self, entity: Entity, rock: &Rock, Pose { position, .. }: Pose, environment: &Environment) {
-        let Some(ground) = &environment.ground else { return };
-        let (height, normal) = ground.surface(position.x, position.z);
-        let surface = Surface::from(environment.material_of(rock.shape)).with(environment.ground_material.into());
-        if (position.y - height) * normal.y < rock.radius + touching_distance(rock.radius)
-            && is_too_steep(normal, surface)
-        {
-            self.leaning.insert(entity);
+    /// As [`Supports::heap_until`], for a resting rock. The same few are asked about on every tick.
+    #[inline]
+    pub fn heap_until(&mut self, slot: Slot, supports: &mut Supports) -> Option<u64> {
+        if *self.heap_until.get(slot.index())? <= supports.tick {
+            self.heap_until[slot.index()] = supports.heap_until(self.entity(slot)?)?;
         }
+        Some(self.heap_until[slot.index()])
     }
 
     pub fn slot(&self, entity: Entity) -> Option<Slot> {
@@ -114,7 +107,7 @@ impl Members {
 
     /// A rock's slot. One that is no member becomes one, at rest.
     pub fn admit(&mut self, entity: Entity, rock: &Rock, pose: &Pose) -> Slot {
-        self.slot(entity).unwrap_or_else(|| self.add(entity, self.resting_body(entity, rock, pose)))
+        self.slot(entity).unwrap_or_else(|| self.add(entity, self.resting_body(rock, pose)))
     }
 
     /// For a rock that has begun to move, member or not.
@@ -127,7 +120,9 @@ impl Members {
         let slot = self.graph.add(body);
         if self.entities.len() <= slot.index() {
             self.entities.resize(slot.index() + 1, None);
+            self.heap_until.resize(slot.index() + 1, 0);
         }
+        self.heap_until[slot.index()] = 0;
         self.entities[slot.index()] = Some((slot, entity));
         self.slots.insert(entity, slot);
         slot
@@ -160,13 +155,8 @@ impl Members {
         self.cells.clear();
     }
 
-    /// For a rock that is gone.
-    pub fn forget(&mut self, entity: Entity) {
-        self.remove(entity);
-        self.leaning.remove(&entity);
-    }
-
-    fn remove(&mut self, entity: Entity) {
+    /// For a rock that is gone, or that no moving one can reach.
+    pub fn remove(&mut self, entity: Entity) {
         if let Some(slot) = self.slots.remove(&entity) {
             self.entities[slot.index()] = None;
             self.graph.remove(slot);

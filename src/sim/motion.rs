@@ -1,6 +1,12 @@
 use glam::Vec3;
+use hecs::Entity;
 
-use super::{Rock, grid::CellKey, rest::Stillness, water::Immersion};
+use super::{
+    Rock,
+    grid::{CellKey, Grid},
+    sleep::Stillness,
+    water::Immersion,
+};
 use crate::{
     contact::{Body, Slot, Twist},
     landscape::Pose,
@@ -58,7 +64,7 @@ pub(super) enum InBackend {
 }
 
 impl Motion {
-    pub(super) fn starting(pose: Pose, cell: CellKey) -> Self {
+    pub(super) fn starting(pose: Pose, cell: CellKey, stillness: Stillness) -> Self {
         Self {
             previous: pose,
             remainder: Vec3::ZERO,
@@ -67,13 +73,22 @@ impl Motion {
             attraction: Vec3::ZERO,
             immersion: Immersion::DRY,
             solver_mass: 0.0,
-            stillness: Stillness::at(pose),
+            stillness,
             is_new: true,
             is_embedded: false,
             is_placed: false,
             in_backend: InBackend::Stale,
             has_our_contacts: false,
             step: Step::Free,
+        }
+    }
+
+    /// Moves the rock to the cell in which it now is.
+    pub(super) fn refile(&mut self, grid: &mut Grid, entity: Entity, rock: &Rock, position: Vec3) {
+        let cell = grid.key(position, rock.radius);
+        if cell != self.cell {
+            grid.remove(entity, std::mem::replace(&mut self.cell, cell));
+            grid.insert(entity, cell, rock.radius);
         }
     }
 }

@@ -3,7 +3,10 @@
 use hecs::{Component, Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Dormant, Full, Motion, Rock, Simplified, TickReport, Tier, TierChange, grid::Grid, motion::InBackend};
+use super::{
+    Dormant, Full, Motion, Rock, Simplified, TickReport, Tier, TierChange, grid::Grid, motion::InBackend,
+    sleep::Stillness,
+};
 use crate::{
     landscape::Pose,
     physics::{BodyId, FullTierBackend, Velocity},
@@ -126,7 +129,8 @@ pub(super) fn start(world: &mut World, entity: Entity, grid: &Grid, report: &mut
     if rock.is_anchored {
         return false;
     }
-    let (velocity, motion) = (Velocity::default(), Motion::starting(pose, grid.key(pose.position, rock.radius)));
+    let motion = Motion::starting(pose, grid.key(pose.position, rock.radius), Stillness::woken_at(pose));
+    let velocity = Velocity::default();
     let moved = if dormant {
         record(report, entity, Tier::Dormant, Tier::Simplified);
         world.exchange::<(Dormant,), _>(entity, (Simplified, velocity, motion)).is_ok()

@@ -33,6 +33,7 @@ impl Simulation {
         self.follow_departures(world);
         self.tiers.holdings.free_orphans(backend);
         self.follow_bodies(world, backend);
+        self.follow_supports(world, backend);
         self.follow_level(world, backend);
         self.update_backend(backend);
         if std::mem::take(&mut self.has_new_rocks) {
@@ -95,15 +96,21 @@ impl Simulation {
     /// One stage: brings calm rocks to rest. Run [`update_grid`](Self::update_grid) first.
     #[instrument(skip_all)]
     pub fn settle(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
-        let Self { members, environment, settings, stages, supports, report, mutual, tiers, .. } = self;
+        self.restart_beside_departed(world);
+        let Self { members, grid, environment, stages, supports, report, mutual, tiers, .. } = self;
         let earlier = report.open().settled.len();
         // Under mutual gravity a still rock may yet be in free fall.
         if mutual.is_none() {
-            stages.settle.run(world, backend, members, environment, settings.tiers.settle_speed, report);
-        }
-        for &rock in &report.settled[earlier..] {
-            supports.forget(rock);
-            stages.touch_level.colliders_under(members.slot(rock)).for_each(|collider| supports.add(rock, collider));
+            stages.settle.choose(world, members, stages.touch_level.links(), supports);
+            stages.settle.bring_to_rest(world, backend, members, grid, environment, report);
+            stages.record_supports.run(
+                world,
+                &stages.settle.sleepers,
+                members,
+                environment,
+                stages.touch_level.links(),
+                supports,
+            );
         }
         stages.show_rocks.follow(world, backend, &tiers.holdings.shown, &report.settled[earlier..]);
     }
@@ -125,6 +132,7 @@ impl Simulation {
         let demand = stages.demand(&settings.tiers, observers);
         tiers.update_tiers(world, backend, demand, self.ticks, report);
         self.ticks += 1;
+        self.supports.tick = self.ticks;
         self.count(world);
         self.report.finished = true;
     }
@@ -157,11 +165,12 @@ impl Simulation {
 
     /// Finds and solves the coming step's contacts, and tells the backend of those that it cannot see.
     fn solve_contacts(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
-        let Self { members, grid, environment, stages, report, settings, .. } = self;
-        stages.find_contacts.run(world, members, grid, environment, &stages.foresee_impacts.meetings, report);
+        let Self { members, supports, grid, environment, stages, report, settings, .. } = self;
+        stages.find_contacts.gather(world, members, environment, &stages.foresee_impacts.meetings);
+        stages.find_contacts.run(world, members, supports, grid, environment, report);
         stages.claim_contacts.run(world, backend, members);
         // After the contacts, since a rock that they wake may be lying on the level.
-        stages.touch_level.run(world, backend, members, environment.timestep);
+        stages.touch_level.run(backend, members, environment.timestep);
         stages.foresee_impacts.needs.extend(stages.touch_level.beside_marked());
         info_span!("solve_contacts").in_scope(|| members.graph.solve());
         let limit = settings.impacts.limit as usize;

@@ -8,7 +8,7 @@ use super::{
     members::Members,
     observers::Observers,
     presence::Register,
-    supports::Supports,
+    sleep::Supports,
     systems::{
         claim_contacts::ClaimContacts,
         find_contacts::FindContacts,
@@ -16,6 +16,7 @@ use super::{
         hand_over::HandOver,
         list_impacts::ListImpacts,
         mutual_gravity::MutualGravity,
+        record_supports::RecordSupports,
         settle::Settle,
         show_rocks::ShowRocks,
         touch_level::TouchLevel,
@@ -23,8 +24,10 @@ use super::{
         update_tiers::{Demand, Tiers},
         wake_nearby::Nearby,
     },
+    unrecorded::Unrecorded,
 };
 use crate::{
+    contact::{Slot, with_room},
     error::Error,
     landscape::{Ground, GroundRegion, Material, Shapes},
     physics::Environment,
@@ -51,6 +54,9 @@ pub struct Simulation {
     pub(super) register: Register,
     pub(super) arrivals: Arrivals,
     pub(super) supports: Supports,
+    pub(super) unrecorded: Unrecorded,
+    /// The moving rocks that were despawned or moved by hand since the last solve.
+    pub(super) departed: Vec<Slot>,
     /// The coming step's contacts are solved.
     pub(super) is_between_halves: bool,
     /// Edits that the backend has yet to hear of.
@@ -72,6 +78,7 @@ pub(super) struct Stages {
     pub show_rocks: ShowRocks,
     pub update_grid: UpdateGrid,
     pub settle: Settle,
+    pub record_supports: RecordSupports,
     pub nearby: Nearby,
 }
 
@@ -112,6 +119,8 @@ impl Simulation {
             register: Register::open().ok_or_else(|| Error::invalid("the number of simulations", "is past 65,535"))?,
             arrivals: Arrivals::default(),
             supports: Supports::default(),
+            unrecorded: Unrecorded::default(),
+            departed: with_room(),
             is_between_halves: false,
             stale_ground: Vec::new(),
             has_new_materials: false,

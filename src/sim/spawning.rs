@@ -4,7 +4,12 @@ use glam::Vec3;
 use hecs::{Entity, World};
 
 use super::{
-    Dormant, Motion, Rock, Simplified, Simulation, motion::Step, presence::Presence, rescue::rescue, schedule::count,
+    Dormant, Motion, Rock, Simplified, Simulation,
+    motion::Step,
+    presence::{Departure, Presence},
+    rescue::rescue,
+    schedule::count,
+    sleep::{Stillness, Support},
 };
 use crate::{
     error::{Error, check, check_vector},
@@ -31,7 +36,8 @@ pub struct RockState {
     pub appearance: Option<Appearance>,
     /// It must be within the world's edge. A moving rock that starts under the ground is lifted onto it.
     pub pose: Pose,
-    /// `None` is rest: the rock keeps its pose until something disturbs it.
+    /// `None` is rest: the rock keeps its pose until something disturbs it. It falls if the next tick finds
+    /// nothing under it.
     pub velocity: Option<Velocity>,
 }
 
@@ -184,8 +190,8 @@ impl Simulation {
         }
         let entity = self.insert(world, (rock, appearance, pose), velocity);
         self.grid.insert(entity, self.grid.key(pose.position, rock.radius), rock.radius);
-        if velocity.is_none() {
-            self.members.restore(entity, &rock, pose, &self.environment);
+        if velocity.is_none() && !rock.is_anchored {
+            self.unrecorded.rocks.push(entity);
         }
         entity
     }
@@ -207,7 +213,7 @@ impl Simulation {
         let Some(velocity) = velocity.filter(|_| !rock.is_anchored) else {
             return world.spawn((rock, appearance, pose, presence, Dormant));
         };
-        let mut motion = Motion::starting(pose, self.grid.key(pose.position, rock.radius));
+        let mut motion = Motion::starting(pose, self.grid.key(pose.position, rock.radius), Stillness::at(pose));
         if self.is_between_halves {
             motion.step = Step::Waits;
         }
@@ -218,37 +224,37 @@ impl Simulation {
     /// before each tick to carry a rock. An anchored one is refused.
     pub fn move_rock(&mut self, world: &mut World, entity: Entity, to: Pose, velocity: Velocity) -> Result<(), Error> {
         RockState { pose: to, velocity: Some(velocity), ..RockState::new(Vec3::ZERO, 1.0) }.validate()?;
-        let (&rock, &from) = world.query_one_mut::<(&Rock, &Pose)>(entity).map_err(|_| Error::NotARock(entity))?;
+        let rock = world.query_one_mut::<&Rock>(entity).map_err(|_| Error::NotARock(entity))?;
         if rock.is_anchored {
             return Err(Error::invalid("an anchored rock", "cannot be moved"));
         }
-        self.drop_what_lay_on(world, &rock, from);
         self.relocate(world, entity, Pose { rotation: to.rotation.normalize(), ..to });
-        if let Ok(its) = world.query_one_mut::<&mut Velocity>(entity) {
+        if let Ok((its, motion)) = world.query_one_mut::<(&mut Velocity, &mut Motion)>(entity) {
             *its = velocity;
+            motion.stillness.forget_resting_pose();
         }
         self.count(world);
         Ok(())
     }
 
-    /// Ends a rock's rest, and puts it at a pose within the world.
+    /// Ends a rock's rest, puts it at a pose within the world, and lets fall what it supported.
     pub(super) fn relocate(&mut self, world: &mut World, entity: Entity, to: Pose) {
         self.push(world, entity, Velocity::default());
         if let Ok((&rock, pose, velocity, motion, presence)) =
             world.query_one_mut::<(&Rock, &mut Pose, &mut Velocity, &mut Motion, &mut Presence)>(entity)
             && *pose != to
         {
+            self.unrecorded.vacate(Departure { position: pose.position, radius: rock.radius });
+            self.departed.extend(motion.slot);
             *pose = to;
+            motion.stillness.forget_resting_pose();
             rescue(&rock, pose, velocity, &self.environment);
             (motion.previous, motion.is_placed, presence.position) = (*pose, true, pose.position);
             if self.is_between_halves {
                 motion.step = Step::Waits;
             }
-            let cell = self.grid.key(pose.position, rock.radius);
-            if cell != motion.cell {
-                self.grid.remove(entity, std::mem::replace(&mut motion.cell, cell));
-                self.grid.insert(entity, cell, rock.radius);
-            }
+            motion.refile(&mut self.grid, entity, &rock, pose.position);
+            self.release(world, Support::Rock(entity));
         }
     }
 }

@@ -14,6 +14,9 @@ use crate::{
 const LADEN: f32 = 0.1;
 /// Ticks that make a push a load. A blow shows in two, if the backend lands it a step late.
 const LASTING: usize = 3;
+/// A load that never fell below this share of its mean has lasted whole. Otherwise a stack that trembles
+/// would weigh too little.
+const STEADY: f32 = 0.9;
 
 /// What rocks do to a body in a tick.
 #[derive(Clone, Copy, Default)]
@@ -86,7 +89,7 @@ impl Visit {
         let (whole, unseen) = (mean(|load| load.whole), mean(|load| load.unseen));
         let effect = |impulse: Impulse| self.mobility.response(impulse).linear;
         let share_in = |load: Load| effect(load.whole).dot(effect(whole)) / effect(whole).length_squared().max(1e-12);
-        let share = self.given.into_iter().map(share_in).fold(1.0, f32::min).max(0.0);
+        let share = (self.given.into_iter().map(share_in).fold(1.0, f32::min) / STEADY).clamp(0.0, 1.0);
         Load { whole: whole.times(share), unseen: unseen.times(share) }
     }
 

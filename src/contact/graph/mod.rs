@@ -20,7 +20,7 @@ use super::{
     resting::Resting,
     solver::Solver,
     tree::{Bounds, Tree},
-    wake::{Pushes, Support, Wakes},
+    wake::{Pushes, Wakes},
     with_room,
 };
 use crate::landscape::{Ground, Shapes};
@@ -38,14 +38,13 @@ struct Lasting {
     free: Vec<Slot>,
     /// The pair cache names these until the next solve.
     leaving: Vec<Slot>,
-    /// Those that have woken or fallen asleep since the last round.
-    changed: Vec<Slot>,
     moving: usize,
     resting: Resting,
     /// The last tick's blocks, from the first round on.
     cache: Blocks,
-    supports: Vec<Support>,
     pushes: Pushes,
+    /// Resting bodies that have got a load, or are about to. One may come twice.
+    loaded: Vec<Slot>,
     /// Those that have yet to land.
     impacts: Vec<(Slot, PredictedImpact)>,
 }
@@ -97,12 +96,11 @@ impl Graph {
             bodies,
             free: with_room(),
             leaving: with_room(),
-            changed: with_room(),
             moving: 0,
             resting: Resting::default(),
             cache: Blocks::default(),
-            supports: with_room(),
             pushes: Pushes::default(),
+            loaded: with_room(),
             impacts: with_room(),
         };
         let step = Step {
@@ -149,7 +147,8 @@ impl Graph {
         slot
     }
 
-    pub(super) fn slots(&self) -> usize {
+    /// Every slot's index is below this.
+    pub fn slots(&self) -> usize {
         self.lasting.bodies.states.len()
     }
 
@@ -192,7 +191,7 @@ impl Graph {
     }
 
     fn set_state(&mut self, slot: Slot, state: State) {
-        let Lasting { bodies, moving, resting, changed, .. } = &mut self.lasting;
+        let Lasting { bodies, moving, resting, .. } = &mut self.lasting;
         match std::mem::replace(&mut bodies.states[slot.index()], state) {
             State::Moving => *moving -= 1,
             State::Resting => resting.remove(slot),
@@ -201,9 +200,8 @@ impl Graph {
         match state {
             State::Moving => *moving += 1,
             State::Resting => resting.insert(slot),
-            State::Free | State::Visitor => return,
+            State::Free | State::Visitor => {}
         }
-        changed.push(slot);
     }
 
     /// Wakes a body, or gives one that is awake a new state.
@@ -211,13 +209,13 @@ impl Graph {
         if !self.is_moving(slot) {
             self.set_state(slot, State::Moving);
         }
-        self.lasting.bodies.set(slot, Member::new(body), tag::MOVING | tag::CHANGED);
+        self.lasting.bodies.set(slot, Member::new(body), tag::MOVING);
     }
 
     /// Makes a body immovable, as it is now.
     pub fn rest(&mut self, slot: Slot, body: Body) {
         self.set_state(slot, State::Resting);
-        self.lasting.bodies.set(slot, Member::new(Body { twist: Twist::default(), ..body }), tag::CHANGED);
+        self.lasting.bodies.set(slot, Member::new(Body { twist: Twist::default(), ..body }), 0);
         self.lasting.pushes.rest(slot);
     }
 
@@ -255,7 +253,7 @@ impl Graph {
                 let Some(body) = state_of(Slot(index as u32)) else { continue };
                 let (member, collider) = (&mut members[index % TASK_SLOTS], &mut colliders[index % TASK_SLOTS]);
                 *member = Member::new(body);
-                *collider = Collider::new(member, hulls, *timestep, tag::MOVING | collider.tag() & tag::CHANGED);
+                *collider = Collider::new(member, hulls, *timestep, tag::MOVING);
             }
         };
         if in_parallel {
@@ -278,6 +276,22 @@ impl Graph {
     /// Tells a body that something of `mass` kilograms is about to give it `velocity`.
     pub fn strike(&mut self, slot: Slot, velocity: Vec3, mass: f32) {
         self.lasting.impacts.push((slot, PredictedImpact { velocity: velocity.into(), mass }));
+        self.lasting.loaded.push(slot);
+    }
+
+    /// Wakes a body when the next round begins.
+    pub fn wake(&mut self, slot: Slot) {
+        self.lasting.impacts.push((slot, PredictedImpact::default()));
+    }
+
+    /// Hands over the resting bodies that have got a load, if another round can follow to wake them.
+    pub fn take_loaded(&mut self, loaded: &mut Vec<Slot>) {
+        if self.step.rounds < MOST_ROUNDS {
+            let Lasting { bodies, loaded: ours, .. } = &mut self.lasting;
+            let can_wake =
+                |slot: &Slot| bodies.states[slot.index()] == State::Resting && !bodies.body(*slot).is_anchored;
+            loaded.extend(ours.drain(..).filter(can_wake));
+        }
     }
 
     /// Lands the predicted impacts, and lists the bodies that they wake. Returns whether any body has to
@@ -286,8 +300,6 @@ impl Graph {
         let round = self.step.rounds;
         if round == MOST_ROUNDS {
             return false;
-        } else if round == 0 {
-            self.watch_supports();
         }
         self.land_impacts(woken);
         let (Lasting { bodies, .. }, Step { searchers, trees, blocks, first_blocks, rounds, .. }) =
@@ -311,14 +323,6 @@ impl Graph {
         true
     }
 
-    /// Wakes what a moving body has stopped holding up.
-    fn watch_supports(&mut self) {
-        let Lasting { bodies, supports, impacts, .. } = &mut self.lasting;
-        supports.retain(|support| support.still_applies(&bodies.states));
-        let lost = supports.extract_if(.., |support| support.has_left(bodies));
-        impacts.extend(lost.map(|support| (support.upper, PredictedImpact::default())));
-    }
-
     fn land_impacts(&mut self, woken: &mut Vec<Slot>) {
         let mut impacts = std::mem::take(&mut self.lasting.impacts);
         // Only the hardest on each body counts.
@@ -330,7 +334,7 @@ impl Graph {
             if state == State::Free || self.body(slot).is_anchored {
                 continue;
             } else if state == State::Resting {
-                self.start(slot, Body { has_strayed: false, ..*self.body(slot) });
+                self.start(slot, *self.body(slot));
                 woken.push(slot);
             }
             self.lasting.bodies.members[slot.index()].impact = impact;
@@ -348,7 +352,7 @@ impl Graph {
 
     /// Finds the contacts of the round's bodies, and the impacts that those predict.
     pub fn collide(&mut self, ground: Option<&Ground>) {
-        let Lasting { bodies, resting, cache, changed, supports, impacts, .. } = &mut self.lasting;
+        let Lasting { bodies, resting, cache, loaded, impacts, .. } = &mut self.lasting;
         let Step { rounds, trees, first_blocks, blocks, scratch, wakes, touching, .. } = &mut self.step;
         info_span!("file_resting").in_scope(|| resting.update(bodies, self.width));
         let mut searched = [&resting.trees[0]; MOST_TREES];
@@ -362,13 +366,12 @@ impl Graph {
         for wakes in &mut wakes[..blocks.len()] {
             impacts.append(&mut wakes.impacts);
             touching.append(&mut wakes.touching);
-            supports.append(&mut wakes.supports);
+            loaded.append(&mut wakes.loaded);
             for slot in wakes.stacked.drain(..) {
                 let collider = &mut bodies.colliders[slot.index()];
                 collider.set(tag::STIFF, collider.has(tag::MOVING));
             }
         }
-        changed.drain(..).for_each(|slot| bodies.colliders[slot.index()].set(tag::CHANGED, false));
     }
 }
 

@@ -12,7 +12,7 @@ use crate::contact::{
     coupling::{InverseMass, VisitorLoad},
     domain::row_of,
     ground::{lead, lead_share},
-    loads::{Hit, Outcome},
+    loads::{Hit, Link, Outcome},
     ownership::owner_of,
     point::Contact,
     tuning::{LEVEL_LEAD, touching_distance},
@@ -57,7 +57,6 @@ impl Graph {
             arms: [their_arm, lane_of(&led.store(), 0).into()],
             touching: touching_distance(rock.radius),
             feature: outside.len() as u32,
-            is_on_slope: true,
             is_outside: true,
             ..contact
         };
@@ -81,7 +80,7 @@ impl Graph {
 
     pub fn solve(&mut self) {
         let (in_parallel, width) = (self.is_crowded(), self.width);
-        let Lasting { bodies, free, leaving, pushes, impacts, .. } = &mut self.lasting;
+        let Lasting { bodies, free, leaving, pushes, loaded, impacts, .. } = &mut self.lasting;
         let Step { blocks, visitors, outside, heights, copies, solver, handover, .. } = &mut self.step;
         blocks.append(0, visitors);
         among_threads(in_parallel, || solver.solve(bodies, blocks, outside, width));
@@ -91,8 +90,9 @@ impl Graph {
 
         // Those that the last round predicted come too late for this tick, and are stale in the next.
         impacts.clear();
+        loaded.clear();
         let on_resting = solver.events().flat_map(|events| &events.pushes).copied();
-        pushes.apply(bodies, on_resting, |slot| impacts.push((slot, PredictedImpact::default())));
+        pushes.apply(bodies, on_resting, loaded, |slot| impacts.push((slot, PredictedImpact::default())));
         handover.begin(bodies.states.len());
         solver
             .events()
@@ -111,6 +111,11 @@ impl Graph {
     /// Of the last solve.
     pub fn hits(&self) -> impl Iterator<Item = &Hit> {
         self.step.solver.events().flat_map(|events| &events.hits)
+    }
+
+    /// Of the last solve. Contacts on the caller's level are left out.
+    pub fn links(&self) -> impl Iterator<Item = Link> {
+        self.step.solver.events().flat_map(|events| &events.links).copied()
     }
 
     /// What a body moves at in this tick and what it ends it with, or `None` if it has no contacts.

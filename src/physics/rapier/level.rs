@@ -171,13 +171,14 @@ impl LevelBackend for RapierBackend<'_> {
 
     fn resist(&mut self, visitor: u64, Reaction { before, steady, after, wakes }: Reaction) {
         let handle = body_handle(visitor);
-        if !self.sets.bodies.get(handle).is_some_and(|body| wakes || !body.is_sleeping()) {
-            return;
-        }
-        if wakes {
-            self.sets.bodies[handle].wake_up(true);
-        }
         let timestep = self.ours.environment.timestep;
+        match self.sets.bodies.get(handle).map(|body| body.is_sleeping()) {
+            None => return,
+            Some(_) if wakes => self.sets.bodies[handle].wake_up(true),
+            // rapier may wake it within the step, and it must not be without its load then.
+            Some(true) => return self.ours.pushes.spread(self.sets.bodies, handle, steady, timestep),
+            Some(false) => {}
+        }
         if self.sets.is_jointed(handle) {
             // A multibody rebuilds its links' velocities, and an impulse joint would give way to a jolt.
             self.ours.pushes.spread(self.sets.bodies, handle, before.plus(steady).plus(after), timestep);

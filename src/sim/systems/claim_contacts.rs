@@ -6,7 +6,7 @@ use tracing::instrument;
 
 use crate::{
     contact::{Slot, with_room},
-    physics::{BodyId, FullTierBackend},
+    physics::{BodyId, FullTierBackend, Velocity},
     sim::{Motion, members::Members},
 };
 
@@ -33,7 +33,11 @@ impl ClaimContacts {
             }
         }
         let mut take = |entity: Entity| {
-            world.query_one_mut::<(&mut Motion, &BodyId)>(entity).is_ok_and(|(motion, &body)| {
+            world.query_one_mut::<(&mut Motion, &Velocity, &BodyId)>(entity).is_ok_and(|(motion, &velocity, &body)| {
+                // A rock that has just woken still rests in the backend, and only a driven body can yield.
+                if motion.is_new {
+                    backend.drive(body, velocity, motion.immersion.weight());
+                }
                 motion.has_our_contacts = backend.yield_contacts(body, true);
                 motion.has_our_contacts
             })

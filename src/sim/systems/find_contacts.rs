@@ -1,6 +1,6 @@
 //! Finds every contact of the coming tick, and ends the rest of what is about to be hit.
 
-use hecs::{Entity, Satisfies, World};
+use hecs::{Entity, Satisfies, Without, World};
 use tracing::instrument;
 
 use super::{
@@ -18,6 +18,7 @@ use crate::{
         members::Members,
         motion::Step,
         moves,
+        sleep::Supports,
     },
 };
 
@@ -27,13 +28,20 @@ const RETIRING_PERIOD: u64 = 64;
 pub(in crate::sim) struct FindContacts {
     runs: u64,
     arrivals: Vec<(u32, Entity)>,
+    loaded: Vec<Slot>,
     woken: Vec<Slot>,
     lookup: Lookup,
 }
 
 impl Default for FindContacts {
     fn default() -> Self {
-        Self { runs: 0, arrivals: with_room(), woken: with_room(), lookup: Lookup::default() }
+        Self {
+            runs: 0,
+            arrivals: with_room(),
+            loaded: Vec::with_capacity(1024),
+            woken: with_room(),
+            lookup: Lookup::default(),
+        }
     }
 }
 
@@ -47,7 +55,7 @@ fn body(Neighbour { rock, pose, velocity, motion, full, .. }: Neighbour, environ
         twist: (*velocity?).into(),
         in_backend: full && !motion?.has_our_contacts,
         solver_mass: motion?.solver_mass,
-        has_strayed: motion?.stillness.has_strayed,
+        is_on_trial: motion?.stillness.is_on_trial,
         ..resting
     })
 }
@@ -58,34 +66,62 @@ impl FindContacts {
         &mut self,
         world: &mut World,
         members: &mut Members,
+        supports: &mut Supports,
         grid: &Grid,
         environment: &Environment,
-        meetings: &[Meeting],
         report: &mut TickReport,
     ) {
-        self.runs += 1;
-        let retires = self.runs.is_multiple_of(RETIRING_PERIOD);
-        if retires {
-            members.graph.shrink();
-        }
         among_threads(members.graph.is_crowded(), || {
-            self.gather(world, members, environment);
-            strike(world, members, meetings);
-            let mut has_work = members.graph.begin_round(&mut self.woken);
-            if retires {
+            let mut has_work = self.begin_round(world, members, supports);
+            if self.runs.is_multiple_of(RETIRING_PERIOD) {
                 members.retire(grid);
             }
             while has_work {
-                self.start_woken(world, members, grid, report);
+                self.start_woken(world, members, supports, grid, report);
                 members.admit_neighbours(world, grid);
                 members.graph.collide(environment.ground.as_ref());
-                has_work = members.graph.begin_round(&mut self.woken);
+                has_work = self.begin_round(world, members, supports);
             }
         });
     }
 
-    /// Hands the graph every moving rock.
-    fn gather(&mut self, world: &mut World, members: &mut Members, environment: &Environment) {
+    /// Wakes every small island that has got a load. In a heap, the graph decides what wakes.
+    fn begin_round(&mut self, world: &mut World, members: &mut Members, supports: &mut Supports) -> bool {
+        members.graph.take_loaded(&mut self.loaded);
+        for slot in self.loaded.drain(..) {
+            if members.heap_until(slot, supports).is_none()
+                && let Some(entity) = members.entity(slot)
+            {
+                supports.wake_small_island(entity);
+            }
+        }
+        while let Some(entity) = supports.next_woken() {
+            if let Ok((rock, pose)) = world.query_one_mut::<Without<(&Rock, &Pose), &Motion>>(entity) {
+                let slot = members.admit(entity, rock, pose);
+                members.graph.wake(slot);
+            }
+        }
+        members.graph.begin_round(&mut self.woken)
+    }
+
+    /// Hands the graph every moving rock, and what the caller's bodies are about to hit. Call it before `run`.
+    #[instrument(name = "gather_bodies", skip_all)]
+    pub fn gather(
+        &mut self,
+        world: &mut World,
+        members: &mut Members,
+        environment: &Environment,
+        meetings: &[Meeting],
+    ) {
+        self.runs += 1;
+        if self.runs.is_multiple_of(RETIRING_PERIOD) {
+            members.graph.shrink();
+        }
+        among_threads(members.graph.is_crowded(), || self.update_bodies(world, members, environment));
+        strike(world, members, meetings);
+    }
+
+    fn update_bodies(&mut self, world: &mut World, members: &mut Members, environment: &Environment) {
         sift(world, &mut self.arrivals, |MovingRock { velocity, motion, .. }| {
             if velocity.linear.length_squared() > MAX_SPEED * MAX_SPEED {
                 velocity.linear = velocity.linear.clamp_length_max(MAX_SPEED);
@@ -107,9 +143,17 @@ impl FindContacts {
         }
     }
 
-    fn start_woken(&mut self, world: &mut World, members: &mut Members, grid: &Grid, report: &mut TickReport) {
+    fn start_woken(
+        &mut self,
+        world: &mut World,
+        members: &mut Members,
+        supports: &mut Supports,
+        grid: &Grid,
+        report: &mut TickReport,
+    ) {
         for slot in self.woken.drain(..) {
             let Some(entity) = members.entity(slot) else { continue };
+            supports.forget(entity);
             moves::start(world, entity, grid, report);
             if let Ok((rock, pose, motion, in_backend)) = world.query_one_mut::<Moving>(entity) {
                 (motion.slot, motion.step, motion.immersion) =

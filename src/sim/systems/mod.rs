@@ -9,6 +9,7 @@ pub(super) mod hand_over;
 pub(super) mod list_impacts;
 pub(super) mod mutual_gravity;
 pub(super) mod read_back;
+pub(super) mod record_supports;
 pub(super) mod settle;
 pub(super) mod show_rocks;
 pub(super) mod simplified_step;

@@ -10,7 +10,6 @@ use crate::{
         Motion, Rock,
         motion::{InBackend, Step},
         rescue::rescue,
-        rest::Support,
     },
 };
 
@@ -65,10 +64,10 @@ pub(in crate::sim) fn read_back(
             backend.place(body, *pose);
             motion.in_backend = InBackend::Stale;
         }
-        note_step(rock, pose, motion, graph, environment, settle_speed, state.has_footing);
+        note_step((rock, pose, velocity), motion, graph, environment, settle_speed, state.has_footing);
         // The edge holds a rock still; one that was under the ground has yet to land.
         if state.asleep && pose.position.y == state.pose.position.y {
-            motion.stillness.support = Support::Vouched;
+            motion.stillness.vouch();
         }
     }
 }

@@ -1,13 +1,21 @@
-//! Brings rocks to rest, by the rule of `rest.rs`.
+//! Puts rocks to sleep, by the rules of `sleep`.
 
 use hecs::{Entity, World};
+use tracing::instrument;
 
 use super::batches::{MovingRock, sift};
 use crate::{
-    contact::{Graph, Outcome, touching_distance, with_room},
+    contact::{Graph, Outcome, Slot, touching_distance, with_room},
     landscape::Pose,
-    physics::{BodyId, Environment, FullTierBackend},
-    sim::{Motion, Rock, TickReport, members::Members, moves, rest::Support},
+    physics::{BodyId, Environment, FullTierBackend, Velocity},
+    sim::{
+        Motion, Rock, TickReport,
+        grid::Grid,
+        members::Members,
+        moves,
+        presence::Presence,
+        sleep::{Footing, Islands, LevelLink, Observation, Readiness, Supports, Verdict},
+    },
 };
 
 /// In touching distances: an overlap from which a rock counts as inside another.
@@ -16,59 +24,103 @@ const EMBEDDED: f32 = 10.0;
 /// Updates a rock's progress towards rest after its step, in either tier.
 #[inline]
 pub(super) fn note_step(
-    rock: &Rock,
-    pose: &Pose,
+    (rock, pose, velocity): (&Rock, &Pose, &Velocity),
     motion: &mut Motion,
     graph: &Graph,
     environment: &Environment,
     settle_speed: f32,
     has_footing_in_backend: bool,
 ) {
-    let Outcome { has_footing, overlap, solver_mass, .. } =
-        motion.slot.map(|slot| graph.outcome(slot)).unwrap_or_default();
+    let Outcome { has_footing, overlap, solver_mass } = motion.slot.map(|slot| graph.outcome(slot)).unwrap_or_default();
     let (pull, overlaps) = (environment.gravity * motion.immersion.weight(), overlap > 1.0);
-    motion.stillness.advance(*pose, rock.radius, settle_speed, environment.timestep);
-    motion.stillness.support = if pull == 0.0 && !overlaps {
-        Support::Unneeded
+    let footing = if pull == 0.0 && !overlaps {
+        Footing::Unneeded
     } else if motion.immersion.is_afloat() && !overlaps {
-        Support::Water
+        Footing::Water
     } else if has_footing || has_footing_in_backend {
-        Support::Solid { pull, overlaps }
+        Footing::Solid
     } else {
-        Support::None
+        Footing::None
     };
+    let seen = Observation { pose: *pose, velocity, radius: rock.radius, pull, footing, overlaps };
+    motion.stillness.advance(seen, settle_speed, environment.timestep);
     (motion.is_new, motion.is_embedded, motion.solver_mass) = (false, overlap > EMBEDDED, solver_mass);
+}
+
+/// A rock that falls asleep in this tick.
+pub(in crate::sim) struct Sleeper {
+    pub rock: Entity,
+    /// `None` if it was stepped with no solve.
+    pub slot: Option<Slot>,
+    /// The tick before which it counts as part of a heap, if it is in one.
+    pub heap_until: Option<u64>,
 }
 
 pub(in crate::sim) struct Settle {
     still: Vec<(u32, Entity)>,
+    islands: Islands,
+    /// In order of id.
+    pub sleepers: Vec<Sleeper>,
 }
 
 impl Default for Settle {
     fn default() -> Self {
-        Self { still: with_room() }
+        Self { still: Vec::with_capacity(1024), islands: Islands::default(), sleepers: with_room() }
     }
 }
 
 impl Settle {
-    pub fn run(
-        &mut self,
+    /// Lists the rocks that fall asleep, and stirs the parked bodies on which rocks move.
+    #[instrument(name = "find_islands", skip_all)]
+    pub fn choose(&mut self, world: &mut World, members: &mut Members, level: &[LevelLink], supports: &mut Supports) {
+        let Self { still, islands, sleepers, .. } = self;
+        let on_parked = level.iter().filter(|link| !link.is_moving).filter_map(|link| Some((link.body?, link.rock)));
+        sleepers.clear();
+        sift(world, still, |MovingRock { motion, .. }| motion.stillness.readiness > Readiness::Moving);
+        if still.is_empty() && on_parked.clone().next().is_none() {
+            return;
+        }
+        islands.build(&members.graph, level);
+        let mut motions = world.view_mut::<&mut Motion>();
+        for &(_, rock) in &*still {
+            if let Some(&mut Motion { slot: Some(slot), ref stillness, .. }) = motions.get_mut(rock) {
+                islands.count(slot, stillness.readiness, stillness.has_footing);
+            }
+        }
+        islands.find_heaps(|slot| members.heap_until(slot, supports).map_or(0, |until| until - supports.tick));
+        supports.stirred.extend(on_parked.filter(|&(_, rock)| islands.is_restless(rock)).map(|(body, _)| body));
+
+        for (_, rock) in still.drain(..) {
+            let Some(&mut Motion { slot, ref mut stillness, .. }) = motions.get_mut(rock) else { continue };
+            let verdict = match slot {
+                Some(slot) => islands.verdict(slot, stillness.has_footing, supports.tick),
+                None if stillness.readiness == Readiness::Balanced && stillness.has_footing => {
+                    Verdict::Sleeps { heap_until: None }
+                }
+                None => Verdict::StaysAwake,
+            };
+            match verdict {
+                Verdict::StaysAwake => stillness.is_on_trial = true,
+                Verdict::WaitsForIsland => stillness.wait_for_island(),
+                Verdict::Sleeps { heap_until } => sleepers.push(Sleeper { rock, slot, heap_until }),
+            }
+        }
+    }
+
+    /// Then makes them immovable.
+    pub fn bring_to_rest(
+        &self,
         world: &mut World,
         backend: &mut impl FullTierBackend,
         members: &mut Members,
+        grid: &mut Grid,
         environment: &Environment,
-        settle_speed: f32,
         report: &mut TickReport,
     ) {
-        sift(world, &mut self.still, |MovingRock { rock, velocity, motion, .. }| {
-            motion.stillness.may_rest(velocity, rock.radius, settle_speed)
-        });
-        for (_, entity) in self.still.drain(..) {
-            let Ok((rock, pose, motion, body)) =
-                world.query_one_mut::<(&Rock, &mut Pose, &Motion, Option<&BodyId>)>(entity)
-            else {
-                continue;
-            };
+        type Parts<'a> = (&'a Rock, &'a mut Pose, &'a mut Motion, &'a mut Presence, Option<&'a BodyId>);
+        for &Sleeper { rock: entity, .. } in &self.sleepers {
+            let Ok((rock, pose, motion, presence, body)) = world.query_one_mut::<Parts>(entity) else { continue };
+            let stepped = std::mem::replace(pose, motion.stillness.resting_pose(*pose, rock.radius));
             if let Some(&body) = body {
                 // A backend's solver leaves a wedged body deep in the ground.
                 let hull = environment.shapes.hull(rock.shape);
@@ -76,12 +128,15 @@ impl Settle {
                     environment.ground.as_ref().map_or(0.0, |ground| -hull.clearance(*pose, rock.radius, ground));
                 if depth > touching_distance(rock.radius).max(0.01) {
                     pose.position.y += depth;
+                }
+                if *pose != stepped {
                     backend.place(body, *pose);
                 }
                 backend.fix(body);
             }
-            let leans = motion.slot.is_some_and(|slot| members.graph.outcome(slot).leans);
-            members.rest(entity, rock, pose, leans);
+            presence.position = pose.position;
+            motion.refile(grid, entity, rock, pose.position);
+            members.rest(entity, rock, pose);
             moves::settle(world, entity, report);
         }
     }

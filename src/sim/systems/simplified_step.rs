@@ -34,7 +34,7 @@ pub(in crate::sim) fn simplified_step(world: &mut World, graph: &Graph, environm
             let pushed = std::mem::replace(velocity, start).minus(start);
             step(rock, pose, velocity, motion, slot.and_then(|slot| graph.twists(slot)), environment);
             *velocity = velocity.plus(pushed);
-            note_step(rock, pose, motion, graph, environment, settle_speed, false);
+            note_step((rock, pose, velocity), motion, graph, environment, settle_speed, false);
         }
     });
 }

@@ -1,14 +1,14 @@
 //! Brings the caller's colliders into the solve.
 
 use glam::Vec3;
-use hecs::{Entity, World};
+use hecs::Entity;
 use tracing::instrument;
 
 use crate::{
     contact::{Body, Contact, Graph, Owner, Slot, Surface, touching_distance, with_room},
     landscape::Pose,
     physics::{LevelBackend, Probe, Touch, Visitor},
-    sim::{Motion, members::Members, visit::Visit},
+    sim::{members::Members, sleep::LevelLink, visit::Visit},
 };
 
 /// Metres a second at which a rock wakes a parked body.
@@ -16,7 +16,7 @@ const KNOCK: f32 = 0.5;
 /// In radii: how far a point may shift on its rock, and still start from its last impulse.
 const SAME_POINT: f32 = 0.3;
 /// In touching distances: how near a collider must be for a rock to lie on it.
-const LYING: f32 = 3.0;
+const LYING: f32 = 2.0;
 
 /// A point of the last solve.
 struct Past {
@@ -24,7 +24,6 @@ struct Past {
     collider: u64,
     arm: Vec3,
     impulse: Vec3,
-    is_touching: bool,
 }
 
 pub(in crate::sim) struct TouchLevel {
@@ -35,6 +34,7 @@ pub(in crate::sim) struct TouchLevel {
     slots: Vec<Slot>,
     /// In order of slot.
     past: Vec<Past>,
+    links: Vec<LevelLink>,
     /// By id: the visitors that are touched in this tick, and those of the last.
     visits: Vec<Visit>,
     old_visits: Vec<Visit>,
@@ -48,6 +48,7 @@ impl Default for TouchLevel {
             probes: with_room(),
             slots: with_room(),
             past: with_room(),
+            links: with_room(),
             visits: with_room(),
             old_visits: with_room(),
             visitor_ids: with_room(),
@@ -57,8 +58,9 @@ impl Default for TouchLevel {
 
 impl TouchLevel {
     #[instrument(name = "touch_level", skip_all)]
-    pub fn run(&mut self, world: &mut World, level: &mut impl LevelBackend, members: &mut Members, timestep: f32) {
+    pub fn run(&mut self, level: &mut impl LevelBackend, members: &mut Members, timestep: f32) {
         self.touches.clear();
+        self.links.clear();
         if !level.is_empty() {
             self.gather(members);
             level.touch(&self.probes, &mut self.touches);
@@ -67,12 +69,16 @@ impl TouchLevel {
         self.visits.iter_mut().for_each(|visit| visit.join(&mut members.graph, timestep));
 
         for touch in &self.touches {
-            let (Probe { entity, pose, radius, .. }, rock, gap) =
-                (self.probes[touch.rock], self.slots[touch.rock], touch.gap);
+            let (Probe { pose, radius, .. }, rock, gap) = (self.probes[touch.rock], self.slots[touch.rock], touch.gap);
             let visit = touch.visitor.and_then(|id| find(&self.visits, id)).map(|index| &self.visits[index]);
-            let is_carried = visit.is_some_and(|visit| !visit.is_parked()) || touch.surface_velocity != Vec3::ZERO;
-            if is_carried && gap.distance < 2.0 * touching_distance(radius) {
-                keep_awake(world, entity);
+            if gap.distance < LYING * touching_distance(radius) {
+                self.links.push(LevelLink {
+                    rock,
+                    collider: touch.collider,
+                    normal: gap.direction,
+                    body: visit.map(|visit| visit.visitor).filter(|body| body.mass.is_finite()).map(|body| body.id),
+                    is_moving: visit.is_some_and(|visit| !visit.is_parked()) || touch.surface_velocity != Vec3::ZERO,
+                });
             }
             let (slot, its_arm) = match visit {
                 Some(visit) if visit.slot != Slot::GROUND => (visit.slot, gap.point - visit.visitor.centre),
@@ -157,28 +163,18 @@ impl TouchLevel {
             collider: touch.collider,
             arm: contact.arms[1],
             impulse: contact.impulse,
-            is_touching: contact.gap < LYING * touching_distance(self.probes[touch.rock].radius),
         }));
         self.past.sort_unstable_by_key(|past| past.rock);
     }
 
-    /// The colliders that a rock touched in the last solve. One may come twice.
-    pub fn colliders_under(&self, rock: Option<Slot>) -> impl Iterator<Item = u64> {
-        let first = self.past.partition_point(|past| Some(past.rock) < rock);
-        let its = self.past[first..].iter().take_while(move |past| Some(past.rock) == rock);
-        its.filter(|past| past.is_touching).map(|past| past.collider)
+    /// What the moving rocks lay on in the last solve, once for each point.
+    pub fn links(&self) -> &[LevelLink] {
+        &self.links
     }
 }
 
 fn find(visits: &[Visit], id: u64) -> Option<usize> {
     visits.binary_search_by_key(&id, |visit| visit.visitor.id).ok()
-}
-
-/// A load on a truck or a belt must leave with it, however slowly that goes.
-fn keep_awake(world: &mut World, rock: Entity) {
-    if let Ok(motion) = world.query_one_mut::<&mut Motion>(rock) {
-        motion.stillness.restart();
-    }
 }
 
 /// Takes the impulse of the nearest point that this rock had on this collider.

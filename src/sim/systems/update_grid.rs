@@ -30,12 +30,7 @@ impl UpdateGrid {
         });
         for (_, entity) in self.leaving.drain(..) {
             let Ok((rock, pose, motion)) = world.query_one_mut::<(&Rock, &Pose, &mut Motion)>(entity) else { continue };
-            let cell = grid.key(pose.position, rock.radius);
-            if cell != motion.cell {
-                grid.remove(entity, motion.cell);
-                grid.insert(entity, cell, rock.radius);
-                motion.cell = cell;
-            }
+            motion.refile(grid, entity, rock, pose.position);
         }
     }
 }

@@ -1,0 +1,81 @@
+//! Ends the rest of the rocks that a change disturbs.
+
+use hecs::{Entity, Satisfies, World};
+use tracing::instrument;
+
+use super::{
+    Motion, Rock, Simulation,
+    motion::Step,
+    moves,
+    sleep::{Fate, Support, has_shifted},
+};
+use crate::{
+    contact::Slot,
+    landscape::Pose,
+    physics::{Impulse, LevelBackend, Reaction},
+};
+
+impl Simulation {
+    /// Wakes a rock with its island, or alone if it is in a heap. The rock itself may be gone.
+    pub(super) fn wake(&mut self, world: &mut World, rock: Entity) {
+        if !world.satisfies::<&Motion>(rock) {
+            self.supports.wake(rock);
+            self.start_woken(world);
+        }
+    }
+
+    /// Wakes what lies on a support that has changed.
+    pub(super) fn release(&mut self, world: &mut World, support: Support) {
+        self.supports.release(support);
+        self.start_woken(world);
+    }
+
+    fn start_woken(&mut self, world: &mut World) {
+        while let Some(rock) = self.supports.next_woken() {
+            if moves::start(world, rock, &self.grid, &mut self.report)
+                && self.is_between_halves
+                && let Ok(motion) = world.query_one_mut::<&mut Motion>(rock)
+            {
+                motion.step = Step::Waits;
+            }
+        }
+    }
+
+    /// Wakes what lies on a moving rock that has shifted, and the caller's bodies whose load has changed.
+    #[instrument(skip_all)]
+    pub(super) fn follow_supports(&mut self, world: &mut World, level: &mut impl LevelBackend) {
+        self.restart_beside_departed(world);
+        self.supports.follow(|rock, from| match world.query_one_mut::<(&Rock, &Pose, Satisfies<&Motion>)>(rock) {
+            Ok((rock, &pose, _)) if has_shifted(pose, from, rock.radius) => Fate::Shifted,
+            Ok((.., true)) => Fate::Moving,
+            _ => Fate::Asleep,
+        });
+        self.start_woken(world);
+
+        let (bodies, none) = (&mut self.supports.stirred, Impulse::default());
+        bodies.sort_unstable();
+        bodies.dedup();
+        for body in bodies.drain(..) {
+            level.resist(body, Reaction { before: none, steady: none, after: none, wakes: true });
+        }
+    }
+
+    /// What touched a moving rock that was taken away has yet to show that it is in balance without it.
+    pub(super) fn restart_beside_departed(&mut self, world: &mut World) {
+        if self.departed.is_empty() {
+            return;
+        }
+        self.departed.sort_unstable();
+        let has_departed = |slot: &Slot| self.departed.binary_search(slot).is_ok();
+        for slot in
+            self.members.graph.links().map(|link| link.bodies).filter(|link| link.iter().any(has_departed)).flatten()
+        {
+            if let Some(Ok(motion)) = self.members.entity(slot).map(|rock| world.query_one_mut::<&mut Motion>(rock)) {
+                motion.stillness.restart();
+            }
+        }
+        let on_level = self.stages.touch_level.links().iter().filter(|link| has_departed(&link.rock));
+        self.supports.stirred.extend(on_level.filter_map(|link| link.body));
+        self.departed.clear();
+    }
+}
