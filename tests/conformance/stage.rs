@@ -12,11 +12,15 @@ use rockfield::{
     },
 };
 
+use crate::pieces::Piece;
+
 const CUBE: ShapeId = ShapeId { shape: 0, variant: 0 };
 const BALL: ShapeId = ShapeId { shape: 1, variant: 0 };
 static SHAPES: LazyLock<Shapes> = LazyLock::new(|| {
     let own = [Shape::cuboid(Vec3::ONE).unwrap().unscattered(), Shape::sphere().unscattered()];
-    Shapes::new([&own, Shapes::generate(1).as_slice()].concat()).unwrap()
+    let others = [&own, Shapes::generate(1).as_slice()].concat();
+    assert_eq!(others.len(), Piece::FIRST);
+    Shapes::new([others, Piece::ALL.map(Piece::shape).into()].concat()).unwrap()
 });
 /// Where pebbles use the pool up, well away from every case.
 const PEBBLES: Vec3 = Vec3::new(-90.0, 0.0, -90.0);
