@@ -2,13 +2,14 @@
 
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+mod balance;
 #[path = "../heaps/mod.rs"]
 pub mod heaps;
 mod rules;
 mod seams;
 mod support;
 
-use std::sync::LazyLock;
+use std::{collections::HashSet, sync::LazyLock};
 
 use rockfield::{
     Counts, Ground, Observer, Pose, RapierBodies, Rock, RockState, Scatter, Settings, Shapes, Simulation, StubBackend,
@@ -18,13 +19,16 @@ use rockfield::{
     rapier3d::{
         geometry::ContactManifold,
         parry::query::{DefaultQueryDispatcher, PersistentQueryDispatcher},
-        prelude::{PhysicsWorld, Pose as Isometry, SharedShape},
+        prelude::{Collider, PhysicsWorld, Pose as Isometry, SharedShape},
     },
 };
 
 pub static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::generate(1));
 /// Out of reach of every rock.
 pub const AWAY: Vec3 = Vec3::new(0.0, 5000.0, 0.0);
+
+/// The fewest ticks between two islands that are handed to plain rapier.
+const BALANCE_PERIOD: u64 = 20;
 
 pub trait Engine {
     /// Its bodies collide.
@@ -35,6 +39,11 @@ pub trait Engine {
 
     fn touches_level(&self, _rock: &RockState, _shapes: &Shapes) -> bool {
         false
+    }
+
+    /// The caller's solid colliders.
+    fn level(&self) -> Vec<&Collider> {
+        Vec::new()
     }
 }
 
@@ -75,6 +84,14 @@ impl Engine for Rapier {
         seams::after_physics(simulation, world, &mut self.bodies.within(&mut self.physics));
     }
 
+    fn level(&self) -> Vec<&Collider> {
+        let colliders =
+            self.physics.colliders.iter().filter(|(_, collider)| collider.is_enabled() && !collider.is_sensor());
+        let callers =
+            colliders.filter(|&(handle, _)| self.bodies.rock(handle).is_none() && !self.bodies.is_ground(handle));
+        callers.map(|(_, collider)| collider).collect()
+    }
+
     fn touches_level(&self, rock: &RockState, shapes: &Shapes) -> bool {
         let corners: Vec<_> =
             shapes.hull(rock.shape.unwrap()).mesh().positions.iter().map(|&corner| corner * rock.radius).collect();
@@ -107,6 +124,9 @@ pub struct Field<E> {
     pub is_checked_for_support: bool,
     /// The shapes that need no support.
     pub anchored: Vec<u8>,
+    /// The rocks that have come to rest by themselves. Others may have been put where they cannot lie.
+    settled: HashSet<Entity>,
+    next_balance_check: u64,
 }
 
 pub fn with_pool(pool_size: u32) -> Settings {
@@ -130,6 +150,8 @@ impl<E: Engine> Field<E> {
             simulation,
             is_checked_for_support: true,
             anchored: Vec::new(),
+            settled: HashSet::new(),
+            next_balance_check: 0,
         }
     }
 
@@ -194,11 +216,17 @@ impl<E: Engine> Field<E> {
         self.engine.tick(&mut self.simulation, &mut self.world);
         rules::check(&before, &self.world, &self.simulation);
         let report = self.simulation.report();
-        if !report.settled.is_empty() {
+        if let Some(&last) = report.settled.last() {
+            self.settled.extend(&report.settled);
             let (survey, is_solid) = (self.survey(), E::IS_SOLID || self.simulation.settings().tiers.pool_size == 0);
             report.settled.iter().for_each(|&rock| survey.check_settled(rock, is_solid));
             if report.counts.moving == 0 {
                 self.check_support();
+            }
+            let ticks = self.simulation.ticks();
+            if is_solid && (ticks >= self.next_balance_check || report.counts.moving == 0) {
+                survey.check_balance(last, &self.settled);
+                self.next_balance_check = ticks + BALANCE_PERIOD;
             }
         }
         self.counts()

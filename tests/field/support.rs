@@ -8,12 +8,15 @@ use rockfield::{
     hecs::{Entity, World},
 };
 
-use super::{Engine, heaps::gap};
+use super::{Engine, balance, heaps::gap};
 
 /// Metres within which one thing can bear another, and the deepest that resting rocks may overlap.
 pub const TOUCHING: f32 = 0.03;
 /// A contact that points further down than this holds nothing up, even by friction.
 const LOWEST_SUPPORT: f32 = -0.5;
+
+/// The most rocks in an island that must be in balance as a whole. A heap holds by interlocking too.
+const SMALL_ISLAND: usize = 512;
 
 pub struct Survey<'a, E> {
     pub world: &'a World,
@@ -80,6 +83,47 @@ impl<E: Engine> Survey<'_, E> {
                 self.state(other)
             );
         }
+    }
+
+    /// The rocks that a chain of touches joins to this one, if they are few and all asleep.
+    fn sleeping_island(&self, first: Entity) -> Option<Vec<Entity>> {
+        let mut island = vec![first];
+        for next in 0.. {
+            let Some(&rock) = island.get(next) else { break };
+            if island.len() > SMALL_ISLAND || self.state(rock).velocity.is_some() {
+                return None;
+            }
+            let new: Vec<_> = self
+                .touching(rock)
+                .into_iter()
+                .map(|(other, ..)| other)
+                .filter(|other| !island.contains(other))
+                .collect();
+            island.extend(new);
+        }
+        Some(island)
+    }
+
+    /// Nothing of a rock's island falls in plain rapier. Only rocks that have `settled` are let go there.
+    pub fn check_balance(&self, rock: Entity, settled: &HashSet<Entity>) {
+        let (environment, water_level) = (self.simulation.environment(), self.simulation.settings().water_level);
+        let Some(island) = self.sleeping_island(rock).filter(|_| environment.gravity > 0.0) else { return };
+        let (mut loose, mut fixed) = (Vec::new(), Vec::new());
+        for (rock, state) in island.into_iter().map(|rock| (rock, self.state(rock))) {
+            let is_loose = settled.contains(&rock) && !balance::is_held_otherwise(environment, water_level, &state);
+            if is_loose { &mut loose } else { &mut fixed }.push(state);
+        }
+        if loose.is_empty() {
+            return;
+        }
+        let fallen = balance::fallen(environment, &loose, &fixed, &self.engine.level());
+        assert!(
+            fallen.is_empty(),
+            "{} of {} rocks fall in plain rapier, such as {:?}",
+            fallen.len(),
+            loose.len(),
+            fallen[0]
+        );
     }
 
     /// Every resting rock is at the top of a chain of support. A chain may end on a moving rock,

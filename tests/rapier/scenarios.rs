@@ -9,13 +9,16 @@ use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 use rockfield::{
     Crater, Ground, Pose, RockState, Scatter, Settings, Shape, ShapeId, Shapes, TierSettings, Velocity,
-    glam::{Vec2, Vec3, Vec3Swizzles},
+    glam::{Quat, Vec2, Vec3, Vec3Swizzles},
+    hecs::Entity,
     rapier3d::prelude::{ColliderBuilder, RigidBodyBuilder, RigidBodyHandle, RigidBodyType},
 };
 
 use crate::{Field, field::SHAPES};
 
 const TICKS: usize = 300;
+/// A plank's size, in the sides of the cubes that it is built with.
+const PLANK: Vec3 = Vec3::new(5.0, 0.3, 1.0);
 
 struct Scenario {
     random: Pcg64Mcg,
@@ -25,6 +28,8 @@ struct Scenario {
     radii: [f32; 2],
     player: Option<RigidBodyHandle>,
     props: Vec<RigidBodyHandle>,
+    /// What stacks were built of.
+    pieces: Vec<Entity>,
 }
 
 fn pick<T: Copy>(random: &mut Pcg64Mcg, choices: &[T]) -> T {
@@ -72,7 +77,9 @@ impl Scenario {
     fn new(seed: u64) -> Self {
         let mut random = Pcg64Mcg::seed_from_u64(seed);
         let size = pick(&mut random, &[24.0, 60.0, 200.0]);
-        let shapes = Shapes::new([SHAPES.as_slice(), &[Shape::sphere()]].concat()).unwrap();
+        let [cube, plank] = [Vec3::ONE, PLANK].map(|size| Shape::cuboid(size).unwrap().unscattered());
+        let own = [Shape::sphere(), cube, plank];
+        let shapes = Shapes::new([SHAPES.as_slice(), &own].concat()).unwrap();
         let mut field = Field::with_shapes(random_settings(&mut random), random_ground(&mut random, size), shapes);
 
         let radii = pick(&mut random, &[[0.15, 1.6], [0.15, 1.6], [0.03, 0.3], [0.5, 6.0]]);
@@ -92,9 +99,10 @@ impl Scenario {
             field.engine.bodies.set_promotes(player, random.random());
         }
         field.observe(start);
-        let mut scenario = Self { random, field, size, radii, player, props: Vec::new() };
+        let mut scenario = Self { random, field, size, radii, player, props: Vec::new(), pieces: Vec::new() };
         (0..pick(&mut scenario.random, &[0, 0, 3, 20])).for_each(|_| scenario.add_prop());
         (0..pick(&mut scenario.random, &[0, 0, 1, 3])).for_each(|_| scenario.add_shelf());
+        (0..pick(&mut scenario.random, &[0, 1, 3])).for_each(|_| scenario.add_stack());
         scenario
     }
 
@@ -140,6 +148,42 @@ impl Scenario {
         self.spawn_at(place + Vec3::new(-1.5, 1.0, -1.5) * self.radii[1], Vec3::ZERO);
     }
 
+    /// Cubes and planks on a plinth, each a little to one side of the last.
+    fn add_stack(&mut self) {
+        let (side, mut foot) = (self.radii[1].min(1.0), (self.anywhere() * 0.5).with_y(0.0));
+        foot.y = self.field.simulation.ground_point(foot.x, foot.z).y + 4.0 * side;
+        let plinth = RigidBodyBuilder::fixed().translation(foot - Vec3::Y * side);
+        self.props.push(self.field.engine.physics.insert(plinth, ColliderBuilder::cuboid(side, side, side)).0);
+        for _ in 0..self.random.random_range(2..8) {
+            let (shape, size) = pick(&mut self.random, &[(9, Vec3::ONE), (9, Vec3::ONE), (10, PLANK)]);
+            foot.x += self.random.random_range(-0.3..0.3) * side;
+            self.add_piece(shape, size * side, foot);
+            foot.y += size.y * side;
+        }
+    }
+
+    fn add_piece(&mut self, shape: u8, size: Vec3, foot: Vec3) {
+        let mut piece = RockState::new(foot + Vec3::Y * size.y / 2.0, size.length() / 2.0);
+        (piece.shape, piece.pose.rotation) = (Some(ShapeId { shape, variant: 0 }), Quat::IDENTITY);
+        // One that would lie beyond the world's edge is refused.
+        self.pieces.extend(self.field.simulation.spawn(&mut self.field.world, piece));
+    }
+
+    /// Takes a piece out of a stack, or sets a cube down above one.
+    fn change_stack(&mut self) {
+        let piece = pick(&mut self.random, &self.pieces);
+        let Ok(RockState { pose, radius, .. }) = RockState::of(&self.field.world, piece) else { return };
+        let above = pose.position + Vec3::new(self.random.random_range(-0.8..0.8), 8.0, 0.0) * radius;
+        match self.random.random_range(0..3) {
+            0 => self.field.simulation.despawn(&mut self.field.world, piece).unwrap(),
+            1 => self.field.world.despawn(piece).unwrap(),
+            _ => {
+                let hit = self.field.simulation.cast_ray(&self.field.world, above, Vec3::NEG_Y, 100.0).unwrap();
+                hit.into_iter().for_each(|hit| self.add_piece(9, Vec3::splat(self.radii[1].min(1.0)), hit.point));
+            }
+        }
+    }
+
     fn anywhere(&mut self) -> Vec3 {
         let [x, z] = [(); 2].map(|()| self.random.random_range(-0.5..0.5) * self.size);
         self.field.simulation.ground_point(x, z)
@@ -172,7 +216,7 @@ impl Scenario {
         let (place, velocity, rocks) = (self.anywhere(), self.velocity(), self.field.rocks());
         let rock = (!rocks.is_empty()).then(|| pick(&mut self.random, &rocks));
         let Self { field, random, .. } = self;
-        match (random.random_range(0..13), rock) {
+        match (random.random_range(0..17), rock) {
             (0, _) => drop(field.blast(place.x, place.z, random.random_range(1.0..30.0), velocity.length())),
             (1, _) => field.observe(place),
             (2, _) => field.retune(|tiers| *tiers = random_tiers(random)),
@@ -189,6 +233,8 @@ impl Scenario {
             }
             (8 | 9, _) if !self.props.is_empty() => self.change_prop(),
             (10, _) => self.add_prop(),
+            (11, _) => self.add_stack(),
+            (12..15, _) if !self.pieces.is_empty() => self.change_stack(),
             _ => self.spawn(),
         }
     }

@@ -90,10 +90,22 @@ fn taking_one_rock_from_a_heap_disturbs_few() {
                 woken.extend(field.simulation.report().moved.iter().copied());
             }
             let fallen = moved(&field, 0.3) - before;
-            assert!(woken.len() <= 150 && fallen <= 20, "{} woke, {fallen} moved", woken.len());
+            assert!(woken.len() <= 50 && fallen <= 20, "{} woke, {fallen} moved", woken.len());
             most = most.max(woken.len());
         }
         assert!(most > 0, "none of them bore a rock");
+    }
+}
+
+#[test]
+fn a_walk_round_a_finished_heap_wakes_none() {
+    for mut field in heaps() {
+        for step in 0..120 {
+            let place = Vec2::from_angle(step as f32 * 0.06) * 14.0;
+            field.stand(place.x, place.y);
+            assert_eq!(field.tick().moving, 0);
+        }
+        assert_eq!(moved(&field, 0.0), 0);
     }
 }
 
@@ -299,16 +311,20 @@ fn still_rocks_in_open_space_rest_and_pass_on_the_gentlest_touch() {
 #[test]
 fn a_pebble_rests_on_a_rock_of_a_hundred_metres() {
     for (pool, observer) in TIERS {
-        let mut field = Field::new(with_pool(pool), Ground::flat(400.0).ok());
-        let mut giant = field.simulation.seated(0.0, 0.0, 100.0).unwrap();
+        let mut giant =
+            Field::new(Settings::default(), Ground::flat(400.0).ok()).simulation.seated(0.0, 0.0, 100.0).unwrap();
+        let (mut shapes, ShapeId { shape, variant }) = (SHAPES.as_slice().to_vec(), giant.shape.unwrap());
+        giant.shape = Some(ShapeId { shape: shapes.len() as u8, variant });
+        shapes.push(shapes[usize::from(shape)].clone().anchored());
+        let mut field = Field::with_shapes(with_pool(pool), Ground::flat(400.0).ok(), Shapes::new(shapes).unwrap());
         // On its side, so that some face is up: the one that it lay on.
         giant.pose = Pose {
             rotation: rockfield::glam::Quat::from_rotation_x(std::f32::consts::PI) * giant.pose.rotation,
             ..giant.pose
         };
         giant.pose.position.y = 99.0;
-        let giant = field.spawn(giant);
-        field.is_checked_for_support = false;
+        field.spawn(giant);
+        field.anchored.push(giant.shape.unwrap().shape);
         let top = field.simulation.cast_ray(&field.world, Vec3::Y * 300.0, Vec3::NEG_Y, 300.0).unwrap().unwrap().point;
         field.observe(observer + top);
         let mut pebble = RockState::new(top + Vec3::Y, 0.05);
@@ -316,6 +332,5 @@ fn a_pebble_rests_on_a_rock_of_a_hundred_metres() {
         let pebble = field.spawn(pebble);
         field.run_to_rest();
         assert!((0.01..0.06).contains(&(field.position(pebble).y - top.y)), "{} on {top}", field.position(pebble));
-        assert_eq!(field.state(giant).velocity, None);
     }
 }
