@@ -1,4 +1,4 @@
-use hecs::{Entity, PreparedQuery, PreparedView, Satisfies, World};
+use hecs::{Entity, PreparedQuery, PreparedView, Query, Satisfies, World};
 
 use super::{Dormant, Full, Motion, Rock};
 use crate::{landscape::Pose, physics::Velocity};
@@ -16,7 +16,7 @@ pub(super) struct Neighbour<'a> {
 /// Random access to rocks. It answers `None` for an entity that is gone.
 pub(super) struct Rocks<'a>(PreparedView<'a, Columns>);
 
-type Columns = (
+pub(super) type Columns = (
     &'static Rock,
     &'static Pose,
     Option<&'static Velocity>,
@@ -40,17 +40,28 @@ impl Rocks<'_> {
 }
 
 /// Kept between ticks, because a plain `World::view` allocates.
-#[derive(Default)]
-pub(super) struct Lookup(PreparedQuery<Columns>);
+pub(super) struct Lookup<Q: Query = Columns>(PreparedQuery<Q>);
+
+impl<Q: Query> Default for Lookup<Q> {
+    fn default() -> Self {
+        Self(PreparedQuery::new())
+    }
+}
 
 // SAFETY: the query holds raw pointers into archetypes only as scratch space. Every view rewrites
 // them before use and borrows the query mutably, so none is read across threads.
-unsafe impl Send for Lookup {}
+unsafe impl<Q: Query> Send for Lookup<Q> {}
 // SAFETY: as above; nothing reads them through a shared reference.
-unsafe impl Sync for Lookup {}
+unsafe impl<Q: Query> Sync for Lookup<Q> {}
+
+impl<Q: Query> Lookup<Q> {
+    pub fn view<'a>(&'a mut self, world: &'a mut World) -> PreparedView<'a, Q> {
+        self.0.view_mut(world)
+    }
+}
 
 impl Lookup {
     pub fn rocks<'a>(&'a mut self, world: &'a mut World) -> Rocks<'a> {
-        Rocks(self.0.view_mut(world))
+        Rocks(self.view(world))
     }
 }

@@ -5,6 +5,7 @@ use super::{
     arrivals::Arrivals,
     grid::Grid,
     ids::Ids,
+    lookup::Lookup,
     members::Members,
     observers::Observers,
     presence::Register,
@@ -80,6 +81,7 @@ pub(super) struct Stages {
     pub settle: Settle,
     pub record_supports: RecordSupports,
     pub nearby: Nearby,
+    pub lookup: Lookup,
 }
 
 impl Stages {

@@ -1,17 +1,17 @@
 //! Ends the rest of the rocks that a change disturbs.
 
-use hecs::{Entity, Satisfies, World};
+use hecs::{Entity, World};
 use tracing::instrument;
 
 use super::{
-    Motion, Rock, Simulation,
+    Motion, Simulation,
+    lookup::Neighbour,
     motion::Step,
     moves,
     sleep::{Fate, Support, has_shifted},
 };
 use crate::{
     contact::Slot,
-    landscape::Pose,
     physics::{Impulse, LevelBackend, Reaction},
 };
 
@@ -45,9 +45,10 @@ impl Simulation {
     #[instrument(skip_all)]
     pub(super) fn follow_supports(&mut self, world: &mut World, level: &mut impl LevelBackend) {
         self.restart_beside_departed(world);
-        self.supports.follow(|rock, from| match world.query_one_mut::<(&Rock, &Pose, Satisfies<&Motion>)>(rock) {
-            Ok((rock, &pose, _)) if has_shifted(pose, from, rock.radius) => Fate::Shifted,
-            Ok((.., true)) => Fate::Moving,
+        let rocks = self.stages.lookup.rocks(world);
+        self.supports.follow(|rock, from| match rocks.get(rock) {
+            Some(Neighbour { rock, pose, .. }) if has_shifted(*pose, from, rock.radius) => Fate::Shifted,
+            Some(Neighbour { motion: Some(_), .. }) => Fate::Moving,
             _ => Fate::Asleep,
         });
         self.start_woken(world);

@@ -132,8 +132,8 @@ pub struct Supports {
     indices: FxHashMap<Support, Index>,
     nodes: Arena<Node>,
     edges: Arena<Edge>,
-    /// Moving rocks that sleeping ones lie on.
-    watched: Vec<Entity>,
+    /// Moving rocks that sleeping ones lie on. A node that was freed meanwhile is no longer marked as watched.
+    watched: Vec<Index>,
     /// Rocks that have lost their records, and have yet to start.
     woken: Vec<Entity>,
     searches: u64,
@@ -170,6 +170,7 @@ impl Supports {
     fn free_if_unused(&mut self, node: Index) {
         if let Node { bearer, first_support: None, first_load: None, .. } = self.nodes[node] {
             self.indices.remove(&bearer.name());
+            self.nodes[node].is_watched = false;
             self.nodes.free.push(node);
         }
     }
@@ -187,14 +188,14 @@ impl Supports {
             Some(next) => self.edges[next].previous_load = edge,
             None => self.nodes[support].bearer = bearer,
         }
-        if let Bearer::Rock { rock, is_moving: true, .. } = bearer {
-            self.watch(support, rock);
+        if let Bearer::Rock { is_moving: true, .. } = bearer {
+            self.watch(support);
         }
     }
 
-    fn watch(&mut self, node: Index, rock: Entity) {
+    fn watch(&mut self, node: Index) {
         if !std::mem::replace(&mut self.nodes[node].is_watched, true) {
-            self.watched.push(rock);
+            self.watched.push(node);
         }
     }
 
@@ -244,7 +245,7 @@ impl Supports {
             self.free_if_unused(support);
         }
         if self.nodes[node].first_load.is_some() {
-            self.watch(node, rock);
+            self.watch(node);
         }
         self.free_if_unused(node);
     }
@@ -330,25 +331,20 @@ impl Supports {
     pub fn follow(&mut self, mut look: impl FnMut(Entity, Pose) -> Fate) {
         // From the back, since a release adds to the list.
         for index in (0..self.watched.len()).rev() {
-            let rock = self.watched[index];
-            let fate = match self.find(rock).map(|node| &mut self.nodes[node]) {
-                Some(Node { bearer: Bearer::Rock { pose, .. }, first_load: Some(_), is_watched, .. })
-                    if *is_watched =>
-                {
-                    let fate = look(rock, *pose);
-                    *is_watched = fate == Fate::Moving;
-                    fate
+            let node = &mut self.nodes[self.watched[index]];
+            let fate = match *node {
+                Node { bearer: Bearer::Rock { rock, pose, .. }, first_load: Some(_), is_watched: true, .. } => {
+                    look(rock, pose)
                 }
-                other => {
-                    other.into_iter().for_each(|node| node.is_watched = false);
-                    Fate::Asleep
-                }
+                _ => Fate::Asleep,
             };
+            node.is_watched = fate == Fate::Moving;
+            let support = node.bearer.name();
             if fate != Fate::Moving {
                 self.watched.swap_remove(index);
             }
             if fate == Fate::Shifted {
-                self.release(Support::Rock(rock));
+                self.release(support);
             }
         }
     }

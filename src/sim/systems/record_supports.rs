@@ -1,16 +1,15 @@
 //! Records what holds each rock that has just fallen asleep.
 
 use glam::Vec3;
-use hecs::{Satisfies, World};
+use hecs::World;
 use tracing::instrument;
 
 use super::settle::Sleeper;
 use crate::{
     contact::{Link, Slot},
-    landscape::Pose,
-    physics::{Environment, Velocity},
+    physics::Environment,
     sim::{
-        Rock,
+        lookup::{Lookup, Neighbour},
         members::Members,
         sleep::{Bearer, Bearing, LevelLink, Supports},
     },
@@ -31,11 +30,12 @@ pub(in crate::sim) struct RecordSupports {
     /// By slot.
     is_sleeper: Vec<bool>,
     touches: Vec<Touch>,
+    lookup: Lookup,
 }
 
 impl Default for RecordSupports {
     fn default() -> Self {
-        Self { is_sleeper: Vec::with_capacity(4096), touches: Vec::with_capacity(1024) }
+        Self { is_sleeper: Vec::with_capacity(4096), touches: Vec::with_capacity(1024), lookup: Lookup::default() }
     }
 }
 
@@ -74,15 +74,16 @@ impl RecordSupports {
 
     /// In order of sleeper.
     fn list_touches(&mut self, world: &mut World, sleepers: &[Sleeper], members: &Members, level: &[LevelLink]) {
-        let Self { is_sleeper, touches } = self;
+        let Self { is_sleeper, touches, lookup } = self;
         is_sleeper.clear();
         is_sleeper.resize(members.graph.slots(), false);
         sleepers.iter().filter_map(|sleeper| sleeper.slot).for_each(|slot| is_sleeper[slot.index()] = true);
 
-        let rocks = world.view_mut::<(&Rock, &Pose, Satisfies<&Velocity>)>();
+        let rocks = lookup.rocks(world);
         let bearer = |slot: Slot| {
             let Some(rock) = members.entity(slot) else { return (slot == Slot::GROUND).then_some(Bearer::Ground) };
-            let (its, &pose, is_moving) = rocks.get(rock)?;
+            let Neighbour { rock: its, pose: &pose, velocity, .. } = rocks.get(rock)?;
+            let is_moving = velocity.is_some();
             Some(if its.is_anchored { Bearer::Anchored(rock) } else { Bearer::Rock { rock, pose, is_moving } })
         };
         touches.clear();

@@ -11,6 +11,7 @@ use crate::{
     sim::{
         Motion, Rock, TickReport,
         grid::Grid,
+        lookup::Lookup,
         members::Members,
         moves,
         presence::Presence,
@@ -59,13 +60,19 @@ pub(in crate::sim) struct Sleeper {
 pub(in crate::sim) struct Settle {
     still: Vec<(u32, Entity)>,
     islands: Islands,
+    motions: Lookup<&'static mut Motion>,
     /// In order of id.
     pub sleepers: Vec<Sleeper>,
 }
 
 impl Default for Settle {
     fn default() -> Self {
-        Self { still: Vec::with_capacity(1024), islands: Islands::default(), sleepers: with_room() }
+        Self {
+            still: Vec::with_capacity(1024),
+            islands: Islands::default(),
+            motions: Lookup::default(),
+            sleepers: with_room(),
+        }
     }
 }
 
@@ -73,7 +80,7 @@ impl Settle {
     /// Lists the rocks that fall asleep, and stirs the parked bodies on which rocks move.
     #[instrument(name = "find_islands", skip_all)]
     pub fn choose(&mut self, world: &mut World, members: &mut Members, level: &[LevelLink], supports: &mut Supports) {
-        let Self { still, islands, sleepers, .. } = self;
+        let Self { still, islands, motions, sleepers } = self;
         let on_parked = level.iter().filter(|link| !link.is_moving).filter_map(|link| Some((link.body?, link.rock)));
         sleepers.clear();
         sift(world, still, |MovingRock { motion, .. }| motion.stillness.readiness > Readiness::Moving);
@@ -81,7 +88,7 @@ impl Settle {
             return;
         }
         islands.build(&members.graph, level);
-        let mut motions = world.view_mut::<&mut Motion>();
+        let mut motions = motions.view(world);
         for &(_, rock) in &*still {
             if let Some(&mut Motion { slot: Some(slot), ref stillness, .. }) = motions.get_mut(rock) {
                 islands.count(slot, stillness.readiness, stillness.has_footing);
