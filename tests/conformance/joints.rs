@@ -113,13 +113,13 @@ fn scoop(stage: &mut Stage, heap: &[RockState], is_multibody: bool) -> Vec3 {
     at(depth, height, aboard.map(|(_, mass)| mass / 1e3).sum())
 }
 
-/// From heap to heap, rapier's own depth varies by half a metre. So this compares means.
+/// From heap to heap, rapier's own depth has a standard deviation of 0.3 m. So this compares means.
 #[test]
 fn a_loader_scoops_as_much_as_in_rapier() {
-    let heaps = [1, 2, 3, 4].map(heap);
+    let heaps = [1, 2, 3, 4, 5, 6, 7, 8].map(heap);
     let [_, height, tonnes] = agree("loader", 0.3, |stage| {
         let scoops = (0..).zip(&heaps).map(|(index, heap)| scoop(&mut Stage::new(stage.tier), heap, index % 2 == 0));
-        (scoops.sum::<Vec3>() / 4.0).to_array()
+        (scoops.sum::<Vec3>() / heaps.len() as f32).to_array()
     });
     assert!(height > 2.3 && tonnes > 0.3, "{tonnes} t at {height} m");
 }
