@@ -176,6 +176,8 @@ pub(super) struct Bodies {
     pub members: Vec<Member>,
     pub colliders: Vec<Collider>,
     pub states: Vec<State>,
+    /// As the members say. Serial passes ask this of thousands, and would miss the cache on each.
+    pub anchored: Vec<bool>,
 }
 
 impl Bodies {

@@ -41,12 +41,14 @@ impl Wakes {
             |side: usize| members[side].body.twist.at(contact.arms[side].into()) + members[side].impact.velocity;
         let (speed, is_wedged) =
             ((velocity(0) - velocity(1)).dot(normal), contact.gap < -(SUNK + 0.5) * contact.touching);
-        if speed * bodies.timestep <= contact.gap.max(0.0) && !is_wedged {
-            return;
-        }
         let is_moving = contact.bodies.map(|slot| bodies.states[slot.index()] == State::Moving);
-        if !is_moving[0] {
-            self.loaded.push(contact.bodies[0]);
+        let presses = (speed * bodies.timestep > contact.gap.max(0.0)) | is_wedged;
+        // In a heap about every other contact presses, and few are impacts. So only those take a branch.
+        let loaded = self.loaded.len() + usize::from(presses & !is_moving[0]);
+        self.loaded.push(contact.bodies[0]);
+        self.loaded.truncate(loaded);
+        if !(presses & (is_moving[0] | is_wedged | (speed > wake_speed(members[0].body.gravity)))) {
+            return;
         }
         for (side, direction) in [(0, -normal), (1, normal)] {
             let (struck, striker) = (members[side], members[1 - side]);

@@ -91,6 +91,7 @@ impl Graph {
             members: Vec::new(),
             colliders: Vec::new(),
             states: Vec::new(),
+            anchored: Vec::new(),
         };
         let lasting = Lasting {
             bodies,
@@ -143,6 +144,7 @@ impl Graph {
             self.set_slots(slot.index() + 1);
         }
         self.lasting.bodies.states[slot.index()] = state;
+        self.lasting.bodies.anchored[slot.index()] = body.is_anchored;
         self.lasting.bodies.set(slot, Member::new(body), 0);
         slot
     }
@@ -157,6 +159,7 @@ impl Graph {
         bodies.members.resize(len, Member::default());
         bodies.colliders.resize(len, Collider::default());
         bodies.states.resize(len, State::Free);
+        bodies.anchored.resize(len, false);
         cache.places.resize(len, Place::NONE);
         self.step.blocks.places.resize(len, Place::NONE);
         pushes.resize(len);
@@ -228,6 +231,10 @@ impl Graph {
         self.lasting.bodies.states[slot.index()] == State::Moving
     }
 
+    pub fn is_anchored(&self, slot: Slot) -> bool {
+        self.lasting.bodies.anchored[slot.index()]
+    }
+
     /// Whether a tick is spread over threads.
     pub fn is_crowded(&self) -> bool {
         self.lasting.moving > BLOCK_BODIES
@@ -289,7 +296,7 @@ impl Graph {
         if self.step.rounds < MOST_ROUNDS {
             let Lasting { bodies, loaded: ours, .. } = &mut self.lasting;
             let can_wake =
-                |slot: &Slot| bodies.states[slot.index()] == State::Resting && !bodies.body(*slot).is_anchored;
+                |slot: &Slot| bodies.states[slot.index()] == State::Resting && !bodies.anchored[slot.index()];
             loaded.extend(ours.drain(..).filter(can_wake));
         }
     }
@@ -331,7 +338,7 @@ impl Graph {
         self.step.searchers.clear();
         for (slot, impact) in impacts.drain(..) {
             let state = self.lasting.bodies.states[slot.index()];
-            if state == State::Free || self.body(slot).is_anchored {
+            if state == State::Free || self.is_anchored(slot) {
                 continue;
             } else if state == State::Resting {
                 self.start(slot, *self.body(slot));

@@ -100,7 +100,7 @@ impl Islands {
         for Link { bodies: [first, second], .. } in graph.links() {
             if graph.is_moving(first) {
                 self.join(first, second);
-            } else if first == Slot::GROUND || graph.body(first).is_anchored {
+            } else if first == Slot::GROUND || graph.is_anchored(first) {
                 self.on_fixed.push(second);
             } else {
                 self.on_resting.push([first, second]);

@@ -190,7 +190,9 @@ impl Stillness {
 
     /// `time` is [`TIME`] under this rock's pull.
     fn under_weight(&self, time: f32, is_slow: bool) -> Readiness {
-        let is_still = self.calm_for > time / 2.0
+        // A rock that was woken and has not left its place was in balance a moment ago.
+        let calm_enough = if self.is_where_it_slept { time / 8.0 } else { time / 2.0 };
+        let is_still = self.calm_for > calm_enough
             || (self.narrow.elapsed > time && is_slow)
             || self.wide.elapsed > time * PATIENCE;
         let wait = if self.calm_for > time { time / 2.0 } else { time * PATIENCE };
