@@ -47,7 +47,7 @@ pub use physics::{
 pub use rapier3d;
 pub use sim::{
     Blast, Counts, Dormant, Full, GravitySettings, Impact, ImpactSettings, Observer, RayHit, Rock, RockState, Settings,
-    Simplified, Simulation, Struck, TickReport, Tier, TierChange, TierSettings,
+    Simplified, Simulation, Slowed, Steps, Struck, TickReport, Tier, TierChange, TierSettings,
 };
 #[doc(hidden)]
 pub use sim::{Pour, Pouring, Stack};

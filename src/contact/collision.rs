@@ -39,6 +39,8 @@ pub(super) struct Round<'a> {
     pub ground: Option<&'a Ground>,
     /// The last tick's blocks.
     pub cache: &'a Blocks,
+    /// Among the round's blocks, the index of the first that is due.
+    pub first_block: usize,
 }
 
 impl Round<'_> {
@@ -47,6 +49,7 @@ impl Round<'_> {
         let in_parallel = blocks.len() > 1;
         tasks.resize_with(tasks.len().max(if in_parallel { rayon::current_num_threads() } else { 1 }), Mutex::default);
         let run = |(index, (block, wakes)): (usize, (&mut Block, &mut Wakes))| {
+            let index = self.first_block + index;
             let thread = rayon::current_thread_index().filter(|_| in_parallel).unwrap_or(0);
             let (task, first_leaf) =
                 (&mut *tasks[thread].lock().unwrap_or_else(PoisonError::into_inner), index * BLOCK_BODIES / LANES);

@@ -5,6 +5,8 @@
 //! that cross between its two halves. The cuts depend on the bodies alone, so the result is the same on
 //! any number of threads.
 
+use std::ops::Range;
+
 use super::{
     block::{BLOCK_BODIES, Block, Place},
     colouring::{Colouring, Entry},
@@ -110,6 +112,11 @@ impl<'a> Domain<'a> {
         Self { first_block: 0, weight, blocks, nodes: &mut nodes[..used], velocities, solved, loads, inertias, colours }
     }
 
+    /// How many it has.
+    pub fn bodies(&self) -> usize {
+        self.blocks.iter().map(|block| block.slots.len()).sum()
+    }
+
     pub fn is_leaf(&self) -> bool {
         self.nodes.len() == 1
     }
@@ -143,23 +150,34 @@ impl<'a> Domain<'a> {
         (half!(0, first_block, weight), half!(1, first_block + weight, self.weight - weight))
     }
 
-    /// Gives every node its turns. Halves run at once if `in_parallel`.
-    pub fn visit(&mut self, in_parallel: bool, work: &(impl Fn(&mut Domain, &mut Node, Turn) + Sync)) {
-        self.take_turn(|domain, node, below| {
-            work(domain, node, if below.is_empty() { Turn::Leaf } else { Turn::Down })
-        });
-        if self.is_leaf() {
+    /// Gives the nodes the turns that fall to the `due` blocks: on the way down their first block's, and on the
+    /// way up their last's. So a walk can be cut after any block. Halves run at once if `in_parallel`.
+    pub fn visit(
+        &mut self,
+        due: &Range<usize>,
+        in_parallel: bool,
+        work: &(impl Fn(&mut Domain, &mut Node, Turn) + Sync),
+    ) {
+        if due.contains(&self.first_block) {
+            self.take_turn(|domain, node, below| {
+                work(domain, node, if below.is_empty() { Turn::Leaf } else { Turn::Down })
+            });
+        }
+        let end = self.first_block + self.blocks.len();
+        if self.is_leaf() || due.end <= self.first_block || end <= due.start {
             return;
         }
         let (mut first, mut second) = self.halves();
         let second_node = first.nodes.len();
         if in_parallel {
-            rayon::join(|| first.visit(true, work), || second.visit(true, work));
+            rayon::join(|| first.visit(due, true, work), || second.visit(due, true, work));
         } else {
-            first.visit(false, work);
-            second.visit(false, work);
+            first.visit(due, false, work);
+            second.visit(due, false, work);
         }
-        self.take_turn(|domain, node, below| work(domain, node, Turn::Up([&below[0], &below[second_node]])));
+        if end <= due.end {
+            self.take_turn(|domain, node, below| work(domain, node, Turn::Up([&below[0], &below[second_node]])));
+        }
     }
 
     /// `work` gets the domain's own node, and those below it.
@@ -173,7 +191,7 @@ impl<'a> Domain<'a> {
 
     /// The rows of the bodies of one of its blocks.
     #[inline(always)]
-    pub fn rows_of(&self, block: usize) -> std::ops::Range<usize> {
+    pub fn rows_of(&self, block: usize) -> Range<usize> {
         block * BLOCK_ROWS + 1..block * BLOCK_ROWS + 1 + self.blocks[block].slots.len()
     }
 }

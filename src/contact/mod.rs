@@ -9,7 +9,7 @@
 //!    each `constraint`. Those with the caller's moving bodies are in `coupling`.
 //! 4. `loads` says what the impulses mean for each body.
 //!
-//! The numbers that decide how contacts behave are in `tuning`.
+//! Every stage is a pass that `work` can pause. The numbers that decide how contacts behave are in `tuning`.
 
 mod backstop;
 mod block;
@@ -42,13 +42,15 @@ mod tree;
 mod tuning;
 mod wake;
 mod wide;
+mod work;
 
 pub(crate) use body::{Body, Slot, Surface, Twist};
 pub(crate) use coupling::InverseMass;
 pub(crate) use graph::{Graph, among_threads};
-pub(crate) use loads::{Link, Outcome};
+pub(crate) use loads::{Hit, Link, Outcome};
 pub(crate) use point::{Contact, Owner};
 pub(crate) use tuning::{EARTH, HARDEST_PUSH, TRAVEL_SHARE, touching_distance};
+pub(crate) use work::{Paused, Progress, Work, cost};
 
 /// A list with room for all that one player stirs up, so that ordinary ticks never grow it.
 pub(crate) fn with_room<T>() -> Vec<T> {

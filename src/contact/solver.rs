@@ -19,6 +19,7 @@ use super::{
     prepare::Prepare,
     store::Store,
     tuning::{FORCED_ITERATIONS, STIFF_ITERATIONS, SUBSTEPS},
+    work::{Progress, Work, cost},
 };
 
 /// The fewest batches of stiff contacts that are worth sharing among threads.
@@ -45,41 +46,63 @@ enum Pass {
     Extra { aim: Aim, is_for_all: bool },
 }
 
-/// Visits the tree, with a span for each part that may run beside another.
-fn visit(domain: &mut Domain, in_parallel: bool, work: impl Fn(&mut Domain, &mut Node, Turn) + Sync) {
-    let whole = domain.blocks.len();
-    domain.visit(in_parallel, &|domain, node, turn| {
-        let _span = (in_parallel && domain.blocks.len() < whole).then(|| info_span!("solve_batch").entered());
-        work(domain, node, turn);
-    });
+/// Walks the tree, with a span for each part that may run beside another. `cost` is that of the whole walk.
+fn walk(
+    work: &mut Work,
+    cost: f32,
+    domain: &mut Domain,
+    in_parallel: bool,
+    visit: impl Fn(&mut Domain, &mut Node, Turn) + Sync,
+) -> Progress {
+    // With no block, the root still has its last results to clear.
+    let whole = domain.blocks.len().max(1);
+    work.spread(whole, cost / whole as f32, |due| {
+        domain.visit(&due, in_parallel, &|domain, node, turn| {
+            let _span = (in_parallel && domain.blocks.len() < whole).then(|| info_span!("solve_batch").entered());
+            visit(domain, node, turn);
+        });
+    })
 }
 
 impl Solver {
     /// `outside` are the contacts on the caller's level. Those that are not coupled are in the blocks too.
-    pub fn solve(&mut self, bodies: &Bodies, blocks: &mut Blocks, outside: &mut [Contact], width: Width) {
+    pub fn solve(
+        &mut self,
+        work: &mut Work,
+        bodies: &Bodies,
+        blocks: &mut Blocks,
+        outside: &mut [Contact],
+        width: Width,
+    ) -> Progress {
         let (Self { nodes, rows, coupling, hit_speed }, (blocks, places)) = (self, blocks.as_mut_slice());
         let (mut domain, hit_speed) = (Domain::whole(blocks, nodes, rows), *hit_speed);
-        let in_parallel = !domain.is_leaf();
+        let (in_parallel, rocks) = (!domain.is_leaf(), domain.bodies() as f32);
 
-        info_span!("prepare").in_scope(|| {
-            visit(&mut domain, in_parallel, |domain, node, turn| {
+        work.stage(|work| {
+            let _span = info_span!("prepare").entered();
+            walk(work, rocks * cost::PREPARE, &mut domain, in_parallel, |domain, node, turn| {
                 if !matches!(turn, Turn::Down) {
                     width.run(Prepare { bodies, places, domain, node, turn });
                 }
-            });
+            })?;
             coupling.prepare(bodies, outside, |slot| row_of(places[slot.index()]));
             coupling.warm_start(domain.velocities);
-        });
-        info_span!("substeps")
-            .in_scope(|| run_substeps(&mut domain, coupling, bodies.timestep / SUBSTEPS as f32, width));
-        info_span!("store").in_scope(|| {
-            visit(&mut domain, in_parallel, |domain, node, turn| {
+            Ok(())
+        })?;
+        work.stage(|work| {
+            let _span = info_span!("substeps").entered();
+            run_substeps(work, &mut domain, coupling, bodies.timestep / SUBSTEPS as f32, width)
+        })?;
+        work.stage(|work| {
+            let _span = info_span!("store").entered();
+            walk(work, rocks * cost::STORE, &mut domain, in_parallel, |domain, node, turn| {
                 if !matches!(turn, Turn::Down) {
                     width.run(Store { bodies, hit_speed, domain, node, is_leaf: matches!(turn, Turn::Leaf) });
                 }
-            });
+            })?;
             coupling.store(bodies, outside, domain.loads, hit_speed);
-        });
+            Ok(())
+        })
     }
 
     /// Of the last solve.
@@ -104,7 +127,7 @@ impl Solver {
 }
 
 /// `substep` is in seconds.
-fn run_substeps(domain: &mut Domain, coupling: &mut Coupling, substep: f32, width: Width) {
+fn run_substeps(work: &mut Work, domain: &mut Domain, coupling: &mut Coupling, substep: f32, width: Width) -> Progress {
     let stiff = |node: &Node| node.colouring.seats.len() / LANES - node.colouring.first_stiff;
     let (stiff_batches, is_forcing) = (domain.nodes().iter().map(stiff).sum::<usize>(), coupling.is_forcing);
     let is_for_all = |iteration: usize| is_forcing && iteration < FORCED_ITERATIONS;
@@ -113,29 +136,38 @@ fn run_substeps(domain: &mut Domain, coupling: &mut Coupling, substep: f32, widt
         (false, true) => FORCED_ITERATIONS,
         (false, false) => 1,
     };
-    let run = |domain: &mut Domain, pass: Pass| {
-        let is_light = matches!(pass, Pass::Extra { is_for_all: false, .. }) && stiff_batches < PARALLEL_BATCHES;
+    let rocks = domain.bodies() as f32;
+    let run = |work: &mut Work, domain: &mut Domain, pass: Pass| {
+        let (cost, is_light) = match pass {
+            Pass::WarmStart => (rocks * cost::WARM_START, false),
+            Pass::Substep(_) => (2.0 * rocks * cost::ITERATE, false),
+            Pass::Extra { is_for_all: true, .. } => (rocks * cost::ITERATE, false),
+            Pass::Extra { .. } => (stiff_batches as f32 * cost::ITERATE, stiff_batches < PARALLEL_BATCHES),
+        };
         let in_parallel = !domain.is_leaf() && !is_light;
-        visit(domain, in_parallel, |domain, node, turn| width.run(Iterate { pass, substep, domain, node, turn }));
+        walk(work, cost, domain, in_parallel, |domain, node, turn| {
+            width.run(Iterate { pass, substep, domain, node, turn })
+        })
     };
     for index in 0..SUBSTEPS {
         if index > 0 {
-            run(domain, Pass::WarmStart);
-            coupling.begin_substep();
+            run(work, domain, Pass::WarmStart)?;
+            work.once(0.0, || coupling.begin_substep())?;
         }
         for iteration in 1..iterations {
-            coupling.solve(Aim::Bias, substep, domain.velocities);
-            run(domain, Pass::Extra { aim: Aim::Bias, is_for_all: is_for_all(iteration) });
+            work.once(0.0, || coupling.solve(Aim::Bias, substep, domain.velocities))?;
+            run(work, domain, Pass::Extra { aim: Aim::Bias, is_for_all: is_for_all(iteration) })?;
         }
         let aim = if index + 1 == SUBSTEPS { Aim::Restitution } else { Aim::Relax };
-        coupling.solve(Aim::Advance, substep, domain.velocities);
-        run(domain, Pass::Substep(aim));
-        coupling.solve(aim, substep, domain.velocities);
+        work.once(0.0, || coupling.solve(Aim::Advance, substep, domain.velocities))?;
+        run(work, domain, Pass::Substep(aim))?;
+        work.once(0.0, || coupling.solve(aim, substep, domain.velocities))?;
         for iteration in 1..iterations {
-            run(domain, Pass::Extra { aim, is_for_all: is_for_all(iteration) });
-            coupling.solve(aim, substep, domain.velocities);
+            run(work, domain, Pass::Extra { aim, is_for_all: is_for_all(iteration) })?;
+            work.once(0.0, || coupling.solve(aim, substep, domain.velocities))?;
         }
     }
+    Ok(())
 }
 
 struct Iterate<'a, 'b> {

@@ -2,7 +2,7 @@ use glam::{Quat, Vec3, Vec3A};
 use rand::RngExt;
 use rapier3d::parry::{math::Pose, query, shape::ConvexPolyhedron};
 
-use super::{Body, Graph, Slot, Surface, Twist, lanes::Width};
+use super::{Body, Graph, Slot, Surface, Twist, Work, lanes::Width};
 use crate::landscape::{Ground, Purpose, Shape, Shapes, random_direction, stream};
 
 const TIMESTEP: f32 = 1.0 / 60.0;
@@ -29,11 +29,18 @@ fn add_moving(graph: &mut Graph, body: Body) -> Slot {
 /// Returns the bodies that it woke. Those that `state_of` leaves out stay as they are.
 fn tick(graph: &mut Graph, ground: Option<&Ground>, state_of: impl Fn(Slot) -> Option<Body> + Sync) -> Vec<Slot> {
     let mut woken = Vec::new();
-    graph.update(state_of);
-    while graph.begin_round(&mut woken) {
-        graph.collide(ground);
-    }
-    graph.solve();
+    Work::unlimited(|work| {
+        graph.update(work, state_of)?;
+        for round in 0.. {
+            graph.begin_round(&mut woken);
+            if graph.rounds() == round {
+                break;
+            }
+            graph.build_tree(work)?;
+            graph.collide(work, ground)?;
+        }
+        graph.solve(work)
+    });
     woken
 }
 

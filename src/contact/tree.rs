@@ -2,6 +2,8 @@
 //! curve. It is cheap enough to build anew on every tick, and needs no cell size, so a pebble, a cliff
 //! and a rock at 400 m/s can share it.
 
+use std::ops::Range;
+
 use glam::Vec3A;
 use rayon::prelude::*;
 use tracing::info_span;
@@ -13,10 +15,13 @@ use super::{
     tuning::touching_distances,
     wide::{List, Vectors, counting_from, each, first_lanes, lane_of, set_bits},
     with_room,
+    work::{Progress, Work, cost},
 };
 
 /// The fewest bodies that are worth a task.
 const TASK_BODIES: usize = 1024;
+/// Under one bottom node.
+const NODE_BODIES: usize = LANES * LANES;
 
 /// The lowest and the highest corner of a box.
 pub(crate) type Bounds = [Vec3A; 2];
@@ -161,24 +166,45 @@ fn radix_sort(keys: &mut Vec<u64>, spare: &mut Vec<u64>) {
 impl Tree {
     /// Files these bodies in place of the last.
     pub fn build(&mut self, slots: impl Iterator<Item = Slot>, bodies: &Bodies, width: Width) {
+        self.list(slots);
+        Work::unlimited(|work| self.file(work, bodies, width));
+    }
+
+    /// Names the bodies that [`file`](Self::file) will file.
+    pub fn list(&mut self, slots: impl Iterator<Item = Slot>) {
         self.slots.clear();
         self.slots.extend(slots);
-        let in_parallel = self.slots.len() >= 2 * TASK_BODIES;
-        self.sort(bodies, in_parallel);
+    }
 
-        self.leaves.resize(self.slots.len().div_ceil(LANES), Leaf::default());
-        let Self { slots, leaves, levels, height, .. } = self;
-        levels[0].resize(leaves.len().div_ceil(LANES), Node::EMPTY);
-        if in_parallel {
+    pub fn file(&mut self, work: &mut Work, bodies: &Bodies, width: Width) -> Progress {
+        let len = self.slots.len();
+        self.keys[0].truncate(len);
+        work.spread(len, cost::TREE, |places| self.make_keys(places, bodies))?;
+        work.once(len as f32 * cost::TREE, || self.sort())?;
+        let cost = cost::TREE * len.min(NODE_BODIES) as f32;
+        work.spread(len.div_ceil(NODE_BODIES), cost, |nodes| self.fill_leaves(nodes, bodies, width))?;
+        work.once(0.0, || self.enclose_levels())
+    }
+
+    /// Those under some of the bottom nodes.
+    fn fill_leaves(&mut self, nodes: Range<usize>, bodies: &Bodies, width: Width) {
+        let slots = &self.slots[nodes.start * NODE_BODIES..self.slots.len().min(nodes.end * NODE_BODIES)];
+        let leaves = nodes.start * LANES..nodes.start * LANES + slots.len().div_ceil(LANES);
+        self.leaves.resize(self.leaves.len().max(leaves.end), Leaf::default());
+        let (leaves, nodes) = (&mut self.leaves[leaves], &mut self.levels[0][nodes]);
+        if slots.len() >= 2 * TASK_BODIES {
             let leaves = leaves.par_chunks_mut(TASK_BODIES / LANES);
-            let nodes = levels[0].par_chunks_mut(TASK_BODIES / LANES / LANES);
+            let nodes = nodes.par_chunks_mut(TASK_BODIES / NODE_BODIES);
             (slots.par_chunks(TASK_BODIES), leaves, nodes).into_par_iter().for_each(|(slots, leaves, nodes)| {
                 info_span!("leaves_batch").in_scope(|| width.run(FillLeaves { slots, leaves, nodes, bodies }));
             });
         } else {
-            width.run(FillLeaves { slots, leaves, nodes: &mut levels[0], bodies });
+            width.run(FillLeaves { slots, leaves, nodes, bodies });
         }
+    }
 
+    fn enclose_levels(&mut self) {
+        let Self { leaves, levels, height, .. } = self;
         *height = usize::from(!leaves.is_empty());
         while *height > 0 && levels[*height - 1].len() > 1 {
             levels.resize_with(levels.len().max(*height + 1), Vec::new);
@@ -194,9 +220,9 @@ impl Tree {
     }
 
     /// The curve's cells are about a typical radius wide. It wraps around, which costs only a little speed.
-    fn sort(&mut self, bodies: &Bodies, in_parallel: bool) {
+    fn make_keys(&mut self, places: Range<usize>, bodies: &Bodies) {
         const SAMPLES: usize = 32;
-        let Self { slots, keys: [keys, spare], .. } = self;
+        let Self { slots, keys: [keys, _], .. } = self;
         let samples = slots.iter().step_by(slots.len() / SAMPLES + 1);
         let exponents = samples.clone().map(|slot| bodies.colliders[slot.index()].radius().to_bits() >> 23);
         let cells_per_metre = f32::from_bits((exponents.sum::<u32>() / samples.len().max(1) as u32) << 23).recip();
@@ -204,13 +230,19 @@ impl Tree {
             let cell = (bodies.colliders[slot.index()].position() * cells_per_metre).as_ivec3();
             (spread(cell.x) << 2 | spread(cell.z) << 1 | spread(cell.y)) << SLOT_BITS | u64::from(slot.0)
         };
-        if in_parallel {
+        keys.truncate(places.start);
+        if places.len() >= 2 * TASK_BODIES {
             let _span = info_span!("keys_batch").entered();
-            slots.par_iter().with_min_len(TASK_BODIES).map(key).collect_into_vec(keys);
+            keys.par_extend(slots[places].par_iter().with_min_len(TASK_BODIES).map(key));
         } else {
-            keys.clear();
-            keys.extend(slots.iter().map(key));
+            keys.extend(slots[places].iter().map(key));
         }
+    }
+
+    fn sort(&mut self) {
+        let Self { slots, leaves, levels, keys: [keys, spare], .. } = self;
+        leaves.truncate(slots.len().div_ceil(LANES));
+        levels[0].resize(slots.len().div_ceil(NODE_BODIES), Node::EMPTY);
         radix_sort(keys, spare);
         slots.iter_mut().zip(keys).for_each(|(slot, key)| *slot = Slot((*key % (1 << SLOT_BITS)) as u32));
     }

@@ -81,6 +81,7 @@ impl Simulation {
         survey.wants_all = false;
         survey.changed.sort_unstable();
         while let Some(collider) = self.arrivals.survey.changed.pop() {
+            self.far.note_changed_collider(collider);
             self.release(world, Support::Collider(collider));
         }
 

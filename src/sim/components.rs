@@ -18,6 +18,26 @@ pub struct Simplified;
 #[derive(Clone, Copy, Debug)]
 pub struct Dormant;
 
+/// On a moving [`Simplified`] rock that is stepped within the
+/// [motion budget](crate::TierSettings::motion_budget). Its [`Velocity`] is in its own, slower time.
+#[derive(Clone, Copy, Debug)]
+pub struct Slowed {
+    pub(super) pace: f32,
+    /// The tick of its last step.
+    pub(crate) stepped_in: u64,
+}
+
+impl Slowed {
+    pub(super) fn new(pace: f32, stepped_in: u64) -> Self {
+        Self { pace, stepped_in }
+    }
+
+    /// Steps a tick: 1 at full speed, and less in slow motion.
+    pub fn pace(&self) -> f32 {
+        self.pace
+    }
+}
+
 /// A tier as a value, for reports. It is never stored: the markers are the truth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Tier {

@@ -65,7 +65,8 @@ impl Simulation {
     }
 
     fn forget(&mut self, world: &mut World, entity: Entity) {
-        self.departed.extend(self.members.slot(entity).filter(|&slot| self.members.graph.is_moving(slot)));
+        self.departed.extend(self.members.moving_slot(entity));
+        self.far.note_departure(entity);
         self.members.remove(entity);
         self.wake(world, entity);
         self.release(world, Support::Rock(entity));

@@ -82,9 +82,14 @@ impl Simulation {
             ground.apply(&edit);
         }
         self.report.open().dug.push(edit.region.clone());
-        for (entity, pose) in self.disturbed(&witnesses, &edit, bounds) {
-            self.relocate(world, entity, pose);
+        let mut undermined = Vec::new();
+        for (entity, lifted) in self.disturbed(&witnesses, &edit, bounds) {
+            match lifted {
+                Some(pose) => self.relocate(world, entity, pose),
+                None => undermined.push(entity),
+            }
         }
+        self.push_all(world, &undermined, |_| Vec3::ZERO);
         self.stale_ground.push(edit.region);
         self.count(world);
         Ok(())
@@ -109,9 +114,9 @@ impl Simulation {
         witnesses
     }
 
-    /// The rocks whose rest the edit ends, and where it leaves them. A heap rises as the ground under
+    /// The rocks whose rest the edit ends, and where it lifts them to. A heap rises as the ground under
     /// each of its rocks does, so it keeps its gaps and nothing is squeezed out.
-    fn disturbed(&self, witnesses: &[Witness], edit: &Edit, bounds: [Vec2; 2]) -> Vec<(Entity, Pose)> {
+    fn disturbed(&self, witnesses: &[Witness], edit: &Edit, bounds: [Vec2; 2]) -> Vec<(Entity, Option<Pose>)> {
         let (mut disturbed, mut skyline) = (Vec::new(), Skyline { tops: FxHashMap::default(), bounds });
         let Some(ground) = &self.environment.ground else { return disturbed };
         for &Witness { entity, ref rock, mut pose, sunk, height } in witnesses {
@@ -127,7 +132,7 @@ impl Simulation {
             let has_lost_support =
                 self.supports.lies_on_ground(entity) && edit.changes(ground, pose.position.xz(), rock.radius);
             if lift > 0.0 || has_lost_support {
-                disturbed.push((entity, pose));
+                disturbed.push((entity, (lift > 0.0).then_some(pose)));
             }
         }
         disturbed

@@ -82,11 +82,7 @@ impl Simulation {
         let is_caught =
             |rock: &Rock, pose: &Pose| !rock.is_anchored && pose.position.distance(blast.position) <= blast.radius;
         let caught = self.select(world, blast.position, blast.radius, is_caught);
-        for &entity in &caught {
-            if let Ok(&Pose { position, .. }) = world.query_one_mut::<&Pose>(entity) {
-                self.push(world, entity, Velocity::linear(blast.kick(position).unwrap_or_default()));
-            }
-        }
+        self.push_all(world, &caught, |position| blast.kick(position).unwrap_or_default());
         Ok(caught.len())
     }
 
@@ -101,9 +97,8 @@ impl Simulation {
         let reaches = |rock: &Rock, &Pose { position, .. }: &Pose| {
             position.clamp(low, high).distance(position) < rock.radius + MARGIN
         };
-        for entity in self.select(world, (low + high) / 2.0, low.distance(high) / 2.0 + MARGIN, reaches) {
-            self.push(world, entity, Velocity::default());
-        }
+        let rocks = self.select(world, (low + high) / 2.0, low.distance(high) / 2.0 + MARGIN, reaches);
+        self.push_all(world, &rocks, |_| Vec3::ZERO);
         Ok(())
     }
 

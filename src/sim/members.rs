@@ -5,13 +5,14 @@ use hecs::{Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Rock,
+    Motion, Rock, Settings,
+    far::GroupId,
     grid::{CellKey, Grid},
     sleep::Supports,
     water::Immersion,
 };
 use crate::{
-    contact::{Body, Graph, Slot},
+    contact::{Body, Graph, Link, Progress, Slot, Work},
     landscape::{Pose, Shapes},
     physics::{Environment, Velocity},
 };
@@ -20,6 +21,7 @@ use crate::{
 const WIDEST_SEARCH: f32 = 16.0;
 
 pub(super) struct Members {
+    pub group: GroupId,
     pub graph: Graph,
     shapes: Shapes,
     /// Metres a second squared.
@@ -38,13 +40,14 @@ pub(super) struct Members {
 }
 
 impl Members {
-    pub fn new(environment: &Environment, water_level: Option<f32>, hit_speed: f32) -> Self {
+    pub fn new(group: GroupId, environment: &Environment, settings: &Settings) -> Self {
         let Environment { ref shapes, gravity, timestep, .. } = *environment;
         let mut members = Self {
+            group,
             graph: Graph::new(shapes, timestep),
             shapes: shapes.clone(),
             gravity,
-            water_level,
+            water_level: settings.water_level,
             slots: FxHashMap::default(),
             entities: Vec::new(),
             heap_until: Vec::new(),
@@ -53,7 +56,7 @@ impl Members {
             arrivals: Vec::new(),
         };
         members.set_materials(environment);
-        members.graph.set_hit_speed(hit_speed);
+        members.graph.set_hit_speed(settings.impacts.speed);
         members
     }
 
@@ -95,9 +98,64 @@ impl Members {
         self.entities.get(slot.index()).copied().flatten().map(|(_, entity)| entity)
     }
 
+    pub fn moving_slot(&self, entity: Entity) -> Option<Slot> {
+        self.slot(entity).filter(|&slot| self.graph.is_moving(slot))
+    }
+
+    /// Whether a moving rock belongs to this graph.
+    #[inline]
+    pub fn owns(&self, motion: &Motion) -> bool {
+        motion.group == self.group
+    }
+
+    /// Whether what this graph finds for a slot is for this rock. It is not if the rock has left since.
+    #[inline]
+    pub fn steps(&self, motion: &Motion, slot: Slot) -> bool {
+        self.owns(motion) && motion.slot == Some(slot)
+    }
+
+    /// Whether the world still has the rock of a slot as this graph has it.
+    pub fn is_up_to_date(&self, world: &mut World, slot: Slot) -> bool {
+        let Some(entity) = self.entity(slot) else { return slot == Slot::GROUND };
+        let Body { position, rotation, .. } = *self.graph.body(slot);
+        world.query_one_mut::<(&Pose, Option<&Motion>)>(entity).is_ok_and(|(pose, motion)| match motion {
+            Some(motion) => self.steps(motion, slot),
+            None => !self.graph.is_moving(slot) && *pose == Pose { position: position.into(), rotation },
+        })
+    }
+
+    /// Between steps, follows a rock that was changed outside this graph.
+    pub fn refresh(&mut self, world: &mut World, grid: &Grid, entity: Entity) {
+        if self.slot(entity).is_some_and(|slot| self.is_up_to_date(world, slot)) {
+            return;
+        }
+        match world.query_one_mut::<(&Rock, &Pose, Option<&Motion>)>(entity) {
+            Ok((.., Some(motion))) if self.owns(motion) => {}
+            Ok((rock, pose, None)) if self.cells.contains(&grid.key(pose.position, rock.radius)) => {
+                self.rest(entity, rock, pose);
+            }
+            _ => self.remove(entity),
+        }
+    }
+
+    /// What touched a moving rock that was taken away has yet to show that it is in balance without it.
+    pub fn restart_beside(&self, work: &mut Work, world: &mut World, departed: &mut [Slot]) -> Progress {
+        if departed.is_empty() {
+            return Ok(());
+        }
+        departed.sort_unstable();
+        self.graph.visit_links(work, |Link { bodies, .. }| {
+            if bodies.iter().any(|slot| departed.binary_search(slot).is_ok()) {
+                for rock in bodies.into_iter().filter_map(|slot| self.entity(slot)) {
+                    world.query_one_mut::<&mut Motion>(rock).into_iter().for_each(|motion| motion.stillness.restart());
+                }
+            }
+        })
+    }
+
     /// Asks for the state of each rock that moves.
-    pub fn update(&mut self, state_of: impl Fn(Entity) -> Option<Body> + Sync) {
-        self.graph.update(|slot| state_of(self.entities.get(slot.index())?.as_ref()?.1));
+    pub fn update(&mut self, work: &mut Work, state_of: impl Fn(Entity) -> Option<Body> + Sync) -> Progress {
+        self.graph.update(work, |slot| state_of(self.entities.get(slot.index())?.as_ref()?.1))
     }
 
     /// As [`Graph::claim`].
@@ -111,9 +169,10 @@ impl Members {
     }
 
     /// For a rock that has begun to move, member or not.
-    pub fn start(&mut self, entity: Entity, body: Body) {
+    pub fn start(&mut self, entity: Entity, body: Body) -> Slot {
         let slot = self.slot(entity).unwrap_or_else(|| self.add(entity, body));
         self.graph.start(slot, body);
+        slot
     }
 
     fn add(&mut self, entity: Entity, body: Body) -> Slot {
@@ -128,8 +187,8 @@ impl Members {
         slot
     }
 
-    /// Admits the resting rocks that the graph's current round may find.
-    pub fn admit_neighbours(&mut self, world: &mut World, grid: &Grid) {
+    /// Admits the resting rocks that the graph's current round may find, and returns their number.
+    pub fn admit_neighbours(&mut self, world: &mut World, grid: &Grid) -> usize {
         let mut arrivals = std::mem::take(&mut self.arrivals);
         self.graph.reach(WIDEST_SEARCH, |bounds| {
             grid.cells_in_box(bounds.map(Into::into), |cell, rocks| {
@@ -142,12 +201,14 @@ impl Members {
             });
         });
         arrivals.sort_unstable();
+        let admitted = arrivals.len();
         for (_, entity) in arrivals.drain(..) {
             if let Ok((rock, pose)) = world.query_one_mut::<(&Rock, &Pose)>(entity) {
                 self.admit(entity, rock, pose);
             }
         }
         self.arrivals = arrivals;
+        admitted
     }
 
     /// Call it when resting rocks have appeared.

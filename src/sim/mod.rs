@@ -4,6 +4,7 @@ mod arrivals;
 mod components;
 mod departures;
 mod digging;
+mod far;
 mod forces;
 #[cfg(feature = "app")]
 pub(crate) mod grass;
@@ -33,11 +34,11 @@ mod visit;
 mod waking;
 mod water;
 
-pub use components::{Dormant, Full, Observer, Rock, Simplified, Tier};
+pub use components::{Dormant, Full, Observer, Rock, Simplified, Slowed, Tier};
 pub use forces::Blast;
 pub(crate) use motion::Motion;
 pub use queries::RayHit;
-pub use report::{Counts, Impact, Struck, TickReport, TierChange};
+pub use report::{Counts, Impact, Steps, Struck, TickReport, TierChange};
 pub use settings::{GravitySettings, ImpactSettings, Settings, TierSettings};
 pub use simulation::Simulation;
 pub use sources::{Pour, Pouring, Stack};

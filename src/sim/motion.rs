@@ -2,7 +2,8 @@ use glam::Vec3;
 use hecs::Entity;
 
 use super::{
-    Rock,
+    Rock, Slowed,
+    far::GroupId,
     grid::{CellKey, Grid},
     sleep::Stillness,
     water::Immersion,
@@ -16,13 +17,14 @@ use crate::{
 /// What a moving rock carries besides its `Velocity`. The two come and go together.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Motion {
-    /// Before the last step, for drawing between ticks.
+    /// Where it was drawn when its last step was taken.
     pub previous: Pose,
     /// See [`Pose::shift`].
     pub(super) remainder: Vec3,
     /// Where the grid has it.
     pub(super) cell: CellKey,
-    /// Where the contact graph has it. `None` until contacts are next found.
+    pub(super) group: GroupId,
+    /// Where that group's contact graph has it. `None` until contacts are next found.
     pub(super) slot: Option<Slot>,
     /// Metres a second squared, from the other rocks.
     pub(super) attraction: Vec3,
@@ -69,6 +71,7 @@ impl Motion {
             previous: pose,
             remainder: Vec3::ZERO,
             cell,
+            group: GroupId::NEAR,
             slot: None,
             attraction: Vec3::ZERO,
             immersion: Immersion::DRY,
@@ -81,6 +84,24 @@ impl Motion {
             has_our_contacts: false,
             step: Step::Free,
         }
+    }
+
+    /// The pose to draw, `fraction` of the way through the last of so many `ticks`.
+    #[inline]
+    pub fn drawn(&self, pose: Pose, slowed: Option<&Slowed>, ticks: u64, fraction: f32) -> Pose {
+        let share = slowed.map_or(fraction, |&Slowed { pace, stepped_in }| {
+            // Steps come on whole ticks, so a slow one may be a tick late. The rock must not stop to wait for it.
+            let period = if pace < 1.0 { pace.recip() + 1.0 } else { 1.0 };
+            ((ticks.saturating_sub(stepped_in + 1) as f32 + fraction) / period).min(1.0)
+        });
+        self.previous.lerp(pose, share)
+    }
+
+    /// Hands the rock to another graph, in which it has yet to show that it is in balance. Returns the old one.
+    pub(super) fn transfer(&mut self, group: GroupId) -> GroupId {
+        (self.slot, self.step) = (None, Step::Free);
+        self.stillness.restart();
+        std::mem::replace(&mut self.group, group)
     }
 
     /// Moves the rock to the cell in which it now is.

@@ -4,8 +4,8 @@ use hecs::{Component, Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Dormant, Full, Motion, Rock, Simplified, TickReport, Tier, TierChange, grid::Grid, motion::InBackend,
-    sleep::Stillness,
+    Dormant, Full, Motion, Rock, Simplified, Slowed, TickReport, Tier, TierChange, far::GroupId, grid::Grid,
+    motion::InBackend, sleep::Stillness,
 };
 use crate::{
     landscape::Pose,
@@ -81,10 +81,8 @@ pub(super) fn promote(
     holdings: &mut Holdings,
     report: &mut TickReport,
 ) -> bool {
-    let Ok((rock, &pose, moving)) = world.query_one_mut::<(&Rock, &Pose, Option<(&Velocity, &mut Motion)>)>(entity)
-    else {
-        return false;
-    };
+    type Parts<'a> = (&'a Rock, &'a Pose, Option<(&'a Velocity, &'a mut Motion)>);
+    let Ok((rock, &pose, moving)) = world.query_one_mut::<hecs::Without<Parts, &Slowed>>(entity) else { return false };
     let velocity = moving.as_ref().map(|&(&velocity, _)| velocity);
     let Some(body) = backend.insert(&rock.describe(entity, pose, velocity)) else { return false };
     if let Some((_, motion)) = moving {
@@ -141,9 +139,19 @@ pub(super) fn start(world: &mut World, entity: Entity, grid: &Grid, report: &mut
     moved
 }
 
+/// Has a slowed rock stepped on every tick again.
+pub(super) fn hasten(world: &mut World, entity: Entity) {
+    if world.remove_one::<Slowed>(entity).is_ok()
+        && let Ok(motion) = world.query_one_mut::<&mut Motion>(entity)
+    {
+        motion.transfer(GroupId::NEAR);
+    }
+}
+
 /// Brings a moving rock to rest where it is.
 pub(super) fn settle(world: &mut World, entity: Entity, report: &mut TickReport) {
-    if world.remove::<(Velocity, Motion)>(entity).is_ok() {
+    if world.remove::<(Velocity, Motion, Slowed)>(entity).is_ok() || world.remove::<(Velocity, Motion)>(entity).is_ok()
+    {
         report.open().settled.push(entity);
     }
 }

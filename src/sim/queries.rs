@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use glam::Vec3;
 use hecs::{Entity, World};
 
-use super::{Motion, Rock, Simulation, grid::CELL_SIZE};
+use super::{Motion, Rock, Simulation, Slowed, grid::CELL_SIZE};
 use crate::{
     error::{Error, check, check_vector},
     landscape::Pose,
@@ -97,12 +97,13 @@ impl Simulation {
         })
     }
 
-    /// A rock's pose `fraction` of the way through the last tick, for drawing between ticks.
+    /// A rock's pose `fraction` of the way through the last tick, for drawing between ticks. A [`Slowed`]
+    /// rock is drawn on its way to its pose over several ticks.
     pub fn pose_between_ticks(&self, world: &World, entity: Entity, fraction: f32) -> Result<Pose, Error> {
         check("fraction", fraction, 0.0..=1.0)?;
-        let mut query = world.query_one::<hecs::With<(&Pose, Option<&Motion>), &Rock>>(entity);
-        let (&pose, motion) = query.get().map_err(|_| Error::NotARock(entity))?;
-        Ok(motion.map_or(pose, |motion| motion.previous.lerp(pose, fraction)))
+        let mut query = world.query_one::<hecs::With<(&Pose, Option<&Motion>, Option<&Slowed>), &Rock>>(entity);
+        let (&pose, motion, slowed) = query.get().map_err(|_| Error::NotARock(entity))?;
+        Ok(motion.map_or(pose, |motion| motion.drawn(pose, slowed, self.ticks, fraction)))
     }
 
     /// A digest of every rock's id, pose and velocity, for checking that two runs of one build

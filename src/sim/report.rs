@@ -19,6 +19,8 @@ pub struct TickReport {
     pub tier_changes: Vec<TierChange>,
     /// After the tick.
     pub counts: Counts,
+    /// What the moving rocks cost.
+    pub steps: Steps,
     /// The rocks from `spawn`, `spawn_all` and `scatter`. One may be gone again already.
     pub spawned: Vec<Entity>,
     /// The rocks from `despawn`, `World::despawn` and `World::clear`.
@@ -87,6 +89,24 @@ pub struct Counts {
     pub moving: usize,
     /// Within an observer's full radius, with no body left for them.
     pub denied: usize,
+}
+
+/// A tick's work, in steps of one rock.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Steps {
+    /// Those that no budget bounds. With no [budget](crate::TierSettings::motion_budget), that is all.
+    pub near: usize,
+    /// What was spent of the budget.
+    pub far: usize,
+    /// Steps a tick of the slowest far rocks: 1 if none is in slow motion.
+    pub slowest_pace: f32,
+}
+
+impl Default for Steps {
+    fn default() -> Self {
+        Self { near: 0, far: 0, slowest_pace: 1.0 }
+    }
 }
 
 impl Counts {

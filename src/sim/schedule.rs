@@ -1,21 +1,25 @@
 //! The order of a tick. Each stage is also a method of its own, for tests.
 
 use hecs::{Query, World};
-use tracing::{info_span, instrument};
+use tracing::instrument;
 
 use super::{
     Dormant, Full, Rock, Simplified, Simulation, TickReport,
     settings::budget,
+    simulation::Stages,
     systems::{
         apply_forces::apply_forces,
+        find_contacts::Scene,
         mutual_gravity::{half_kick, mutual_gravity},
         read_back::read_back,
+        settle::Settle,
         show_rocks::Audience,
         simplified_step::simplified_step,
         wake_nearby::wake_nearby,
     },
 };
 use crate::{
+    contact::Work,
     error::Error,
     physics::{FullTierBackend, Velocity},
 };
@@ -36,6 +40,7 @@ impl Simulation {
         self.follow_supports(world, backend);
         self.follow_level(world, backend);
         self.update_backend(backend);
+        self.regroup(world, backend);
         if std::mem::take(&mut self.has_new_rocks) {
             self.find_nearby(world);
             if let Some(gravity) = &mut self.mutual {
@@ -69,6 +74,7 @@ impl Simulation {
         }
         self.update_grid(world);
         self.settle(world, backend);
+        self.step_far(world, backend);
         self.find_nearby(world);
         self.update_tiers(world, backend);
         &self.report
@@ -101,16 +107,14 @@ impl Simulation {
         let earlier = report.open().settled.len();
         // Under mutual gravity a still rock may yet be in free fall.
         if mutual.is_none() {
-            stages.settle.choose(world, members, stages.touch_level.links(), supports);
-            stages.settle.bring_to_rest(world, backend, members, grid, environment, report);
-            stages.record_supports.run(
-                world,
-                &stages.settle.sleepers,
-                members,
-                environment,
-                stages.touch_level.links(),
-                supports,
-            );
+            let Stages { settle, record_supports, touch_level, .. } = stages;
+            settle.find_still(world);
+            Work::unlimited(|work| {
+                settle.choose(work, world, members, touch_level.links(), supports)?;
+                record_supports.list_touches(work, &settle.sleepers, members, touch_level.links())
+            });
+            Settle::bring_to_rest(&settle.sleepers, world, backend, members, grid, environment, report);
+            record_supports.record(world, &settle.sleepers, members, environment, supports);
         }
         stages.show_rocks.follow(world, backend, &tiers.holdings.shown, &report.settled[earlier..]);
     }
@@ -167,12 +171,14 @@ impl Simulation {
     fn solve_contacts(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
         let Self { members, supports, grid, environment, stages, report, settings, .. } = self;
         stages.find_contacts.gather(world, members, environment, &stages.foresee_impacts.meetings);
-        stages.find_contacts.run(world, members, supports, grid, environment, report);
+        Work::unlimited(|work| {
+            stages.find_contacts.run(work, world, members, Scene { supports, grid, environment, report })
+        });
         stages.claim_contacts.run(world, backend, members);
         // After the contacts, since a rock that they wake may be lying on the level.
         stages.touch_level.run(backend, members, environment.timestep);
         stages.foresee_impacts.needs.extend(stages.touch_level.beside_marked());
-        info_span!("solve_contacts").in_scope(|| members.graph.solve());
+        Work::unlimited(|work| members.graph.solve(work));
         let limit = settings.impacts.limit as usize;
         stages.list_impacts.run(world, members, &stages.touch_level.touches, limit, &mut report.impacts);
         stages.hand_over.run(world, backend, &members.graph);

@@ -99,6 +99,8 @@ pub struct TierSettings {
     pub wakes_per_tick: u32,
     /// Metres a second below which a rock may come to rest.
     pub settle_speed: f32,
+    /// The most steps of far rocks in a tick. More rocks than that run in slow motion. 0 lifts the budget.
+    pub motion_budget: u32,
 }
 
 impl Default for TierSettings {
@@ -111,6 +113,7 @@ impl Default for TierSettings {
             promotions_per_tick: 64,
             wakes_per_tick: 1024,
             settle_speed: 0.08,
+            motion_budget: 0,
         }
     }
 }

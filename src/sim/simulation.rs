@@ -3,6 +3,7 @@ use glam::Vec3;
 use super::{
     ImpactSettings, Settings, TickReport, TierSettings,
     arrivals::Arrivals,
+    far::{Far, GroupId},
     grid::Grid,
     ids::Ids,
     lookup::Lookup,
@@ -49,7 +50,9 @@ pub struct Simulation {
     pub(super) report: TickReport,
     pub(super) ticks: u64,
     pub(super) ids: Ids,
+    /// Of the rocks that are stepped on every tick.
     pub(super) members: Members,
+    pub(super) far: Far,
     /// Rocks have appeared since the last tick.
     pub(super) has_new_rocks: bool,
     pub(super) register: Register,
@@ -108,7 +111,8 @@ impl Simulation {
         };
         Ok(Self {
             grid: Grid::new(environment.ground.as_ref().map(Ground::size)),
-            members: Members::new(&environment, settings.water_level, settings.impacts.speed),
+            members: Members::new(GroupId::NEAR, &environment, &settings),
+            far: Far::default(),
             environment,
             mutual: gravity.mutual.then(|| gravity.attraction()).transpose()?.map(MutualGravity::new),
             settings,
@@ -151,7 +155,7 @@ impl Simulation {
     pub fn set_impacts(&mut self, impacts: ImpactSettings) -> Result<(), Error> {
         impacts.validate()?;
         self.settings.impacts = impacts;
-        self.members.graph.set_hit_speed(impacts.speed);
+        self.all_members().for_each(|members| members.graph.set_hit_speed(impacts.speed));
         Ok(())
     }
 
@@ -162,9 +166,15 @@ impl Simulation {
         material.validate("rocks")?;
         (self.settings.material, self.environment.material) = (material, material);
         self.environment.ground_material = self.settings.ground_material.unwrap_or(material);
-        self.members.set_materials(&self.environment);
+        for members in self.far.members_mut().chain([&mut self.members]) {
+            members.set_materials(&self.environment);
+        }
         self.has_new_materials = true;
         Ok(())
+    }
+
+    pub(super) fn all_members(&mut self) -> impl Iterator<Item = &mut Members> {
+        self.far.members_mut().chain([&mut self.members])
     }
 
     /// How many ticks have finished.

@@ -5,7 +5,9 @@ use hecs::{Entity, World};
 
 use super::{
     Dormant, Motion, Rock, Simplified, Simulation,
+    members::Members,
     motion::Step,
+    moves,
     presence::{Departure, Presence},
     rescue::rescue,
     schedule::count,
@@ -153,7 +155,7 @@ impl Simulation {
     pub(super) fn note_arrivals(&mut self, world: &mut World, any_rests: bool) {
         self.has_new_rocks = true;
         if any_rests {
-            self.members.look_again();
+            self.all_members().for_each(Members::look_again);
         }
         self.count(world);
     }
@@ -240,6 +242,10 @@ impl Simulation {
     /// Ends a rock's rest, puts it at a pose within the world, and lets fall what it supported.
     pub(super) fn relocate(&mut self, world: &mut World, entity: Entity, to: Pose) {
         self.push(world, entity, Velocity::default());
+        if world.query_one_mut::<&Pose>(entity).is_ok_and(|pose| *pose != to) {
+            self.far.note_departure(entity);
+            moves::hasten(world, entity);
+        }
         if let Ok((&rock, pose, velocity, motion, presence)) =
             world.query_one_mut::<(&Rock, &mut Pose, &mut Velocity, &mut Motion, &mut Presence)>(entity)
             && *pose != to

@@ -11,7 +11,7 @@ use super::{
     sleep::{Fate, Support, has_shifted},
 };
 use crate::{
-    contact::Slot,
+    contact::{Slot, Work},
     physics::{Impulse, LevelBackend, Reaction},
 };
 
@@ -61,20 +61,13 @@ impl Simulation {
         }
     }
 
-    /// What touched a moving rock that was taken away has yet to show that it is in balance without it.
+    /// Stirs the rocks and the caller's bodies that a near rock touched before it was taken away.
     pub(super) fn restart_beside_departed(&mut self, world: &mut World) {
         if self.departed.is_empty() {
             return;
         }
-        self.departed.sort_unstable();
+        Work::unlimited(|work| self.members.restart_beside(work, world, &mut self.departed));
         let has_departed = |slot: &Slot| self.departed.binary_search(slot).is_ok();
-        for slot in
-            self.members.graph.links().map(|link| link.bodies).filter(|link| link.iter().any(has_departed)).flatten()
-        {
-            if let Some(Ok(motion)) = self.members.entity(slot).map(|rock| world.query_one_mut::<&mut Motion>(rock)) {
-                motion.stillness.restart();
-            }
-        }
         let on_level = self.stages.touch_level.links().iter().filter(|link| has_departed(&link.rock));
         self.supports.stirred.extend(on_level.filter_map(|link| link.body));
         self.departed.clear();

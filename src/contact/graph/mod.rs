@@ -2,6 +2,8 @@
 
 mod solving;
 
+use std::ops::Range;
+
 use glam::{Vec3, Vec3A};
 use rayon::prelude::*;
 use tracing::info_span;
@@ -22,6 +24,7 @@ use super::{
     tree::{Bounds, Tree},
     wake::{Pushes, Wakes},
     with_room,
+    work::{Progress, Work, cost},
 };
 use crate::landscape::{Ground, Shapes};
 
@@ -73,8 +76,8 @@ struct Step {
     handover: Handover,
 }
 
-/// Each tick: [`update`](Self::update) the moving bodies, [`collide`](Self::collide) while
-/// [`begin_round`](Self::begin_round) finds work, and [`solve`](Self::solve).
+/// Each step: [`update`](Self::update) the moving bodies, [`build_tree`](Self::build_tree) and
+/// [`collide`](Self::collide) while [`begin_round`](Self::begin_round) finds work, and [`solve`](Self::solve).
 pub(crate) struct Graph {
     lasting: Lasting,
     step: Step,
@@ -235,6 +238,11 @@ impl Graph {
         self.lasting.bodies.anchored[slot.index()]
     }
 
+    /// How many bodies move.
+    pub fn moving(&self) -> usize {
+        self.lasting.moving
+    }
+
     /// Whether a tick is spread over threads.
     pub fn is_crowded(&self) -> bool {
         self.lasting.moving > BLOCK_BODIES
@@ -250,17 +258,27 @@ impl Graph {
         self.step.touching.claim(&mut self.lasting.bodies, candidates, take);
     }
 
-    /// Begins a tick: asks for the state of each body that moves.
-    pub fn update(&mut self, state_of: impl Fn(Slot) -> Option<Body> + Sync) {
-        let in_parallel = self.lasting.moving > TASK_SLOTS;
+    /// Begins a step: asks for the state of each body that moves.
+    pub fn update(&mut self, work: &mut Work, state_of: impl Fn(Slot) -> Option<Body> + Sync) -> Progress {
+        work.spread(self.slots(), self.cost_by_slot(cost::GATHER), |slots| self.update_slots(slots, state_of))?;
+        work.once(0.0, || self.begin_step())
+    }
+
+    /// Shares out among all slots what a pass costs for each moving body.
+    pub fn cost_by_slot(&self, cost: f32) -> f32 {
+        cost * self.lasting.moving as f32 / self.slots() as f32
+    }
+
+    fn update_slots(&mut self, slots: Range<usize>, state_of: impl Fn(Slot) -> Option<Body> + Sync) {
+        let in_parallel = self.lasting.moving.min(slots.len()) > TASK_SLOTS;
         let Bodies { hulls, timestep, members, colliders, states, .. } = &mut self.lasting.bodies;
+        let (members, colliders) = (&mut members[slots.clone()], &mut colliders[slots.clone()]);
         let update = |(task, (members, colliders)): (usize, (&mut [Member], &mut [Collider]))| {
-            let slots = (task * TASK_SLOTS..).zip(&states[task * TASK_SLOTS..][..members.len()]);
-            for (index, _) in slots.filter(|(_, state)| **state == State::Moving) {
-                let Some(body) = state_of(Slot(index as u32)) else { continue };
-                let (member, collider) = (&mut members[index % TASK_SLOTS], &mut colliders[index % TASK_SLOTS]);
-                *member = Member::new(body);
-                *collider = Collider::new(member, hulls, *timestep, tag::MOVING);
+            let first = slots.start + task * TASK_SLOTS;
+            for index in (0..members.len()).filter(|index| states[first + index] == State::Moving) {
+                let Some(body) = state_of(Slot((first + index) as u32)) else { continue };
+                members[index] = Member::new(body);
+                colliders[index] = Collider::new(&members[index], hulls, *timestep, tag::MOVING);
             }
         };
         if in_parallel {
@@ -269,7 +287,9 @@ impl Graph {
         } else {
             members.chunks_mut(TASK_SLOTS).zip(colliders.chunks_mut(TASK_SLOTS)).enumerate().for_each(update);
         }
+    }
 
+    fn begin_step(&mut self) {
         let Self { lasting, step, .. } = self;
         std::mem::swap(&mut lasting.cache, &mut step.blocks);
         step.blocks.clear();
@@ -301,33 +321,43 @@ impl Graph {
         }
     }
 
-    /// Lands the predicted impacts, and lists the bodies that they wake. Returns whether any body has to
+    /// How many rounds of this step have begun.
+    pub fn rounds(&self) -> usize {
+        self.step.rounds
+    }
+
+    /// Lands the predicted impacts, and lists the bodies that they wake. A round begins if any body has to
     /// search: every moving one in the first round, and those that were struck in the others.
-    pub fn begin_round(&mut self, woken: &mut Vec<Slot>) -> bool {
+    pub fn begin_round(&mut self, woken: &mut Vec<Slot>) {
         let round = self.step.rounds;
         if round == MOST_ROUNDS {
-            return false;
+            return;
         }
         self.land_impacts(woken);
         let (Lasting { bodies, .. }, Step { searchers, trees, blocks, first_blocks, rounds, .. }) =
             (&self.lasting, &mut self.step);
-        if round > 0 && searchers.is_empty() {
-            return false;
-        }
-        let _span = info_span!("build_tree").entered();
         if round == 0 {
             let moving = (0..).zip(&bodies.states).filter(|(_, state)| **state == State::Moving);
-            trees[0].build(moving.map(|(slot, _)| Slot(slot)), bodies, self.width);
+            trees[0].list(moving.map(|(slot, _)| Slot(slot)));
+        } else if searchers.is_empty() {
+            return;
         } else {
             for place in searchers.iter().map(|slot| blocks.places[slot.index()]).filter(|&place| place != Place::NONE)
             {
                 trees[place.round()].remove(place.row() - first_blocks[place.round()] * BLOCK_BODIES);
             }
-            trees[round].build(searchers.iter().copied(), bodies, self.width);
+            trees[round].list(searchers.iter().copied());
         }
         (first_blocks[round], *rounds) = (blocks.as_slice().len(), round + 1);
-        blocks.append(round, &trees[round].slots);
-        true
+    }
+
+    /// Sorts the round's bodies into blocks.
+    pub fn build_tree(&mut self, work: &mut Work) -> Progress {
+        work.stage(|work| {
+            let (_span, round) = (info_span!("build_tree").entered(), self.step.rounds - 1);
+            self.step.trees[round].file(work, &self.lasting.bodies, self.width)?;
+            work.once(0.0, || self.step.blocks.append(round, &self.step.trees[round].slots))
+        })
     }
 
     fn land_impacts(&mut self, woken: &mut Vec<Slot>) {
@@ -358,17 +388,29 @@ impl Graph {
     }
 
     /// Finds the contacts of the round's bodies, and the impacts that those predict.
-    pub fn collide(&mut self, ground: Option<&Ground>) {
+    pub fn collide(&mut self, work: &mut Work, ground: Option<&Ground>) -> Progress {
+        let Lasting { bodies, resting, .. } = &mut self.lasting;
+        work.once(0.0, || info_span!("file_resting").in_scope(|| resting.update(bodies, self.width)))?;
+        let searchers = self.step.trees[self.step.rounds - 1].slots.len();
+        let blocks = searchers.div_ceil(BLOCK_BODIES);
+        let cost = cost::COLLIDE * searchers as f32 / blocks.max(1) as f32;
+        work.spread(blocks, cost, |due| self.collide_blocks(due, ground))
+    }
+
+    /// `due` counts from the round's first block.
+    fn collide_blocks(&mut self, due: Range<usize>, ground: Option<&Ground>) {
         let Lasting { bodies, resting, cache, loaded, impacts, .. } = &mut self.lasting;
-        let Step { rounds, trees, first_blocks, blocks, scratch, wakes, touching, .. } = &mut self.step;
-        info_span!("file_resting").in_scope(|| resting.update(bodies, self.width));
+        let Step { rounds, trees, first_blocks, blocks, scratch, wakes, touching, solver, .. } = &mut self.step;
         let mut searched = [&resting.trees[0]; MOST_TREES];
         for (place, tree) in searched.iter_mut().zip(trees[..*rounds].iter().rev().chain(&resting.trees)) {
             *place = tree;
         }
-        let blocks = &mut blocks.as_mut_slice().0[first_blocks[*rounds - 1]..];
+        // Here the solver's memory grows a little in each tick of a paused step, and not all in one.
+        solver.rows.make_room(first_blocks[*rounds - 1] + due.end);
+        let round = Round { bodies, trees: &searched[..*rounds + 2], ground, cache, first_block: due.start };
+        let blocks = &mut blocks.as_mut_slice().0[first_blocks[*rounds - 1]..][due];
         wakes.resize_with(wakes.len().max(blocks.len()), Wakes::default);
-        Round { bodies, trees: &searched[..*rounds + 2], ground, cache }.collide(blocks, wakes, scratch, self.width);
+        round.collide(blocks, wakes, scratch, self.width);
 
         for wakes in &mut wakes[..blocks.len()] {
             impacts.append(&mut wakes.impacts);
@@ -384,6 +426,6 @@ impl Graph {
 
 /// Runs `work`, which has several parallel steps, on one of rayon's threads. From outside them, each
 /// step would put the caller to sleep and wake it.
-pub(crate) fn among_threads(in_parallel: bool, work: impl FnOnce() + Send) {
+pub(crate) fn among_threads<T: Send>(in_parallel: bool, work: impl FnOnce() -> T + Send) -> T {
     if in_parallel { rayon::scope(|_| work()) } else { work() }
 }

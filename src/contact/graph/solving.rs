@@ -1,5 +1,7 @@
 //! The second half of the graph's tick: contacts from outside, the solve, and its results.
 
+use std::ops::Range;
+
 use glam::{Vec3, Vec3A};
 use wide::f32x8;
 
@@ -17,17 +19,22 @@ use crate::contact::{
     point::Contact,
     tuning::{LEVEL_LEAD, touching_distance},
     wide::{Vectors, lane_of, prefetch},
+    work::{Progress, Work, cost},
 };
 
 impl Graph {
-    /// Each moving body, with what it would end the tick with if it touched nothing, and the metres
+    /// Each moving body among these slots, with what it would end the tick with if it touched nothing, and the metres
     /// a second that a predicted impact may add to that.
-    pub fn moving_bodies(&self) -> impl Iterator<Item = (Slot, &Body, Twist, f32)> {
+    pub fn moving_bodies(&self, slots: Range<usize>) -> impl Iterator<Item = (Slot, &Body, Twist, f32)> {
         let Bodies { members, colliders, .. } = &self.lasting.bodies;
-        (0..self.slots() as u32).map(Slot).filter(|&slot| self.is_moving(slot)).map(|slot| {
+        self.moving_slots(slots).map(|slot| {
             let member = &members[slot.index()];
             (slot, &member.body, colliders[slot.index()].twist(), member.impact.velocity.length())
         })
+    }
+
+    pub fn moving_slots(&self, slots: Range<usize>) -> impl Iterator<Item = Slot> {
+        slots.map(|index| Slot(index as u32)).filter(|&slot| self.is_moving(slot))
     }
 
     /// Adds, for the next solve, a moving body that is no rock. Its contacts come from outside too.
@@ -78,12 +85,20 @@ impl Graph {
         &self.step.outside
     }
 
-    pub fn solve(&mut self) {
-        let (in_parallel, width) = (self.is_crowded(), self.width);
+    pub fn solve(&mut self, work: &mut Work) -> Progress {
+        work.stage(|work| {
+            let (_span, in_parallel) = (tracing::info_span!("solve_contacts").entered(), self.is_crowded());
+            let (bodies, Step { blocks, visitors, outside, solver, .. }) = (&self.lasting.bodies, &mut self.step);
+            work.once(0.0, || blocks.append(0, visitors))?;
+            among_threads(in_parallel, || solver.solve(work, bodies, blocks, outside, self.width))?;
+            let pushes = solver.events().map(|events| events.pushes.len()).sum::<usize>();
+            work.once(pushes as f32 * cost::LOOK, || self.apply_results())
+        })
+    }
+
+    fn apply_results(&mut self) {
         let Lasting { bodies, free, leaving, pushes, loaded, impacts, .. } = &mut self.lasting;
         let Step { blocks, visitors, outside, heights, copies, solver, handover, .. } = &mut self.step;
-        blocks.append(0, visitors);
-        among_threads(in_parallel, || solver.solve(bodies, blocks, outside, width));
         for contact in copies.iter().map(|&(block, index)| &blocks.as_slice()[block].contacts[index]) {
             outside[contact.feature as usize].impulse = contact.impulse;
         }
@@ -113,9 +128,18 @@ impl Graph {
         self.step.solver.events().flat_map(|events| &events.hits)
     }
 
-    /// Of the last solve. Contacts on the caller's level are left out.
-    pub fn links(&self) -> impl Iterator<Item = Link> {
-        self.step.solver.events().flat_map(|events| &events.links).copied()
+    /// A pass over the links of the last solve. Contacts on the caller's level are left out.
+    #[inline]
+    pub fn visit_links(&self, work: &mut Work, mut visit: impl FnMut(Link)) -> Progress {
+        let lists = self.step.solver.events().map(|events| &events.links);
+        work.spread(lists.clone().map(Vec::len).sum(), cost::LOOK, |due| {
+            let mut first = 0;
+            for links in lists {
+                let [start, end] = [due.start, due.end].map(|index| index.saturating_sub(first).min(links.len()));
+                links[start..end].iter().copied().for_each(&mut visit);
+                first += links.len();
+            }
+        })
     }
 
     /// What a body moves at in this tick and what it ends it with, or `None` if it has no contacts.

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::{HEAP_MEMORY, SMALL_ISLAND, stillness::Readiness};
-use crate::contact::{Graph, Link, Slot};
+use crate::contact::{Graph, Link, Progress, Slot, Work, cost};
 
 /// A moving rock's touch on a collider of the caller's.
 #[derive(Clone, Copy)]
@@ -92,12 +92,14 @@ impl Islands {
     }
 
     /// Finds the islands of the last solve. The rocks on one body of the caller's are one island.
-    pub fn build(&mut self, graph: &Graph, level: &[LevelLink]) {
-        self.nodes.clear();
-        self.nodes.extend((0..graph.slots() as u32).map(|parent| Node { parent, rocks: 1, ..Node::default() }));
-        self.on_fixed.clear();
-        self.on_resting.clear();
-        for Link { bodies: [first, second], .. } in graph.links() {
+    pub fn build(&mut self, work: &mut Work, graph: &Graph, level: &[LevelLink]) -> Progress {
+        work.once(graph.slots() as f32 * cost::LOOK / 4.0, || {
+            self.nodes.clear();
+            self.nodes.extend((0..graph.slots() as u32).map(|parent| Node { parent, rocks: 1, ..Node::default() }));
+            self.on_fixed.clear();
+            self.on_resting.clear();
+        })?;
+        graph.visit_links(work, |Link { bodies: [first, second], .. }| {
             if graph.is_moving(first) {
                 self.join(first, second);
             } else if first == Slot::GROUND || graph.is_anchored(first) {
@@ -105,7 +107,11 @@ impl Islands {
             } else {
                 self.on_resting.push([first, second]);
             }
-        }
+        })?;
+        work.once((self.on_fixed.len() + level.len()) as f32 * cost::LOOK / 2.0, || self.add_level(level))
+    }
+
+    fn add_level(&mut self, level: &[LevelLink]) {
         self.on_bodies.clear();
         self.on_bodies.extend(level.iter().filter_map(|link| Some((link.body?, link.rock))));
         self.on_bodies.sort_unstable();
@@ -136,15 +142,17 @@ impl Islands {
 
     /// Then finds the islands that touch a sleeping heap. `heap_for` says for how many more ticks a resting
     /// rock counts as part of one.
-    pub fn find_heaps(&mut self, mut heap_for: impl FnMut(Slot) -> u64) {
-        for index in 0..self.on_resting.len() {
-            let [under, rock] = self.on_resting[index];
-            let island = self.island(rock);
-            if island.still > 0 && island.heap_for == 0 {
-                island.heap_for = heap_for(under) as u8;
-                island.is_grounded |= island.heap_for > 0;
+    pub fn find_heaps(&mut self, work: &mut Work, mut heap_for: impl FnMut(Slot) -> u64) -> Progress {
+        work.spread(self.on_resting.len(), cost::LOOK, |due| {
+            for index in due {
+                let [under, rock] = self.on_resting[index];
+                let island = self.island(rock);
+                if island.still > 0 && island.heap_for == 0 {
+                    island.heap_for = heap_for(under) as u8;
+                    island.is_grounded |= island.heap_for > 0;
+                }
             }
-        }
+        })
     }
 
     /// Ticks for which a rock's island counts as a heap. They are none if it is small.

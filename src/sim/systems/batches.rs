@@ -9,7 +9,7 @@ use tracing::info_span;
 use crate::{
     landscape::Pose,
     physics::Velocity,
-    sim::{Motion, Rock, presence::Presence},
+    sim::{Motion, Rock, Slowed, presence::Presence},
 };
 
 /// Rocks to a batch.
@@ -43,7 +43,7 @@ impl<'a> Batch<'a> {
     }
 }
 
-/// Resting rocks are in other archetypes, and cost nothing.
+/// Resting and slowed rocks are in other archetypes, and cost nothing.
 pub(super) fn for_each_batch(world: &mut World, takes_part: fn(&Archetype) -> bool, work: impl Fn(Batch) + Sync) {
     spread(world, takes_part, WORTH_STEPPING, work);
 }
@@ -66,7 +66,9 @@ pub(super) fn sift(world: &mut World, found: &mut Vec<(u32, Entity)>, passes: im
 }
 
 fn spread(world: &World, takes_part: fn(&Archetype) -> bool, fewest: usize, work: impl Fn(Batch) + Sync) {
-    let has_work = |archetype: &&Archetype| !archetype.is_empty() && archetype.has::<Motion>() && takes_part(archetype);
+    let has_work = |archetype: &&Archetype| {
+        !archetype.is_empty() && archetype.has::<Motion>() && !archetype.has::<Slowed>() && takes_part(archetype)
+    };
     for archetype in world.archetypes().filter(has_work) {
         let (Some(rocks), Some(mut poses), Some(mut velocities), Some(mut motions), Some(mut presences)) = (
             archetype.get::<&Rock>(),

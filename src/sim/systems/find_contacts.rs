@@ -1,18 +1,19 @@
 //! Finds every contact of the coming tick, and ends the rest of what is about to be hit.
 
 use hecs::{Entity, Satisfies, Without, World};
-use tracing::instrument;
+use tracing::{info_span, instrument};
 
 use super::{
     batches::{MovingRock, sift},
     foresee_impacts::Meeting,
 };
 use crate::{
-    contact::{Body, Slot, among_threads, with_room},
+    contact::{Body, Progress, Slot, Work, among_threads, cost, with_room},
     landscape::Pose,
-    physics::{Environment, MAX_SPEED},
+    physics::{Environment, MAX_SPEED, Velocity},
     sim::{
-        Full, Motion, Rock, TickReport,
+        Full, Motion, Rock, Slowed, TickReport,
+        far::GroupId,
         grid::Grid,
         lookup::{Lookup, Neighbour},
         members::Members,
@@ -47,6 +48,14 @@ impl Default for FindContacts {
 
 type Moving<'a> = (&'a Rock, &'a Pose, &'a mut Motion, Satisfies<&'a Full>);
 
+/// What the search for contacts reads, and changes when it wakes a rock.
+pub(in crate::sim) struct Scene<'a> {
+    pub supports: &'a mut Supports,
+    pub grid: &'a Grid,
+    pub environment: &'a Environment,
+    pub report: &'a mut TickReport,
+}
+
 /// `None` if it rests.
 #[inline]
 fn body(Neighbour { rock, pose, velocity, motion, full, .. }: Neighbour, environment: &Environment) -> Option<Body> {
@@ -61,32 +70,35 @@ fn body(Neighbour { rock, pose, velocity, motion, full, .. }: Neighbour, environ
 }
 
 impl FindContacts {
-    #[instrument(name = "find_contacts", skip_all)]
-    pub fn run(
-        &mut self,
-        world: &mut World,
-        members: &mut Members,
-        supports: &mut Supports,
-        grid: &Grid,
-        environment: &Environment,
-        report: &mut TickReport,
-    ) {
-        among_threads(members.graph.is_crowded(), || {
-            let mut has_work = self.begin_round(world, members, supports);
-            if self.runs.is_multiple_of(RETIRING_PERIOD) {
-                members.retire(grid);
-            }
-            while has_work {
-                self.start_woken(world, members, supports, grid, report);
-                members.admit_neighbours(world, grid);
-                members.graph.collide(environment.ground.as_ref());
-                has_work = self.begin_round(world, members, supports);
-            }
-        });
+    pub fn run(&mut self, work: &mut Work, world: &mut World, members: &mut Members, scene: Scene) -> Progress {
+        let Scene { supports, grid, environment, report } = scene;
+        work.stage(|work| {
+            let _span = info_span!("find_contacts").entered();
+            among_threads(members.graph.is_crowded(), || {
+                for round in 0.. {
+                    work.unsized_pass(cost::CHANGE, || {
+                        self.begin_round(world, members, supports);
+                        self.start_woken(world, members, supports, grid, report)
+                    })?;
+                    if members.graph.rounds() == round {
+                        break;
+                    }
+                    members.graph.build_tree(work)?;
+                    work.unsized_pass(cost::CHANGE / 4.0, || {
+                        if round == 0 && self.runs.is_multiple_of(RETIRING_PERIOD) {
+                            members.retire(grid);
+                        }
+                        members.admit_neighbours(world, grid)
+                    })?;
+                    members.graph.collide(work, environment.ground.as_ref())?;
+                }
+                Ok(())
+            })
+        })
     }
 
     /// Wakes every small island that has got a load. In a heap, the graph decides what wakes.
-    fn begin_round(&mut self, world: &mut World, members: &mut Members, supports: &mut Supports) -> bool {
+    fn begin_round(&mut self, world: &mut World, members: &mut Members, supports: &mut Supports) {
         members.graph.take_loaded(&mut self.loaded);
         for slot in self.loaded.drain(..) {
             if members.heap_until(slot, supports).is_none()
@@ -101,10 +113,10 @@ impl FindContacts {
                 members.graph.wake(slot);
             }
         }
-        members.graph.begin_round(&mut self.woken)
+        members.graph.begin_round(&mut self.woken);
     }
 
-    /// Hands the graph every moving rock, and what the caller's bodies are about to hit. Call it before `run`.
+    /// Hands the near graph its moving rocks, and what the caller's bodies are about to hit. Call it before `run`.
     #[instrument(name = "gather_bodies", skip_all)]
     pub fn gather(
         &mut self,
@@ -113,36 +125,43 @@ impl FindContacts {
         environment: &Environment,
         meetings: &[Meeting],
     ) {
-        self.runs += 1;
-        if self.runs.is_multiple_of(RETIRING_PERIOD) {
-            members.graph.shrink();
+        among_threads(members.graph.is_crowded(), || {
+            sift(world, &mut self.arrivals, |MovingRock { velocity, motion, .. }| {
+                if velocity.linear.length_squared() > MAX_SPEED * MAX_SPEED {
+                    velocity.linear = velocity.linear.clamp_length_max(MAX_SPEED);
+                }
+                motion.step = Step::Solved;
+                motion.slot.is_none()
+            });
+            Work::unlimited(|work| self.update_bodies(work, world, members, environment));
+        });
+        for (_, entity) in self.arrivals.drain(..) {
+            start(world, members, environment, entity);
         }
-        among_threads(members.graph.is_crowded(), || self.update_bodies(world, members, environment));
         strike(world, members, meetings);
     }
 
-    fn update_bodies(&mut self, world: &mut World, members: &mut Members, environment: &Environment) {
-        sift(world, &mut self.arrivals, |MovingRock { velocity, motion, .. }| {
-            if velocity.linear.length_squared() > MAX_SPEED * MAX_SPEED {
-                velocity.linear = velocity.linear.clamp_length_max(MAX_SPEED);
-            }
-            motion.step = Step::Solved;
-            motion.slot.is_none()
-        });
-        let rocks = self.lookup.rocks(world);
-        members.update(|entity| body(rocks.get(entity)?, environment));
-        for &(_, entity) in &self.arrivals {
-            if let Some(body) = rocks.get(entity).and_then(|rock| body(rock, environment)) {
-                members.start(entity, body);
-            }
-        }
-        for (_, entity) in self.arrivals.drain(..) {
-            if let Ok(motion) = world.query_one_mut::<&mut Motion>(entity) {
-                motion.slot = members.slot(entity);
-            }
-        }
+    /// Begins a step with the rocks that the graph knows to move.
+    pub fn update_bodies(
+        &mut self,
+        work: &mut Work,
+        world: &mut World,
+        members: &mut Members,
+        environment: &Environment,
+    ) -> Progress {
+        work.stage(|work| {
+            work.once(0.0, || {
+                self.runs += 1;
+                if self.runs.is_multiple_of(RETIRING_PERIOD) {
+                    members.graph.shrink();
+                }
+            })?;
+            let rocks = self.lookup.rocks(world);
+            members.update(work, |entity| body(rocks.get(entity)?, environment))
+        })
     }
 
+    /// Returns how many.
     fn start_woken(
         &mut self,
         world: &mut World,
@@ -150,24 +169,45 @@ impl FindContacts {
         supports: &mut Supports,
         grid: &Grid,
         report: &mut TickReport,
-    ) {
+    ) -> usize {
+        let (woken, is_far) = (self.woken.len(), members.group != GroupId::NEAR);
         for slot in self.woken.drain(..) {
             let Some(entity) = members.entity(slot) else { continue };
             supports.forget(entity);
-            moves::start(world, entity, grid, report);
-            if let Ok((rock, pose, motion, in_backend)) = world.query_one_mut::<Moving>(entity) {
-                (motion.slot, motion.step, motion.immersion) =
-                    (Some(slot), Step::Solved, members.immersion(rock, pose));
-                members.graph.set_in_backend(slot, in_backend);
+            // While a far step was paused, something else may have woken the rock.
+            if moves::start(world, entity, grid, report)
+                && let Ok((rock, pose, motion, has_body)) = world.query_one_mut::<Moving>(entity)
+                && !(is_far && has_body)
+            {
+                (motion.group, motion.slot, motion.step) = (members.group, Some(slot), Step::Solved);
+                motion.immersion = members.immersion(rock, pose);
+                members.graph.set_in_backend(slot, has_body);
+                if is_far {
+                    _ = world.insert_one(entity, Slowed::new(1.0, 0));
+                }
             }
         }
+        woken
+    }
+}
+
+/// Gives a slot to a moving rock that has come to a graph.
+pub(in crate::sim) fn start(world: &mut World, members: &mut Members, environment: &Environment, entity: Entity) {
+    if let Ok((rock, pose, velocity, motion, full)) =
+        world.query_one_mut::<(&Rock, &Pose, &Velocity, &mut Motion, Satisfies<&Full>)>(entity)
+        && members.owns(motion)
+    {
+        let seen = Neighbour { rock, pose, velocity: Some(velocity), motion: Some(motion), full, dormant: false };
+        motion.slot = body(seen, environment).map(|body| members.start(entity, body));
     }
 }
 
 /// Tells the graph of the rocks that the caller's bodies are about to hit.
 fn strike(world: &mut World, members: &mut Members, meetings: &[Meeting]) {
     for &Meeting { rock: entity, velocity, mass, .. } in meetings {
-        if let Ok((rock, pose, motion)) = world.query_one_mut::<(&Rock, &Pose, Option<&mut Motion>)>(entity) {
+        if let Ok((rock, pose, motion)) =
+            world.query_one_mut::<Without<(&Rock, &Pose, Option<&mut Motion>), &Slowed>>(entity)
+        {
             if let Some(motion) = motion {
                 motion.stillness.restart();
             }

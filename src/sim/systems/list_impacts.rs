@@ -4,7 +4,7 @@ use hecs::World;
 use tracing::instrument;
 
 use crate::{
-    contact::{Slot, with_room},
+    contact::{Hit, Progress, Slot, Work, cost, with_room},
     physics::Touch,
     sim::{Impact, Rock, Struck, members::Members},
 };
@@ -20,14 +20,17 @@ enum Other {
 }
 
 pub(in crate::sim) struct ListImpacts {
+    /// Those of far steps wait here for the next tick's list.
     found: Vec<(Parties, Impact)>,
+    /// Scratch.
+    hits: Vec<Hit>,
     /// Those of this tick and the two before. A backend may end a blow a step later than we foresaw.
     recent: [Vec<Parties>; 3],
 }
 
 impl Default for ListImpacts {
     fn default() -> Self {
-        Self { found: with_room(), recent: std::array::from_fn(|_| with_room()) }
+        Self { found: with_room(), hits: Vec::new(), recent: std::array::from_fn(|_| with_room()) }
     }
 }
 
@@ -42,26 +45,10 @@ impl ListImpacts {
         limit: usize,
         impacts: &mut Vec<Impact>,
     ) {
-        let mut identify = |slot: Slot| {
-            let entity = members.entity(slot)?;
-            Some((world.query_one_mut::<&Rock>(entity).ok()?.id, entity))
-        };
-        for hit in members.graph.hits() {
-            let Some((id, rock)) = identify(hit.bodies[1]) else { continue };
-            let (point, normal, speed, impulse) = (hit.point, hit.normal, hit.speed, hit.impulse);
-            let impact = |rock, other, normal| Impact { rock, other, point, normal, speed, impulse };
-            let collider = hit.outside.map(|index| touches[index as usize].collider);
-            self.found.push(match (collider, identify(hit.bodies[0])) {
-                (Some(collider), _) => {
-                    ((id, Other::Collider(collider)), impact(rock, Struck::Collider(collider), normal))
-                }
-                (None, None) => ((id, Other::Ground), impact(rock, Struck::Ground, normal)),
-                (None, Some((its, other))) if id < its => {
-                    ((id, Other::Rock(its)), impact(rock, Struck::Rock(other), normal))
-                }
-                (None, Some((its, other))) => ((its, Other::Rock(id)), impact(other, Struck::Rock(rock), -normal)),
-            });
-        }
+        self.found.retain(|(_, impact)| {
+            world.contains(impact.rock) && !matches!(impact.other, Struck::Rock(other) if !world.contains(other))
+        });
+        name_parties(world, members, touches, members.graph.hits(), &mut self.found);
         // A face lands on several points, of which the hardest stands for all.
         self.found.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.impulse.total_cmp(&a.1.impulse)));
         self.found.dedup_by(|(parties, point), (same, whole)| {
@@ -82,5 +69,57 @@ impl ListImpacts {
             self.found.sort_unstable_by_key(|&(parties, _)| parties);
         }
         impacts.extend(self.found.drain(..).map(|(_, impact)| impact));
+    }
+
+    /// After a far solve, keeps the points that could be among the next tick's `limit` hardest impacts.
+    pub fn gather_hardest(
+        &mut self,
+        work: &mut Work,
+        world: &mut World,
+        members: &Members,
+        touches: &[Touch],
+        limit: u32,
+    ) -> Progress {
+        /// The most that a face lands on.
+        const POINTS: usize = 4;
+        work.unsized_pass(cost::LOOK, || {
+            self.hits.extend(members.graph.hits());
+            let (all, kept) = (self.hits.len(), POINTS * limit as usize);
+            if all > kept {
+                self.hits.select_nth_unstable_by(kept, |a, b| b.impulse.total_cmp(&a.impulse));
+            }
+            name_parties(world, members, touches, self.hits.iter().take(kept), &mut self.found);
+            self.hits.clear();
+            all
+        })
+    }
+}
+
+fn name_parties<'a>(
+    world: &mut World,
+    members: &Members,
+    touches: &[Touch],
+    hits: impl Iterator<Item = &'a Hit>,
+    found: &mut Vec<(Parties, Impact)>,
+) {
+    let mut identify = |slot: Slot| {
+        let entity = members.entity(slot)?;
+        Some((world.query_one_mut::<&Rock>(entity).ok()?.id, entity))
+    };
+    for hit in hits {
+        let Some((id, rock)) = identify(hit.bodies[1]) else { continue };
+        let (point, normal, speed, impulse) = (hit.point, hit.normal, hit.speed, hit.impulse);
+        let impact = |rock, other, normal| Impact { rock, other, point, normal, speed, impulse };
+        let collider = hit.outside.map(|index| touches[index as usize].collider);
+        found.push(match (collider, identify(hit.bodies[0])) {
+            (Some(collider), _) => ((id, Other::Collider(collider)), impact(rock, Struck::Collider(collider), normal)),
+            // The other rock was despawned while a far step was paused.
+            (None, None) if members.entity(hit.bodies[0]).is_some() => continue,
+            (None, None) => ((id, Other::Ground), impact(rock, Struck::Ground, normal)),
+            (None, Some((its, other))) if id < its => {
+                ((id, Other::Rock(its)), impact(rock, Struck::Rock(other), normal))
+            }
+            (None, Some((its, other))) => ((its, Other::Rock(id)), impact(other, Struck::Rock(rock), -normal)),
+        });
     }
 }

@@ -2,11 +2,11 @@
 
 use glam::Vec3;
 use hecs::World;
-use tracing::instrument;
+use tracing::{info_span, instrument};
 
 use super::settle::Sleeper;
 use crate::{
-    contact::{Link, Slot},
+    contact::{Link, Progress, Slot, Work, cost},
     physics::Environment,
     sim::{
         lookup::{Lookup, Neighbour},
@@ -22,89 +22,122 @@ struct Touch {
     order: usize,
     /// Towards the sleeper.
     normal: Vec3,
-    bearer: Bearer,
+    other: Touched,
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::sim) enum Touched {
+    /// A rock, or the ground.
+    Member(Slot),
+    /// As [`Bearer::Collider`].
+    Collider { collider: u64, body: Option<u64> },
 }
 
 /// Scratch.
 pub(in crate::sim) struct RecordSupports {
     /// By slot.
     is_sleeper: Vec<bool>,
+    /// In order of sleeper.
     touches: Vec<Touch>,
+    /// One sleeper's, each with its normal.
+    bearers: Vec<(Vec3, Bearer)>,
     lookup: Lookup,
 }
 
 impl Default for RecordSupports {
     fn default() -> Self {
-        Self { is_sleeper: Vec::with_capacity(4096), touches: Vec::with_capacity(1024), lookup: Lookup::default() }
+        Self {
+            is_sleeper: Vec::with_capacity(4096),
+            touches: Vec::with_capacity(1024),
+            bearers: Vec::with_capacity(64),
+            lookup: Lookup::default(),
+        }
     }
 }
 
+fn touches_of<'a>(touches: &'a [Touch], sleeper: &Sleeper) -> impl Iterator<Item = &'a Touch> + use<'a> {
+    let slot = sleeper.slot;
+    let first = touches.partition_point(|touch| Some(touch.sleeper) < slot);
+    touches[first..].iter().take_while(move |touch| Some(touch.sleeper) == slot)
+}
+
 impl RecordSupports {
+    /// Finds what touches each sleeper.
+    pub fn list_touches(
+        &mut self,
+        work: &mut Work,
+        sleepers: &[Sleeper],
+        members: &Members,
+        level: &[LevelLink],
+    ) -> Progress {
+        let Self { is_sleeper, touches, .. } = self;
+        work.stage(|work| {
+            if sleepers.is_empty() {
+                return Ok(());
+            }
+            let _span = info_span!("list_touches").entered();
+            work.once(0.0, || {
+                touches.clear();
+                is_sleeper.clear();
+                is_sleeper.resize(members.graph.slots(), false);
+                sleepers.iter().filter_map(|sleeper| sleeper.slot).for_each(|slot| is_sleeper[slot.index()] = true);
+            })?;
+            let mut add = |sleeper: Slot, normal, other| {
+                if is_sleeper[sleeper.index()] {
+                    touches.push(Touch { sleeper, order: touches.len(), normal, other });
+                }
+            };
+            members.graph.visit_links(work, |Link { bodies: [first, second], normal }| {
+                add(second, normal, Touched::Member(first));
+                add(first, -normal, Touched::Member(second));
+            })?;
+            work.spread(level.len(), cost::LOOK, |due| {
+                for &LevelLink { rock, collider, normal, body, .. } in &level[due] {
+                    add(rock, normal, Touched::Collider { collider, body });
+                }
+            })?;
+            let cost = touches.len() as f32 * cost::LOOK * 2.0;
+            work.once(cost, || touches.sort_unstable_by_key(|touch| (touch.sleeper, touch.order)))
+        })
+    }
+
+    pub fn touched_by(&self, sleeper: &Sleeper) -> impl Iterator<Item = Touched> {
+        touches_of(&self.touches, sleeper).map(|touch| touch.other)
+    }
+
+    /// For those of the listed sleepers that have come to rest.
     #[instrument(name = "record_supports", skip_all)]
-    pub fn run(
+    pub fn record(
         &mut self,
         world: &mut World,
         sleepers: &[Sleeper],
         members: &Members,
         environment: &Environment,
-        level: &[LevelLink],
         supports: &mut Supports,
     ) {
-        if sleepers.is_empty() {
-            return;
-        }
-        self.list_touches(world, sleepers, members, level);
-        for &Sleeper { rock, slot, heap_until } in sleepers {
-            let Some(slot) = slot else { continue };
-            let first = self.touches.partition_point(|touch| touch.sleeper < slot);
-            let touches = self.touches[first..].iter().take_while(|touch| touch.sleeper == slot);
-            let body = members.graph.body(slot);
-            let normals = touches.clone().map(|touch| touch.normal);
-            let bearing = match heap_until {
+        let rocks = self.lookup.rocks(world);
+        let bearer = |touched| match touched {
+            Touched::Collider { collider, body } => Some(Bearer::Collider { collider, body }),
+            Touched::Member(Slot::GROUND) => Some(Bearer::Ground),
+            Touched::Member(slot) => {
+                let rock = members.entity(slot)?;
+                let Neighbour { rock: its, pose: &pose, velocity, .. } = rocks.get(rock)?;
+                let is_moving = velocity.is_some();
+                Some(if its.is_anchored { Bearer::Anchored(rock) } else { Bearer::Rock { rock, pose, is_moving } })
+            }
+        };
+        for sleeper in sleepers {
+            let Some(body) = sleeper.slot.map(|slot| members.graph.body(slot)) else { continue };
+            let touches = touches_of(&self.touches, sleeper);
+            self.bearers.clear();
+            self.bearers.extend(touches.filter_map(|touch| Some((touch.normal, bearer(touch.other)?))));
+            let normals = self.bearers.iter().map(|&(normal, _)| normal);
+            let bearing = match sleeper.heap_until {
                 Some(_) => Bearing::in_heap(normals, body.gravity, environment.material_of(body.shape).friction),
                 None => Bearing::All,
             };
-            supports.record(
-                rock,
-                touches.filter(|touch| bearing.includes(touch.normal)).map(|touch| touch.bearer),
-                heap_until,
-            );
+            let bearers = self.bearers.iter().filter(|(normal, _)| bearing.includes(*normal));
+            supports.record(sleeper.rock, bearers.map(|&(_, bearer)| bearer), sleeper.heap_until);
         }
-    }
-
-    /// In order of sleeper.
-    fn list_touches(&mut self, world: &mut World, sleepers: &[Sleeper], members: &Members, level: &[LevelLink]) {
-        let Self { is_sleeper, touches, lookup } = self;
-        is_sleeper.clear();
-        is_sleeper.resize(members.graph.slots(), false);
-        sleepers.iter().filter_map(|sleeper| sleeper.slot).for_each(|slot| is_sleeper[slot.index()] = true);
-
-        let rocks = lookup.rocks(world);
-        let bearer = |slot: Slot| {
-            let Some(rock) = members.entity(slot) else { return (slot == Slot::GROUND).then_some(Bearer::Ground) };
-            let Neighbour { rock: its, pose: &pose, velocity, .. } = rocks.get(rock)?;
-            let is_moving = velocity.is_some();
-            Some(if its.is_anchored { Bearer::Anchored(rock) } else { Bearer::Rock { rock, pose, is_moving } })
-        };
-        touches.clear();
-        for Link { bodies: [first, second], normal } in members.graph.links() {
-            for (sleeper, other, normal) in [(second, first, normal), (first, second, -normal)] {
-                if is_sleeper[sleeper.index()]
-                    && let Some(bearer) = bearer(other)
-                {
-                    touches.push(Touch { sleeper, order: touches.len(), normal, bearer });
-                }
-            }
-        }
-        for &LevelLink { rock, collider, normal, body, .. } in level.iter().filter(|link| is_sleeper[link.rock.index()])
-        {
-            touches.push(Touch {
-                sleeper: rock,
-                order: touches.len(),
-                normal,
-                bearer: Bearer::Collider { collider, body },
-            });
-        }
-        touches.sort_unstable_by_key(|touch| (touch.sleeper, touch.order));
     }
 }

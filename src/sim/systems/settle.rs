@@ -1,11 +1,11 @@
 //! Puts rocks to sleep, by the rules of `sleep`.
 
 use hecs::{Entity, World};
-use tracing::instrument;
+use tracing::info_span;
 
 use super::batches::{MovingRock, sift};
 use crate::{
-    contact::{Graph, Outcome, Slot, touching_distance, with_room},
+    contact::{Graph, Outcome, Progress, Slot, Work, cost, touching_distance, with_room},
     landscape::Pose,
     physics::{BodyId, Environment, FullTierBackend, Velocity},
     sim::{
@@ -49,6 +49,7 @@ pub(super) fn note_step(
 }
 
 /// A rock that falls asleep in this tick.
+#[derive(Clone, Copy)]
 pub(in crate::sim) struct Sleeper {
     pub rock: Entity,
     /// `None` if it was stepped with no solve.
@@ -58,10 +59,11 @@ pub(in crate::sim) struct Sleeper {
 }
 
 pub(in crate::sim) struct Settle {
-    still: Vec<(u32, Entity)>,
+    /// The rocks that could sleep, with their ids.
+    pub still: Vec<(u32, Entity)>,
     islands: Islands,
     motions: Lookup<&'static mut Motion>,
-    /// In order of id.
+    /// In the order of `still`.
     pub sleepers: Vec<Sleeper>,
 }
 
@@ -77,46 +79,67 @@ impl Default for Settle {
 }
 
 impl Settle {
-    /// Lists the rocks that fall asleep, and stirs the parked bodies on which rocks move.
-    #[instrument(name = "find_islands", skip_all)]
-    pub fn choose(&mut self, world: &mut World, members: &mut Members, level: &[LevelLink], supports: &mut Supports) {
+    /// Of the near rocks.
+    pub fn find_still(&mut self, world: &mut World) {
+        self.still.clear();
+        sift(world, &mut self.still, |MovingRock { motion, .. }| motion.stillness.readiness > Readiness::Moving);
+    }
+
+    /// Lists the still rocks that fall asleep, and stirs the parked bodies on which rocks move.
+    pub fn choose(
+        &mut self,
+        work: &mut Work,
+        world: &mut World,
+        members: &mut Members,
+        level: &[LevelLink],
+        supports: &mut Supports,
+    ) -> Progress {
         let Self { still, islands, motions, sleepers } = self;
         let on_parked = level.iter().filter(|link| !link.is_moving).filter_map(|link| Some((link.body?, link.rock)));
-        sleepers.clear();
-        sift(world, still, |MovingRock { motion, .. }| motion.stillness.readiness > Readiness::Moving);
-        if still.is_empty() && on_parked.clone().next().is_none() {
-            return;
-        }
-        islands.build(&members.graph, level);
-        let mut motions = motions.view(world);
-        for &(_, rock) in &*still {
-            if let Some(&mut Motion { slot: Some(slot), ref stillness, .. }) = motions.get_mut(rock) {
-                islands.count(slot, stillness.readiness, stillness.has_footing);
+        work.once(0.0, || sleepers.clear())?;
+        work.stage(|work| {
+            if still.is_empty() && on_parked.clone().next().is_none() {
+                return Ok(());
             }
-        }
-        islands.find_heaps(|slot| members.heap_until(slot, supports).map_or(0, |until| until - supports.tick));
-        supports.stirred.extend(on_parked.filter(|&(_, rock)| islands.is_restless(rock)).map(|(body, _)| body));
-
-        for (_, rock) in still.drain(..) {
-            let Some(&mut Motion { slot, ref mut stillness, .. }) = motions.get_mut(rock) else { continue };
-            let verdict = match slot {
-                Some(slot) => islands.verdict(slot, stillness.has_footing, supports.tick),
-                None if stillness.readiness == Readiness::Balanced && stillness.has_footing => {
-                    Verdict::Sleeps { heap_until: None }
+            let (_span, mut motions) = (info_span!("find_islands").entered(), motions.view(world));
+            islands.build(work, &members.graph, level)?;
+            // While a far step was paused, a rock may have been pushed or have left.
+            let group = members.group;
+            let is_still =
+                |motion: &&mut Motion| motion.group == group && motion.stillness.readiness > Readiness::Moving;
+            work.spread(still.len(), cost::LOOK, |due| {
+                for &(_, rock) in &still[due] {
+                    if let Some(Motion { slot: Some(slot), stillness, .. }) = motions.get_mut(rock).filter(is_still) {
+                        islands.count(*slot, stillness.readiness, stillness.has_footing);
+                    }
                 }
-                None => Verdict::StaysAwake,
-            };
-            match verdict {
-                Verdict::StaysAwake => stillness.is_on_trial = true,
-                Verdict::WaitsForIsland => stillness.wait_for_island(),
-                Verdict::Sleeps { heap_until } => sleepers.push(Sleeper { rock, slot, heap_until }),
-            }
-        }
+            })?;
+            islands.find_heaps(work, |slot| members.heap_until(slot, supports).map_or(0, |end| end - supports.tick))?;
+            supports.stirred.extend(on_parked.filter(|&(_, rock)| islands.is_restless(rock)).map(|(body, _)| body));
+
+            work.spread(still.len(), cost::LOOK, |due| {
+                for &(_, rock) in &still[due] {
+                    let Some(Motion { slot, stillness, .. }) = motions.get_mut(rock).filter(is_still) else { continue };
+                    let verdict = match *slot {
+                        Some(slot) => islands.verdict(slot, stillness.has_footing, supports.tick),
+                        None if stillness.readiness == Readiness::Balanced && stillness.has_footing => {
+                            Verdict::Sleeps { heap_until: None }
+                        }
+                        None => Verdict::StaysAwake,
+                    };
+                    match verdict {
+                        Verdict::StaysAwake => stillness.is_on_trial = true,
+                        Verdict::WaitsForIsland => stillness.wait_for_island(),
+                        Verdict::Sleeps { heap_until } => sleepers.push(Sleeper { rock, slot: *slot, heap_until }),
+                    }
+                }
+            })
+        })
     }
 
     /// Then makes them immovable.
     pub fn bring_to_rest(
-        &self,
+        sleepers: &[Sleeper],
         world: &mut World,
         backend: &mut impl FullTierBackend,
         members: &mut Members,
@@ -125,7 +148,7 @@ impl Settle {
         report: &mut TickReport,
     ) {
         type Parts<'a> = (&'a Rock, &'a mut Pose, &'a mut Motion, &'a mut Presence, Option<&'a BodyId>);
-        for &Sleeper { rock: entity, .. } in &self.sleepers {
+        for &Sleeper { rock: entity, .. } in sleepers {
             let Ok((rock, pose, motion, presence, body)) = world.query_one_mut::<Parts>(entity) else { continue };
             let stepped = std::mem::replace(pose, motion.stillness.resting_pose(*pose, rock.radius));
             if let Some(&body) = body {

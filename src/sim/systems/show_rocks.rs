@@ -13,7 +13,7 @@ use crate::{
     contact::with_room,
     landscape::Pose,
     physics::{LevelBackend, NewBody, Velocity},
-    sim::{Full, Rock, grid::Grid, observers::Observers},
+    sim::{Full, Rock, Slowed, grid::Grid, observers::Observers},
 };
 
 /// Metres from an observer within which moving rocks are shown too, for a character that has no body.
@@ -64,8 +64,10 @@ fn resting(world: &mut World, entity: Entity) -> Option<(u32, NewBody)> {
     Some((rock.id, rock.describe(entity, pose, None)))
 }
 
+/// A slowed rock's collider follows it when its group moves it.
 fn moving(world: &mut World) -> impl Iterator<Item = (u32, NewBody)> {
-    let rocks = world.query_mut::<(Entity, &Rock, &Pose, &Velocity)>().without::<&Full>().into_iter();
+    let rocks =
+        world.query_mut::<(Entity, &Rock, &Pose, &Velocity)>().without::<&Full>().without::<&Slowed>().into_iter();
     rocks.map(|(entity, rock, &pose, &velocity)| (rock.id, rock.describe(entity, pose, Some(velocity))))
 }
 

@@ -23,25 +23,38 @@ pub(in crate::sim) fn simplified_step(world: &mut World, graph: &Graph, environm
     for_each_batch(world, Archetype::has::<Simplified>, |batch| {
         batch.motions.iter().filter_map(|motion| motion.slot).for_each(|slot| graph.prefetch(slot));
         for MovingRock { rock, pose, velocity, motion, .. } in batch.rocks() {
-            motion.previous = *pose;
-            let slot = match std::mem::take(&mut motion.step) {
-                Step::Waits => continue,
-                Step::Solved => motion.slot,
-                Step::Free => None,
-            };
-            let start = slot.map_or(*velocity, |slot| graph.body(slot).twist.into());
-            // The caller may have pushed it since the solve. That counts from the next tick on.
-            let pushed = std::mem::replace(velocity, start).minus(start);
-            step(rock, pose, velocity, motion, slot.and_then(|slot| graph.twists(slot)), environment);
-            *velocity = velocity.plus(pushed);
-            note_step((rock, pose, velocity), motion, graph, environment, settle_speed, false);
+            step_rock(rock, pose, velocity, motion, graph, environment, settle_speed);
         }
     });
 }
 
+#[inline]
+pub(in crate::sim) fn step_rock(
+    rock: &Rock,
+    pose: &mut Pose,
+    velocity: &mut Velocity,
+    motion: &mut Motion,
+    graph: &Graph,
+    environment: &Environment,
+    settle_speed: f32,
+) {
+    motion.previous = *pose;
+    let slot = match std::mem::take(&mut motion.step) {
+        Step::Waits => return,
+        Step::Solved => motion.slot,
+        Step::Free => None,
+    };
+    let start = slot.map_or(*velocity, |slot| graph.body(slot).twist.into());
+    // The caller may have pushed it since the solve. That counts from the next tick on.
+    let pushed = std::mem::replace(velocity, start).minus(start);
+    integrate(rock, pose, velocity, motion, slot.and_then(|slot| graph.twists(slot)), environment);
+    *velocity = velocity.plus(pushed);
+    note_step((rock, pose, velocity), motion, graph, environment, settle_speed, false);
+}
+
 /// `solved` is what it moves at and what it ends with, if it has contacts.
 #[inline]
-fn step(
+fn integrate(
     rock: &Rock,
     pose: &mut Pose,
     velocity: &mut Velocity,

@@ -1,11 +1,13 @@
 //! Brings the caller's colliders into the solve.
 
+use std::ops::Range;
+
 use glam::Vec3;
 use hecs::Entity;
 use tracing::instrument;
 
 use crate::{
-    contact::{Body, Contact, Graph, Owner, Slot, Surface, touching_distance, with_room},
+    contact::{Body, Contact, Graph, Owner, Progress, Slot, Surface, Work, cost, touching_distance, with_room},
     landscape::Pose,
     physics::{LevelBackend, Probe, Touch, Visitor},
     sim::{members::Members, sleep::LevelLink, visit::Visit},
@@ -59,16 +61,57 @@ impl Default for TouchLevel {
 impl TouchLevel {
     #[instrument(name = "touch_level", skip_all)]
     pub fn run(&mut self, level: &mut impl LevelBackend, members: &mut Members, timestep: f32) {
-        self.touches.clear();
-        self.links.clear();
-        if !level.is_empty() {
-            self.gather(members);
-            level.touch(&self.probes, &mut self.touches);
-        }
-        self.meet_visitors(level, &members.graph, timestep);
-        self.visits.iter_mut().for_each(|visit| visit.join(&mut members.graph, timestep));
+        Work::unlimited(|work| {
+            self.find_touches(work, level, members, timestep)?;
+            self.visits.iter_mut().for_each(|visit| visit.join(&mut members.graph, timestep));
+            self.add_contacts(work, &mut members.graph)
+        });
+    }
 
-        for touch in &self.touches {
+    pub fn find_touches(
+        &mut self,
+        work: &mut Work,
+        level: &mut impl LevelBackend,
+        members: &Members,
+        timestep: f32,
+    ) -> Progress {
+        work.once(0.0, || {
+            self.touches.clear();
+            self.links.clear();
+            self.probes.clear();
+            self.slots.clear();
+        })?;
+        let slots = if level.is_empty() { 0 } else { members.graph.slots() };
+        work.spread(slots, members.graph.cost_by_slot(cost::TOUCH_LEVEL), |slots| {
+            let (first_probe, first_touch) = (self.probes.len(), self.touches.len());
+            self.gather(members, slots);
+            level.touch(&self.probes[first_probe..], &mut self.touches);
+            self.touches[first_touch..].iter_mut().for_each(|touch| touch.rock += first_probe);
+        })?;
+        work.once(0.0, || self.meet_visitors(level, &members.graph, timestep))
+    }
+
+    /// Where the rocks are that touch something that moves, or that they could move.
+    pub fn live_rocks(&self) -> impl Iterator<Item = Vec3> {
+        let live = self.touches.iter().filter(|touch| is_live(&self.visits, touch));
+        live.map(|touch| self.probes[touch.rock].pose.position)
+    }
+
+    /// Leaves only the touches on what stands still, and lists the other rocks. Returns whether there were any.
+    pub fn drop_live_touches(&mut self, rocks: &mut Vec<Vec3>) -> bool {
+        let before = self.touches.len();
+        rocks.extend(self.live_rocks());
+        self.touches.retain(|touch| !is_live(&self.visits, touch));
+        self.visits.clear();
+        self.touches.len() < before
+    }
+
+    pub fn add_contacts(&mut self, work: &mut Work, graph: &mut Graph) -> Progress {
+        work.spread(self.touches.len(), cost::TOUCH_LEVEL, |due| self.add_some(due, graph))
+    }
+
+    fn add_some(&mut self, touches: Range<usize>, graph: &mut Graph) {
+        for touch in &self.touches[touches] {
             let (Probe { pose, radius, .. }, rock, gap) = (self.probes[touch.rock], self.slots[touch.rock], touch.gap);
             let visit = touch.visitor.and_then(|id| find(&self.visits, id)).map(|index| &self.visits[index]);
             if gap.distance < LYING * touching_distance(radius) {
@@ -89,16 +132,14 @@ impl TouchLevel {
             let mut contact = Contact::new([slot, rock], [its_arm, arm], gap.direction, gap.distance, surface);
             contact.impulse = inherit(&mut self.past, rock, touch.collider, arm, radius);
             contact.owner = if touch.holds_bodies { Owner::Backend } else { Owner::Ours };
-            members.graph.add_outside_contact(contact, touch.surface_velocity);
+            graph.add_outside_contact(contact, touch.surface_velocity);
         }
     }
 
-    /// Lists the moving rocks.
-    fn gather(&mut self, members: &Members) {
-        self.probes.clear();
-        self.slots.clear();
+    /// Lists the moving rocks of some slots.
+    fn gather(&mut self, members: &Members, slots: Range<usize>) {
         for (slot, &Body { position, rotation, shape, radius, in_backend, .. }, twist, doubt) in
-            members.graph.moving_bodies()
+            members.graph.moving_bodies(slots)
         {
             let Some(entity) = members.entity(slot) else { continue };
             let pose = Pose { position: position.into(), rotation };
@@ -157,6 +198,11 @@ impl TouchLevel {
     /// After the solve.
     pub fn hand_over(&mut self, level: &mut impl LevelBackend, graph: &Graph, timestep: f32) {
         self.visits.iter_mut().for_each(|visit| visit.hand_over(level, graph, timestep));
+        self.keep_impulses(graph);
+    }
+
+    /// For the next solve's warm start.
+    pub fn keep_impulses(&mut self, graph: &Graph) {
         self.past.clear();
         self.past.extend(graph.outside_contacts().iter().zip(&self.touches).map(|(contact, touch)| Past {
             rock: contact.bodies[1],
@@ -175,6 +221,11 @@ impl TouchLevel {
 
 fn find(visits: &[Visit], id: u64) -> Option<usize> {
     visits.binary_search_by_key(&id, |visit| visit.visitor.id).ok()
+}
+
+fn is_live(visits: &[Visit], touch: &Touch) -> bool {
+    let visitor = touch.visitor.and_then(|id| find(visits, id)).map(|index| visits[index].visitor);
+    touch.surface_velocity != Vec3::ZERO || visitor.is_some_and(|body| !body.is_parked || body.mass.is_finite())
 }
 
 /// Takes the impulse of the nearest point that this rock had on this collider.

@@ -5,7 +5,7 @@ use super::batches::{MovingRock, sift};
 use crate::{
     contact::with_room,
     landscape::Pose,
-    sim::{Motion, Rock, grid::Grid},
+    sim::{Motion, Rock, Slowed, grid::Grid},
 };
 
 pub(in crate::sim) struct UpdateGrid {
@@ -23,7 +23,7 @@ impl UpdateGrid {
     /// Refiles the moving rocks that changed cell, and lists all of them in `moved`.
     #[instrument(name = "update_grid", skip_all)]
     pub fn run(&mut self, world: &mut World, grid: &mut Grid, moved: &mut Vec<Entity>) {
-        moved.extend(world.query_mut::<Entity>().with::<&Motion>());
+        moved.extend(world.query_mut::<Entity>().with::<&Motion>().without::<&Slowed>());
         sift(world, &mut self.leaving, |MovingRock { pose, motion, presence, .. }| {
             presence.position = pose.position;
             !grid.stays(motion.cell, pose.position)

@@ -1,0 +1,57 @@
+//! The budget for far motion.
+//!
+//! Moving rocks that can reach each other are found from their `footprint`s. While the far ones fit the budget,
+//! they are stepped with the near ones. Once they do not, `regroup` moves them into `group`s. Each of those has a
+//! contact graph of its own, whose step is paused whenever its `share` of the budget is spent. `starts` spreads
+//! a large blast over ticks.
+
+mod commit;
+mod footprint;
+mod group;
+mod regroup;
+mod share;
+mod starts;
+
+use hecs::Entity;
+
+use self::{group::Group, regroup::Regroup, starts::Start};
+use super::members::Members;
+
+/// Names the contact graph that steps a moving rock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct GroupId(u32);
+
+impl GroupId {
+    /// Of the rocks that are stepped on every tick.
+    pub const NEAR: Self = Self(0);
+}
+
+#[derive(Default)]
+pub(super) struct Far {
+    /// The nearest first.
+    groups: Vec<Group>,
+    last_id: GroupId,
+    /// Resting rocks that have been pushed, and have yet to start.
+    starts: Vec<Start>,
+    /// Steps of one rock that are left of this tick's budget.
+    allowance: f64,
+    /// The rocks that groups have woken or put to sleep since the near graph last heard.
+    news_for_near: Vec<Entity>,
+    regroup: Regroup,
+}
+
+impl Far {
+    pub fn members_mut(&mut self) -> impl Iterator<Item = &mut Members> {
+        self.groups.iter_mut().map(|group| &mut group.members)
+    }
+
+    /// For a rock that is gone, or was moved by hand. A step that is under way goes on with its old body.
+    pub fn note_departure(&mut self, rock: Entity) {
+        self.groups.iter_mut().for_each(|group| group.note_departure(rock));
+    }
+
+    /// For a collider of the caller's that has gone or moved.
+    pub fn note_changed_collider(&mut self, collider: u64) {
+        self.groups.iter_mut().for_each(|group| group.changed_colliders.push(collider));
+    }
+}

@@ -1,0 +1,279 @@
+//! Decides which graph steps each moving rock.
+//!
+//! Patches that overlap make a cluster, whose rocks can reach each other and so must be stepped together.
+//! A cluster is near if an observer is, or something of the caller's that moves.
+
+use glam::{IVec3, Vec3};
+use hecs::{Entity, Satisfies, Without, World};
+use rustc_hash::FxHashMap;
+use tracing::instrument;
+
+use super::{
+    Far, GroupId,
+    footprint::{Bounds, Footprint, Patch, zone_of},
+    group::Group,
+};
+use crate::{
+    contact::cost,
+    landscape::Pose,
+    physics::{FullTierBackend, Velocity, Visitor},
+    sim::{Full, Motion, Rock, Simulation, Slowed, Steps, moves, schedule::count},
+};
+
+/// The fewest rocks of a cluster that gets a group of its own. Smaller ones at about one distance share a group.
+const LARGE: usize = 256;
+/// With so many groups, large clusters share too.
+const MOST_GROUPS: usize = 16;
+/// Ticks of a visitor's travel for which the rocks ahead of it are near.
+const VISITOR_LEAD: f32 = 3.0;
+
+/// A patch, and its place in the forest of union-find.
+#[derive(Clone, Copy)]
+struct Piece {
+    patch: Patch,
+    /// `None` for a visitor or a pin, which has no rocks and makes its cluster near.
+    source: Option<(GroupId, IVec3)>,
+    parent: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Cluster {
+    is_near: bool,
+    /// Metres from the nearest observer.
+    distance: f32,
+    rocks: usize,
+    /// The group that is to step it, and that group's number of rocks.
+    owner: (usize, GroupId),
+}
+
+/// Scratch.
+#[derive(Default)]
+pub(super) struct Regroup {
+    near: Footprint,
+    visitors: Vec<Visitor>,
+    /// The places of rocks that must be near, whatever their distance.
+    pins: Vec<Vec3>,
+    pieces: Vec<Piece>,
+    /// By the piece that is its root.
+    clusters: Vec<Cluster>,
+    /// The zones whose near rocks go to a group.
+    leaving: FxHashMap<IVec3, GroupId>,
+    /// By rock id.
+    rocks: Vec<(u32, Entity)>,
+}
+
+impl Regroup {
+    fn root(&mut self, mut index: usize) -> usize {
+        while self.pieces[index].parent != index {
+            self.pieces[index].parent = self.pieces[self.pieces[index].parent].parent;
+            index = self.pieces[index].parent;
+        }
+        index
+    }
+
+    /// By sweep and prune. Each piece's parent is then its root.
+    fn join_overlapping(&mut self) {
+        let name = |piece: &Piece| piece.source.map(|(group, zone)| (group, zone.to_array()));
+        self.pieces
+            .sort_unstable_by(|a, b| a.patch.bounds.low.x.total_cmp(&b.patch.bounds.low.x).then(name(a).cmp(&name(b))));
+        (0..).zip(&mut self.pieces).for_each(|(index, piece)| piece.parent = index);
+        for first in 0..self.pieces.len() {
+            let bounds = self.pieces[first].patch.bounds;
+            for second in first + 1..self.pieces.len() {
+                let theirs = self.pieces[second].patch.bounds;
+                if theirs.low.x > bounds.high.x {
+                    break;
+                } else if bounds.overlaps(theirs) {
+                    let roots = [self.root(first), self.root(second)];
+                    self.pieces[roots[0].max(roots[1])].parent = roots[0].min(roots[1]);
+                }
+            }
+        }
+        (0..self.pieces.len()).for_each(|index| self.pieces[index].parent = self.root(index));
+    }
+}
+
+impl Simulation {
+    /// Steps of far rocks in a tick. Under mutual gravity every rock acts on every other, so none is far.
+    pub(super) fn motion_budget(&self) -> Option<usize> {
+        Some(self.settings.tiers.motion_budget as usize).filter(|&budget| budget > 0 && self.mutual.is_none())
+    }
+
+    /// Call it once all that wakes before the solve has woken.
+    #[instrument(skip_all)]
+    pub(in crate::sim) fn regroup(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
+        let budget = self.motion_budget();
+        self.far.allowance = budget.map_or(f64::INFINITY, |budget| budget as f64);
+        self.report.steps = Steps::default();
+        if !self.far.starts.is_empty() {
+            self.start_some(world);
+        }
+        if budget.is_some() || !self.far.groups.is_empty() {
+            let mut regroup = std::mem::take(&mut self.far.regroup);
+            self.list_pieces(&mut regroup, world, backend);
+            regroup.join_overlapping();
+            self.judge_clusters(&mut regroup, budget);
+            self.move_slowed_rocks(&mut regroup, world, backend);
+            self.slow_near_rocks(&mut regroup, world);
+            self.far.regroup = regroup;
+        }
+        for rock in self.far.news_for_near.drain(..) {
+            self.members.refresh(world, &self.grid, rock);
+        }
+        self.far.allowance = if budget.is_some() { self.far.allowance.max(0.0) } else { 0.0 };
+        // The far rocks that fit the budget are stepped with the near ones.
+        self.report.steps.near =
+            (count::<&Motion>(world) - count::<&Slowed>(world)).saturating_sub(self.report.steps.far);
+        self.report.steps.far = budget.unwrap_or(0) - self.far.allowance as usize;
+    }
+
+    fn list_pieces(&mut self, regroup: &mut Regroup, world: &mut World, level: &impl FullTierBackend) {
+        let (Regroup { near, visitors, pins, pieces, .. }, timestep) = (regroup, self.environment.timestep);
+        near.clear();
+        for (rock, pose, velocity, has_body) in
+            world.query_mut::<Without<(&Rock, &Pose, &Velocity, Satisfies<&Full>), &Slowed>>()
+        {
+            near.add(rock, pose, velocity, timestep);
+            // An observer makes most bodies near anyway.
+            if has_body && !self.observers.keep_awake(pose.position, 0.0) {
+                pins.push(pose.position);
+            }
+        }
+        pins.extend(self.stages.touch_level.live_rocks());
+        self.far.groups.iter_mut().for_each(|group| pins.append(&mut group.pins));
+        pins.sort_unstable_by_key(|&pin| (zone_of(pin).to_array(), pin.to_array().map(f32::to_bits)));
+        pins.dedup_by_key(|pin| zone_of(*pin));
+        level.visitors(visitors);
+
+        pieces.clear();
+        let piece = |patch, source| Piece { patch, source, parent: 0 };
+        for (zone, Patch { bounds, rocks }) in near.patches() {
+            let bounds = bounds.widened(self.settings.tiers.hysteresis);
+            pieces.push(piece(Patch { bounds, rocks }, Some((GroupId::NEAR, zone))));
+        }
+        for group in &self.far.groups {
+            pieces.extend(group.footprint.patches().map(|(zone, patch)| piece(patch, Some((group.id(), zone)))));
+        }
+        let ahead = |visitor: Visitor| {
+            Bounds::reach(visitor.centre, visitor.radius, visitor.velocity.linear.length() * VISITOR_LEAD * timestep)
+        };
+        let anchors = visitors.drain(..).map(ahead).chain(pins.drain(..).map(|pin| Bounds { low: pin, high: pin }));
+        pieces.extend(anchors.map(|bounds| piece(Patch { bounds, rocks: 0 }, None)));
+    }
+
+    /// Gives each cluster its owner.
+    fn judge_clusters(&mut self, Regroup { pieces, clusters, .. }: &mut Regroup, budget: Option<usize>) {
+        let blank = Cluster { is_near: budget.is_none(), distance: f32::INFINITY, rocks: 0, owner: (0, GroupId::NEAR) };
+        clusters.clear();
+        clusters.resize(pieces.len(), blank);
+        for &Piece { patch: Patch { bounds, rocks }, source, parent } in &*pieces {
+            let (cluster, distance) = (&mut clusters[parent], |observer: Vec3| bounds.distance(observer));
+            let past = self.observers.nearness(self.observers.all(), distance).past_simplified;
+            cluster.is_near |= past < 0.0 || source.is_none();
+            cluster.distance = cluster.distance.min((past + self.settings.tiers.simplified_radius).max(1.0));
+            cluster.rocks += rocks;
+            if let Some(group) = source.and_then(|(id, _)| self.far.groups.iter().find(|group| group.id() == id)) {
+                cluster.owner = cluster.owner.max((group.rocks(), group.id()));
+            }
+        }
+        clusters.iter_mut().filter(|cluster| cluster.is_near).for_each(|cluster| cluster.owner = blank.owner);
+
+        self.far.groups.iter_mut().for_each(|group| group.distance = f32::INFINITY);
+        for cluster in &*clusters {
+            if let Some(group) = self.far.groups.iter_mut().find(|group| group.id() == cluster.owner.1) {
+                group.distance = group.distance.min(cluster.distance);
+            }
+        }
+        let far: usize = clusters.iter().filter(|cluster| !cluster.is_near).map(|cluster| cluster.rocks).sum();
+        let is_over_budget = budget.is_some_and(|budget| far > budget) || !self.far.starts.is_empty();
+        for cluster in clusters.iter_mut().filter(|cluster| !cluster.is_near && cluster.rocks > 0) {
+            match cluster.owner.1 {
+                GroupId::NEAR if is_over_budget => cluster.owner.1 = self.group_for(cluster),
+                GroupId::NEAR => self.report.steps.far += cluster.rocks,
+                _ => {}
+            }
+        }
+        self.far.allowance -= self.report.steps.far as f64;
+    }
+
+    fn group_for(&mut self, cluster: &Cluster) -> GroupId {
+        let Far { groups, last_id, .. } = &mut self.far;
+        // The ratio of two distances, where those from no observer are equal.
+        let apart =
+            |group: &&Group| (group.distance / cluster.distance).max(cluster.distance / group.distance).max(1.0);
+        let is_alike = |group: &&Group| cluster.rocks < LARGE && apart(group) < 2.0;
+        let shared = groups.iter().filter(|group| is_alike(group) || groups.len() >= MOST_GROUPS);
+        if let Some(group) = shared.min_by(|a, b| apart(a).total_cmp(&apart(b))) {
+            return group.id();
+        }
+        last_id.0 += 1;
+        groups.push(Group::new(*last_id, cluster.distance, &self.environment, &self.settings));
+        *last_id
+    }
+
+    /// Rocks that turn near do so at once. Groups that have met merge within the budget, and wait meanwhile.
+    fn move_slowed_rocks(&mut self, regroup: &mut Regroup, world: &mut World, backend: &mut impl FullTierBackend) {
+        let Regroup { pieces, clusters, rocks, .. } = regroup;
+        let (mut context, far) = self.far_context(world, backend);
+        let mut has_merged = false;
+        for &Piece { patch: Patch { bounds, .. }, source, parent } in &*pieces {
+            let (owner, Some((id, zone))) = (clusters[parent].owner.1, source) else { continue };
+            let Some(group) = far.groups.iter_mut().find(|group| group.id() == id && id != owner) else { continue };
+            if owner != GroupId::NEAR && has_merged && far.allowance <= 0.0 {
+                continue;
+            }
+            rocks.clear();
+            let view = context.world.view_mut::<(&Rock, &Pose, &Motion)>();
+            context.grid.in_box([bounds.low, bounds.high], |entity| {
+                let is_inside = |(_, pose, motion): &(_, &Pose, &Motion)| {
+                    motion.group == id && bounds.distance(pose.position) == 0.0
+                };
+                rocks.extend(view.get(entity).filter(is_inside).map(|(rock, ..)| (rock.id, entity)));
+            });
+            drop(view);
+            rocks.sort_unstable();
+            let moved = context.report.moved.len();
+            group.release(rocks, &mut context);
+            group.footprint.remove(zone);
+            if let Some(owner) = far.groups.iter_mut().find(|group| group.id() == owner) {
+                rocks.iter().for_each(|&(_, rock)| owner.enlist(context.world, rock, context.environment.timestep));
+                far.allowance -= f64::from(cost::CHANGE) * rocks.len() as f64;
+                has_merged |= !rocks.is_empty();
+            } else {
+                // The near step lists them.
+                context.report.moved.truncate(moved);
+                rocks.iter().for_each(|&(_, rock)| moves::hasten(context.world, rock));
+            }
+        }
+        if has_merged {
+            far.allowance = 0.0;
+        }
+    }
+
+    fn slow_near_rocks(&mut self, Regroup { pieces, clusters, leaving, rocks, .. }: &mut Regroup, world: &mut World) {
+        leaving.clear();
+        for piece in &*pieces {
+            if let (Some((GroupId::NEAR, zone)), owner) = (piece.source, clusters[piece.parent].owner.1)
+                && owner != GroupId::NEAR
+            {
+                leaving.insert(zone, owner);
+            }
+        }
+        rocks.clear();
+        if !leaving.is_empty() {
+            let near = world.query_mut::<Without<(Entity, &Rock, &Pose), &Slowed>>().with::<&Motion>().into_iter();
+            let far = near.filter(|(_, _, pose)| leaving.contains_key(&zone_of(pose.position)));
+            rocks.extend(far.map(|(entity, rock, _)| (rock.id, entity)));
+        }
+        rocks.sort_unstable();
+        for &(_, rock) in &*rocks {
+            let owner = world.query_one_mut::<&Pose>(rock).map(|pose| leaving[&zone_of(pose.position)]);
+            if let Some(group) = self.far.groups.iter_mut().find(|group| owner.as_ref() == Ok(&group.id())) {
+                self.members.remove(rock);
+                group.enlist(world, rock, self.environment.timestep);
+            }
+        }
+        self.far.allowance -= f64::from(cost::CHANGE) * rocks.len() as f64;
+        self.far.groups.retain(|group| !group.footprint.is_empty());
+    }
+}
