@@ -6,6 +6,7 @@ mod field;
 mod contacts;
 mod digging;
 mod embedding;
+mod far;
 mod ground;
 mod heaps;
 mod impacts;
