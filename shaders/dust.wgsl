@@ -15,8 +15,8 @@ struct Puff {
     @location(0) sphere: vec4f,
     // With its opacity.
     @location(1) velocity: vec4f,
-    // Seconds: its birth, and its life.
-    @location(2) times: vec2f,
+    // Its birth and its life in seconds, and the pace at which it ages.
+    @location(2) times: vec3f,
     @location(3) kind: u32,
     @location(4) seed: u32,
 }
@@ -38,7 +38,7 @@ const DRAG_TIME: f32 = 0.55;
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32, puff: Puff) -> Mote {
-    let age = frame.time - puff.times.x;
+    let age = (frame.time - puff.times.x) * puff.times.z;
     let spent = age / puff.times.y;
     if age < 0.0 || spent >= 1.0 {
         return Mote();

@@ -81,9 +81,10 @@ fn specular(normal: vec3f, view: vec3f, roughness: f32, sun: f32, sky: f32) -> v
     return highlight(normal, view, roughness) * sun + clear_sky(mirrored) * fresnel(dot(normal, view), 0.04) * gloss * sky;
 }
 
-// Tints of the Dormant, Simplified and Full tiers.
+// Tints of the Dormant, Simplified and Full tiers, and of rocks in slow motion.
 fn tier_colour(tier: u32) -> vec3f {
-    return select(select(vec3f(0.08, 0.2, 0.75), vec3f(0.85, 0.62, 0.03), tier == 1u), vec3f(0.85, 0.06, 0.04), tier == 2u);
+    var tints = array(vec3f(0.08, 0.2, 0.75), vec3f(0.85, 0.62, 0.03), vec3f(0.85, 0.06, 0.04), vec3f(0.55, 0.1, 0.8));
+    return tints[tier];
 }
 
 // Draws the observers' radii over a colour, while tiers are shown.

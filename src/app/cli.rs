@@ -51,7 +51,7 @@ struct With<T: Args> {
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
 struct Common {
-    /// An embedded scene: flat, overview, avalanche, column, pour, landslide, quarry, spike, million, ten-million, space, cube-98, cube-218 or ring
+    /// An embedded scene: flat, overview, avalanche, column, pour, landslide, far-slide, quarry, spike, million, ten-million, space, cube-98, cube-218 or ring
     #[arg(long, value_name = "NAME")]
     scene: Option<String>,
     /// Your settings [default: ./rockfield.toml, if there is one]

@@ -6,7 +6,7 @@ use tracing::{Subscriber, span};
 use tracing_subscriber::{Layer, layer::Context, registry::LookupSpan};
 
 /// The spans that are timed, in the order of a frame. A stage's time leaves out the stages inside it.
-pub const STAGES: [&str; 38] = [
+pub const STAGES: [&str; 40] = [
     "input",
     "move_observers",
     "dig",
@@ -14,6 +14,7 @@ pub const STAGES: [&str; 38] = [
     "pour",
     "before_physics",
     "follow_level",
+    "regroup",
     "apply_forces",
     "foresee_impacts",
     "find_contacts",
@@ -28,6 +29,7 @@ pub const STAGES: [&str; 38] = [
     "mutual_gravity",
     "update_grid",
     "settle",
+    "step_far",
     "wake_nearby",
     "update_tiers",
     "update_grass",

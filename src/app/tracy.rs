@@ -68,6 +68,10 @@ pub(super) fn plot_tick(scene: &Scene) {
     plot!("dormant rocks", counts.dormant as f64);
     plot!("moving rocks", counts.moving as f64);
     plot!("denied rocks", counts.denied as f64);
+    let steps = scene.simulation.report().steps;
+    plot!("near steps", steps.near as f64);
+    plot!("far steps", steps.far as f64);
+    plot!("slowest pace", steps.slowest_pace.into());
     let (pairs, contacts) = scene.simulation.pairs_and_contacts();
     plot!("pairs", pairs as f64);
     plot!("contacts", contacts as f64);

@@ -15,6 +15,7 @@ pub const SCENES: &[(&str, &str)] = scenes![
     "column",
     "pour",
     "landslide",
+    "far-slide",
     "quarry",
     "spike",
     "million",

@@ -23,7 +23,7 @@ pub(super) struct Dust {
 impl Dust {
     pub fn new(gpu: &Gpu, groups: &[&Bindings; 3], samples: u32) -> Self {
         let attributes =
-            wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x2, 3 => Uint32, 4 => Uint32];
+            wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x3, 3 => Uint32, 4 => Uint32];
         let output = Output::Flat(LIGHT, Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING));
         let layout = per_instance(size_of::<Puff>(), &attributes);
         Self {

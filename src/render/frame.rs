@@ -220,8 +220,9 @@ impl Renderer {
         if !look.graphics.shadows {
             self.shadows.invalidate();
         }
-        let uploaded_bytes = self.instances.gather(gpu, moment.world, moment.blend, look.tiers)
-            + self.ground_maps.send(gpu, moment.simulation.environment().ground.as_ref());
+        let uploaded_bytes =
+            self.instances.gather(gpu, moment.world, (moment.simulation.ticks(), moment.blend), look.tiers)
+                + self.ground_maps.send(gpu, moment.simulation.environment().ground.as_ref());
         self.counts =
             FrameCounts { uploaded_bytes, shadows_redrawn: redraw && look.graphics.shadows, ..FrameCounts::default() };
         self.rocks.prepare(gpu, moment.player);

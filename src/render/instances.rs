@@ -12,7 +12,7 @@ use super::{
     pipelines::{Shader, per_instance},
     slots::Slots,
 };
-use crate::{Appearance, Dormant, Full, Pose, Rock, Simplified, sim::Motion};
+use crate::{Appearance, Dormant, Full, Pose, Rock, Simplified, Slowed, sim::Motion};
 
 /// Slots that are culled as one.
 pub(super) const CELL_SLOTS: usize = 128;
@@ -83,8 +83,14 @@ pub(super) struct Page {
     bindings: Bindings,
 }
 
-type Source<'a> =
-    (&'a Rock, &'a Appearance, &'a Pose, Option<&'a Motion>, Satisfies<&'a Full>, Satisfies<&'a Simplified>);
+type Source<'a> = (
+    &'a Rock,
+    &'a Appearance,
+    &'a Pose,
+    Option<(&'a Motion, Option<&'a Slowed>)>,
+    Satisfies<&'a Full>,
+    Satisfies<&'a Simplified>,
+);
 
 pub(super) struct Instances {
     pub pages: Vec<Page>,
@@ -144,7 +150,7 @@ impl Instances {
             if rock.3.is_some() {
                 instances.uncached.insert(entity);
             }
-            if instances.push(gpu, entity, rock, 1.0) {
+            if instances.push(gpu, entity, rock, (u64::MAX, 1.0)) {
                 // Or the staging copies of all rocks would exist at once.
                 gpu.finish();
                 progress(done as f32 / total as f32);
@@ -196,9 +202,9 @@ impl Instances {
         self.stale.extend(self.uncached.extract_if(|&entity| !world.satisfies::<&Motion>(entity)));
     }
 
-    /// Gathers the frame's changes for [`Self::encode`], and returns their bytes. `blend` is the
-    /// share of a tick since the last.
-    pub fn gather(&mut self, gpu: &Gpu, world: &World, blend: f32, shows_tiers: bool) -> usize {
+    /// Gathers the frame's changes for [`Self::encode`], and returns their bytes. `time` is the
+    /// number of ticks, and the share of one since the last.
+    pub fn gather(&mut self, gpu: &Gpu, world: &World, time: (u64, f32), shows_tiers: bool) -> usize {
         if std::mem::replace(&mut self.shows_tiers, shows_tiers) != shows_tiers {
             self.stale.extend(world.query::<Entity>().with::<&Rock>().without::<&Dormant>().iter());
         }
@@ -206,13 +212,13 @@ impl Instances {
         let mut sent = 0;
         for entity in stale.drain(..) {
             if let Ok(rock) = world.query_one::<hecs::Without<Source, &Motion>>(entity).get() {
-                self.push(gpu, entity, rock, blend);
+                self.push(gpu, entity, rock, time);
                 sent += 1;
             }
         }
         self.stale = stale;
         for (entity, rock) in &mut world.query::<(Entity, Source)>().with::<&Motion>() {
-            self.push(gpu, entity, rock, blend);
+            self.push(gpu, entity, rock, time);
             sent += 1;
         }
         while let Some(slot) = self.slots.next_to_blank() {
@@ -224,14 +230,21 @@ impl Instances {
 
     /// Returns whether that filled a batch, and so sent it.
     #[inline]
-    fn push(&mut self, gpu: &Gpu, entity: Entity, rock: <Source as hecs::Query>::Item<'_>, blend: f32) -> bool {
+    fn push(
+        &mut self,
+        gpu: &Gpu,
+        entity: Entity,
+        rock: <Source as hecs::Query>::Item<'_>,
+        (ticks, blend): (u64, f32),
+    ) -> bool {
         let (rock, appearance, &pose, motion, full, simplified) = rock;
         let slot = self.slots.claim(entity);
         let live = motion.is_some() || self.uncached.contains(&entity);
-        let flags =
-            u8::from(live) * FLAG_LIVE + u8::from(self.shows_tiers) * (u8::from(full) * 2 + u8::from(simplified));
+        let is_slowed = motion.is_some_and(|(_, slowed)| slowed.is_some_and(|slowed| slowed.pace() < 1.0));
+        let tier = if is_slowed { 3 } else { u8::from(full) * 2 + u8::from(simplified) };
+        let flags = u8::from(live) * FLAG_LIVE + u8::from(self.shows_tiers) * tier;
         let [red, green, blue] = appearance.colour;
-        let pose = motion.map_or(pose, |motion| motion.previous.lerp(pose, blend));
+        let pose = motion.map_or(pose, |(motion, slowed)| motion.drawn(pose, slowed, ticks, blend));
         let traits = [appearance.roughness, rock.shape.index() as u8, flags, rock.id as u8];
         let instance = Instance::posed(pose, rock.radius, [red, green, blue, appearance.wetness], traits);
         self.send(gpu, Change { slot, instance })

@@ -6,10 +6,10 @@ use std::collections::VecDeque;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
-use hecs::World;
+use hecs::{Entity, World};
 use tracing::instrument;
 
-use crate::{Blast, Impact, Pose, Rock, Simulation, Velocity, sim::Motion};
+use crate::{Blast, Impact, Pose, Rock, Simulation, Slowed, Velocity, sim::Motion};
 
 pub(super) const MAX_PUFFS: usize = 4096;
 pub(super) const MAX_RIPPLES: usize = 32;
@@ -43,13 +43,15 @@ pub(super) struct Puff {
     /// Seconds of simulated time.
     birth: f32,
     life: f32,
+    /// It ages at the pace of the rock that raised it.
+    pace: f32,
     kind: u32,
     seed: u32,
 }
 
 impl Puff {
     fn new(kind: Kind, (position, radius): (Vec3, f32), velocity: Vec3, opacity: f32, life: f32) -> Self {
-        Self { position, radius, velocity, opacity, life, kind: kind as u32, ..Self::zeroed() }
+        Self { position, radius, velocity, opacity, life, pace: 1.0, kind: kind as u32, ..Self::zeroed() }
     }
 }
 
@@ -73,7 +75,7 @@ pub struct Puffs {
     pub(super) flash: Option<Event>,
     /// Scratch.
     hardest: Vec<Impact>,
-    splashes: Vec<(u32, Vec3, f32, Vec3)>,
+    splashes: Vec<(u32, Vec3, f32, Vec3, f32)>,
 }
 
 /// When the tick after so many starts.
@@ -87,6 +89,10 @@ fn allowance(simulation: &Simulation, rate: f32) -> usize {
     until(simulation.ticks()) - until(simulation.ticks() - 1)
 }
 
+fn pace_of(world: &World, rock: Entity) -> f32 {
+    world.get::<&Slowed>(rock).map_or(1.0, |slowed| slowed.pace())
+}
+
 impl Puffs {
     fn raise(&mut self, birth: f32, puff: Puff) {
         let puff = Puff { birth, seed: (self.raised as u32).wrapping_mul(8), ..puff };
@@ -95,7 +101,7 @@ impl Puffs {
             None => self.ring.push(puff),
         }
         self.raised += 1;
-        self.clear_at = self.clear_at.max(birth + puff.life);
+        self.clear_at = self.clear_at.max(birth + puff.life / puff.pace);
     }
 
     /// Call it with each blast, before the tick.
@@ -154,7 +160,8 @@ impl Puffs {
             let velocity = along * 0.7 + Vec3::Y * (impact.speed * 0.3).min(4.0);
             let opacity = (impact.speed * 0.025).min(0.3);
             let life = (1.2 + radius * 2.0).min(LONGEST_LIFE);
-            self.raise(birth, Puff::new(Kind::Dust, (impact.point, radius), velocity, opacity, life));
+            let puff = Puff::new(Kind::Dust, (impact.point, radius), velocity, opacity, life);
+            self.raise(birth, Puff { pace: pace_of(world, impact.rock), ..puff });
         }
         self.hardest = hardest;
     }
@@ -162,19 +169,31 @@ impl Puffs {
     fn follow_splashes(&mut self, world: &World, simulation: &Simulation, level: f32) {
         let birth = seconds(simulation, simulation.ticks());
         let mut splashes = std::mem::take(&mut self.splashes);
-        for (rock, pose, velocity, motion) in &mut world.query::<(&Rock, &Pose, &Velocity, &Motion)>() {
+        let mut rocks = world.query::<(Entity, &Rock, &Pose, &Velocity, &Motion, Option<&Slowed>)>();
+        for (entity, rock, pose, velocity, motion, slowed) in &mut rocks {
+            if slowed.is_some_and(|slowed| slowed.moved_in != simulation.ticks() - 1) {
+                continue;
+            }
             let wet_at = level + rock.radius * 0.5;
             if pose.position.y < wet_at && motion.previous.position.y >= wet_at && velocity.linear.y < -SPLASHING {
-                splashes.push((rock.id, pose.position.with_y(level), rock.radius, velocity.linear));
+                splashes.push((
+                    rock.id,
+                    pose.position.with_y(level),
+                    rock.radius,
+                    velocity.linear,
+                    pace_of(world, entity),
+                ));
             }
         }
         splashes.sort_unstable_by(|a, b| b.2.total_cmp(&a.2).then(a.0.cmp(&b.0)));
         self.ripples.retain(|ripple| birth - ripple.birth < RIPPLE_LIFE);
-        for (_, position, radius, velocity) in splashes.drain(..).take(allowance(simulation, SPLASH_RATE).max(1)) {
+        for (_, position, radius, velocity, pace) in splashes.drain(..).take(allowance(simulation, SPLASH_RATE).max(1))
+        {
             let rise = (-velocity.y * 0.45).min(8.0);
             for share in [0.55, 1.0] {
                 let thrown = (velocity * 0.12).with_y(rise * share);
-                self.raise(birth, Puff::new(Kind::Spray, (position, radius * 1.3), thrown, 1.0, 0.4 + rise * 0.25));
+                let puff = Puff::new(Kind::Spray, (position, radius * 1.3), thrown, 1.0, 0.4 + rise * 0.25);
+                self.raise(birth, Puff { pace, ..puff });
             }
             if self.ripples.len() < MAX_RIPPLES {
                 self.ripples.push_back(Event { position, radius, birth });

@@ -1,6 +1,7 @@
 use glam::Vec3;
 use hecs::{Entity, Satisfies, World};
 
+use super::TickReport;
 use crate::{
     landscape::{Pose, ShapeId, Shapes},
     physics::{NewBody, Solid, Velocity},
@@ -23,13 +24,21 @@ pub struct Dormant;
 #[derive(Clone, Copy, Debug)]
 pub struct Slowed {
     pub(super) pace: f32,
-    /// The tick of its last step.
-    pub(crate) stepped_in: u64,
+    /// The tick in which its pose last changed.
+    pub(crate) moved_in: u64,
 }
 
 impl Slowed {
-    pub(super) fn new(pace: f32, stepped_in: u64) -> Self {
-        Self { pace, stepped_in }
+    pub(super) fn new(pace: f32) -> Self {
+        Self { pace, moved_in: u64::MAX }
+    }
+
+    /// Lists the rock in the report, once in a tick.
+    #[inline]
+    pub(super) fn note_move(&mut self, rock: Entity, tick: u64, report: &mut TickReport) {
+        if std::mem::replace(&mut self.moved_in, tick) != tick {
+            report.moved.push(rock);
+        }
     }
 
     /// Steps a tick: 1 at full speed, and less in slow motion.

@@ -89,10 +89,10 @@ impl Motion {
     /// The pose to draw, `fraction` of the way through the last of so many `ticks`.
     #[inline]
     pub fn drawn(&self, pose: Pose, slowed: Option<&Slowed>, ticks: u64, fraction: f32) -> Pose {
-        let share = slowed.map_or(fraction, |&Slowed { pace, stepped_in }| {
+        let share = slowed.map_or(fraction, |&Slowed { pace, moved_in }| {
             // Steps come on whole ticks, so a slow one may be a tick late. The rock must not stop to wait for it.
             let period = if pace < 1.0 { pace.recip() + 1.0 } else { 1.0 };
-            ((ticks.saturating_sub(stepped_in + 1) as f32 + fraction) / period).min(1.0)
+            ((ticks.saturating_sub(moved_in.saturating_add(1)) as f32 + fraction) / period).min(1.0)
         });
         self.previous.lerp(pose, share)
     }

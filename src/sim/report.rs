@@ -9,7 +9,8 @@ use crate::landscape::GroundRegion;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct TickReport {
-    /// The rocks that were stepped. No other rock's pose changed.
+    /// The rocks that were stepped. No other rock's pose changed. A [`Slowed`](crate::Slowed) rock is here only in
+    /// the ticks in which its pose changes.
     pub moved: Vec<Entity>,
     /// The rocks whose rest ended.
     pub started: Vec<Entity>,

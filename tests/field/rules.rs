@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use rockfield::{
-    BodyId, Dormant, Full, Observer, Pose, Rock, Simplified, Simulation, Tier, Velocity,
+    BodyId, Dormant, Full, Observer, Pose, Rock, Simplified, Simulation, Slowed, Tier, Velocity,
     hecs::{Entity, Satisfies, World},
 };
 
@@ -13,6 +13,7 @@ struct Row {
     tier: Tier,
     pose: Pose,
     moving: bool,
+    slowed: bool,
 }
 
 pub struct Snapshot(Vec<Row>);
@@ -30,7 +31,9 @@ impl Snapshot {
                 other => panic!("markers and body are {other:?}"),
             };
             assert!(velocity.is_none_or(|velocity| velocity.linear.is_finite() && velocity.angular.is_finite()));
-            Row { entity, tier, pose, moving: velocity.is_some() }
+            let slowed = world.satisfies::<&Slowed>(entity);
+            assert!(!slowed || (tier == Tier::Simplified && velocity.is_some()), "a slowed rock is {tier:?} or rests");
+            Row { entity, tier, pose, moving: velocity.is_some(), slowed }
         });
         let mut rows: Vec<_> = rows.collect();
         rows.sort_unstable_by_key(|row| row.entity);
@@ -68,7 +71,11 @@ pub fn check(before: &Snapshot, world: &World, simulation: &Simulation) {
                 .iter()
                 .any(|observer| observer.position.distance(position) < radius(observer) + tiers.hysteresis - 1e-3)
         };
-        if was.moving {
+        if was.moving && is.slowed {
+            let radius = |observer: &Observer| observer.simplified_radius.unwrap_or(tiers.simplified_radius);
+            let is_near = observers.iter().any(|near| near.position.distance(was.pose.position) < radius(near));
+            assert!(tiers.motion_budget > 0 && !is_near, "a near rock is slowed: {is:?}");
+        } else if was.moving && (is.moving || !was.slowed) {
             assert!(moved.contains(&is.entity), "a moving rock was not stepped: {is:?}");
         }
         if was.pose != is.pose {

@@ -22,15 +22,14 @@ pub fn after_physics(simulation: &mut Simulation, world: &mut World, backend: &m
                 // Mutual gravity, a neighbour with no body, the level and the world's edge act on it after the step.
                 let (at, reach) = (rock.pose.position, rock.radius + 1.0);
                 let edge = simulation.environment().ground.as_ref().map_or(f32::MAX, |ground| ground.size() / 2.0);
-                let is_alone = simulation.rocks_within(world, at, 20.0).len() == 1
-                    && !backend.obstacles()(at, reach)
-                    && at.x.abs().max(at.z.abs()) + reach < edge;
+                let is_alone = simulation.rocks_within(world, at, 20.0).len() == 1 && !backend.obstacles()(at, reach);
                 let state = stepped.iter().find(|(entity, _)| *entity == change.entity).and_then(|&(_, state)| state);
                 state.filter(|state| {
                     // So does the ground, on a body that has yielded its contacts and so has no footing of its own.
                     let sweep = reach + state.velocity.linear.length() * simulation.environment().timestep;
                     let is_airborne = at.y - simulation.ground_point(at.x, at.z).y > 2.0 * sweep;
                     is_alone
+                        && at.x.abs().max(at.z.abs()) + sweep < edge
                         && (state.has_footing || is_airborne || edge == f32::MAX)
                         && !simulation.settings().gravity.mutual
                         && state.pose == rock.pose

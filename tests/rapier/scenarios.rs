@@ -44,6 +44,7 @@ fn random_tiers(random: &mut Pcg64Mcg) -> TierSettings {
     tiers.pool_size = pick(random, &[0, 1, 8, 64, 512]);
     tiers.promotions_per_tick = pick(random, &[0, 2, 64]);
     tiers.wakes_per_tick = pick(random, &[0, 16, 1024]);
+    tiers.motion_budget = pick(random, &[0, 0, 1, 6, 30]);
     tiers
 }
 

@@ -4,6 +4,7 @@
 
 mod baselines;
 mod box3d;
+mod far;
 mod field;
 mod growth;
 #[path = "../../../tests/heaps/mod.rs"]
@@ -19,7 +20,7 @@ use anyhow::{Result, ensure};
 type Section = (&'static str, fn() -> Result<()>);
 
 /// `memory` is first, while the process has no other peak. `serial` is last, since it turns the spans on for good.
-const SECTIONS: [Section; 12] = [
+const SECTIONS: [Section; 14] = [
     ("memory", growth::memory),
     ("column", piles::column),
     ("observed", piles::observed),
@@ -27,6 +28,8 @@ const SECTIONS: [Section; 12] = [
     ("slide", piles::slide),
     ("threads", piles::threads),
     ("crowds", piles::crowds),
+    ("far", far::slides),
+    ("starts", far::starts),
     ("lap", field::lap),
     ("blast", field::blast),
     ("sizes", growth::sizes),

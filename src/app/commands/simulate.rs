@@ -3,6 +3,7 @@ use std::{path::PathBuf, time::Instant};
 use serde::Serialize;
 
 use crate::{
+    TickReport,
     app::{
         Backend, Samples, Scene,
         files::{self, Log, Outputs, named},
@@ -60,6 +61,10 @@ struct Report {
     awake: Load,
     moving: Load,
     denied: Load,
+    near_steps: Load,
+    far_steps: Load,
+    /// The lowest of any tick.
+    slowest_pace: f32,
     replay_diverged_at: Option<u64>,
 }
 
@@ -71,17 +76,18 @@ pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<
     let ticks = options.ticks.or(replay.as_ref().map(|replay| replay.ticks)).unwrap_or(scene.lap_ticks());
     let mut trace = options.trace.as_deref().map(Log::create).map(RockRows::new).transpose()?;
     let mut impacts = options.impacts.as_deref().map(Log::create).map(ImpactRows::new).transpose()?;
-    let (mut times, mut loads) = (Samples::default(), [Load::default(); 4]);
+    let (mut times, mut loads, mut slowest_pace) = (Samples::default(), [Load::default(); 6], 1.0f32);
     let bar = progress_bar("simulating", ticks);
     for _ in 0..ticks {
         let input = replay.as_mut().and_then(Replay::next_input).unwrap_or_default();
         times.time(|| scene.tick(&input))?;
         tracy::mark_frame();
         replay.iter_mut().for_each(|replay| replay.check(&scene));
-        let counts = scene.simulation.report().counts;
+        let TickReport { counts, steps, .. } = *scene.simulation.report();
+        slowest_pace = slowest_pace.min(steps.slowest_pace);
         loads
             .iter_mut()
-            .zip([counts.full, counts.awake(), counts.moving, counts.denied])
+            .zip([counts.full, counts.awake(), counts.moving, counts.denied, steps.near, steps.far])
             .for_each(|(load, count)| load.add(count as u64));
         if let Some(rows) = &mut trace {
             rows.trace(&scene)?;
@@ -110,7 +116,7 @@ pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<
         });
     }
 
-    let [full, awake, moving, denied] = loads;
+    let [full, awake, moving, denied, near_steps, far_steps] = loads;
     let (rocks, tick_ms) = (scene.simulation.report().counts.total(), times.percentiles());
     let state_hash = format!("{:016x}", scene.simulation.state_hash(&scene.world));
     if options.json {
@@ -125,13 +131,17 @@ pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<
             awake,
             moving,
             denied,
+            near_steps,
+            far_steps,
+            slowest_pace,
             replay_diverged_at,
         })?);
         return Ok(());
     }
     print(format_args!(
         "rocks       {rocks}, built in {build_ms:.0} ms\nticks       {ticks}\ntick ms     {tick_ms}\nfull        {full}\nawake       {awake}\n\
-         moving      {moving}\ndenied      {denied}\nstate hash  {state_hash}"
+         moving      {moving}\ndenied      {denied}\nnear steps  {near_steps}\n\
+         far steps   {far_steps}\nslowest     {slowest_pace:.3} of full speed\nstate hash  {state_hash}"
     ));
     Ok(())
 }

@@ -10,6 +10,7 @@ mod history;
 mod overlay;
 mod panel;
 mod play;
+mod step_cost;
 mod tuning;
 mod viewer;
 

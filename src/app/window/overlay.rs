@@ -9,6 +9,7 @@ use super::{
     tuning::Tuning,
 };
 use crate::{
+    Steps,
     app::{STAGES, stages::WORKING_STAGES},
     config::SCENES,
 };
@@ -23,6 +24,7 @@ const TIERS: [(&str, Color32); 3] = [
     ("simplified", Color32::from_rgb(245, 210, 80)),
     ("dormant", Color32::from_rgb(130, 170, 255)),
 ];
+const SLOWED: Color32 = Color32::from_rgb(220, 140, 255);
 
 pub(super) struct Facts<'a> {
     pub play: &'a Play,
@@ -111,6 +113,10 @@ fn pool(ui: &mut Ui, Play { scene, .. }: &Play) {
     ui.add(
         egui::ProgressBar::new(counts.full as f32 / pool_size.max(1) as f32).text(pool).fill(colour).corner_radius(2),
     );
+    let Steps { near, far, slowest_pace, .. } = scene.simulation.report().steps;
+    if far > 0 {
+        ui.colored_label(SLOWED, format!("steps: {near} near, {far} far; slowest pace {slowest_pace:.2}"));
+    }
 }
 
 fn frame_rate(ui: &mut Ui, Facts { play, history, refresh_ms, .. }: &Facts) {

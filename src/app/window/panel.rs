@@ -3,14 +3,14 @@
 use egui::{Color32, Slider, SliderClamping, Ui};
 use toml::Value;
 
-use super::{overlay::scrolling, tuning::Tuning};
+use super::{overlay::scrolling, step_cost::StepCost, tuning::Tuning};
 use crate::config::Config;
 
 /// Points.
 const WIDTH: f32 = 360.0;
 
 /// Save comes first and the warning last, so that nothing moves under the pointer.
-pub(super) fn show(ui: &mut Ui, tuning: &mut Tuning) {
+pub(super) fn show(ui: &mut Ui, tuning: &mut Tuning, step_cost: StepCost) {
     ui.set_width(WIDTH);
     ui.horizontal(|ui| {
         if ui.add_enabled(!tuning.edits.is_empty(), egui::Button::new("Save")).clicked() {
@@ -21,7 +21,7 @@ pub(super) fn show(ui: &mut Ui, tuning: &mut Tuning) {
     });
     ui.separator();
     scrolling(ui, |ui| {
-        Rows { ui, tuning }.all();
+        Rows { ui, tuning }.all(step_cost);
         if let Some(warning) = tuning.config.pool_warning() {
             ui.colored_label(Color32::YELLOW, warning);
         }
@@ -34,7 +34,7 @@ struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    fn all(&mut self) {
+    fn all(&mut self, step_cost: StepCost) {
         let Config { tiers, wind, graphics, rocks, click, .. } = self.tuning.config.clone();
         self.number("tiers.full_radius", tiers.full_radius, 0.0..=tiers.simplified_radius);
         self.number(
@@ -45,6 +45,12 @@ impl Rows<'_> {
         self.number("tiers.hysteresis", tiers.hysteresis, 0.0..=20.0);
         self.number("tiers.pool_size", tiers.pool_size, 0..=4096);
         self.number("tiers.promotions_per_tick", tiers.promotions_per_tick, 0..=512);
+        self.number("tiers.motion_budget", tiers.motion_budget, 0..=20_000);
+        self.ui.weak(match (tiers.motion_budget, step_cost.of(tiers.motion_budget)) {
+            (0, _) => "far rocks have no budget".into(),
+            (_, Some(ms)) => format!("far rocks take up to about {ms:.1} ms a tick"),
+            (_, None) => "its cost shows once many rocks move".into(),
+        });
         self.ui.separator();
         self.number("rocks.friction", rocks.friction, 0.0..=2.0);
         self.number("rocks.restitution", rocks.restitution, 0.0..=1.0);
@@ -133,6 +139,9 @@ mod tests {
     fn panel(file: &std::path::Path, text: &str, pins: &[&str]) -> Harness<'static, Tuning> {
         std::fs::write(file, text).unwrap();
         let stack = Stack::new(None, pins).unwrap().with_file(Some(file));
+        let (mut step_cost, steps) = (StepCost::default(), crate::Steps { far: 2000, ..Default::default() });
+        step_cost.add(std::time::Duration::from_millis(3), steps);
+        let show = move |ui: &mut Ui, tuning: &mut Tuning| show(ui, tuning, step_cost);
         let mut harness = Harness::new_ui_state(show, Tuning::new(stack.clone(), stack.load().unwrap()));
         harness.run();
         harness
@@ -161,7 +170,8 @@ mod tests {
         let stack = Stack::new(None, &[""; 0]).unwrap().with_file(Some(&folder.path().join("my.toml")));
         std::fs::write(folder.path().join("my.toml"), "").unwrap();
         let both = |ui: &mut Ui, tuning: &mut Tuning| {
-            let panel = overlay::card(ui.ctx(), "panel", egui::Align2::RIGHT_TOP, |ui| show(ui, tuning));
+            let panel =
+                overlay::card(ui.ctx(), "panel", egui::Align2::RIGHT_TOP, |ui| show(ui, tuning, StepCost::default()));
             overlay::show(ui.ctx(), None, tuning, panel.left());
         };
         let tuning = Tuning::new(stack.clone(), stack.load().unwrap());
@@ -180,6 +190,12 @@ mod tests {
         harness.state_mut().choose_scene("pour").unwrap();
         let Tuning { config, stack, .. } = harness.state();
         assert_eq!((config.pours.len(), config.tiers.full_radius, stack.scene()), (1, 29.0, Some("pour")));
+    }
+
+    #[test]
+    fn the_motion_budget_is_shown_in_milliseconds() {
+        let folder = tempfile::tempdir().unwrap();
+        panel(&folder.path().join("my.toml"), "tiers.motion_budget = 5000", &[]).get_by_label_contains("about 7.5 ms");
     }
 
     #[test]

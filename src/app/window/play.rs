@@ -2,7 +2,7 @@
 
 use glam::{UVec2, Vec2, Vec3, Vec3Swizzles};
 
-use super::{clock::Clock, controls::Command};
+use super::{clock::Clock, controls::Command, step_cost::StepCost};
 use crate::{
     Blast, Crater, Pour, Tier,
     app::{
@@ -41,6 +41,7 @@ pub(super) struct Play {
     pub by_hand: bool,
     /// Promotions, demotions, wakes and sleeps in the last tick.
     pub tier_changes: [usize; 4],
+    pub step_cost: StepCost,
     camera: Camera,
     clock: Clock,
     steps: u32,
@@ -59,6 +60,7 @@ impl Play {
             shows_tiers: false,
             by_hand: false,
             tier_changes: [0; 4],
+            step_cost: StepCost::default(),
             camera,
             clock,
             steps: 0,
@@ -163,7 +165,9 @@ impl Play {
                     actions: std::mem::take(&mut self.actions),
                 },
             };
+            let start = std::time::Instant::now();
             self.scene.tick(&input)?;
+            self.step_cost.add(start.elapsed(), self.scene.simulation.report().steps);
             self.camera.follow(&self.scene);
             renderer.follow(&self.scene.world, &self.scene.simulation);
             self.replay.iter_mut().for_each(|replay| replay.check(&self.scene));

@@ -222,7 +222,9 @@ impl Viewer {
             let facts = Facts { play, history: &self.history, adapter: &self.adapter.1, refresh_ms };
             let mut room = context.content_rect().width();
             if self.shows_panel {
-                room = card(context, "panel", Align2::RIGHT_TOP, |ui| panel::show(ui, &mut self.tuning)).left();
+                room =
+                    card(context, "panel", Align2::RIGHT_TOP, |ui| panel::show(ui, &mut self.tuning, play.step_cost))
+                        .left();
             }
             overlay::show(context, self.shows_overlay.then_some(&facts), &mut self.tuning, room);
             if let Some(share) = building {

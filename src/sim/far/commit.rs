@@ -63,14 +63,14 @@ impl Group {
             // It is drawn on from where it has got to, so a step that comes early shows no jump.
             let drawn = motion.drawn(*pose, Some(slowed), *tick, 1.0);
             step_rock(rock, pose, velocity, motion, &self.members.graph, environment, settings.tiers.settle_speed);
-            (motion.previous, *slowed) = (drawn, Slowed::new(self.pace, *tick));
+            (motion.previous, slowed.pace) = (drawn, self.pace);
+            slowed.note_move(entity, *tick, report);
 
             presence.position = pose.position;
             if !grid.stays(motion.cell, pose.position) {
                 motion.refile(grid, entity, rock, pose.position);
             }
             self.footprint.add(rock, pose, velocity, environment.timestep);
-            report.moved.push(entity);
             if motion.stillness.readiness > Readiness::Moving {
                 self.settle.still.push((rock.id, entity));
             }

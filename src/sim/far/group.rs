@@ -116,16 +116,21 @@ impl Group {
     }
 
     /// Takes a moving rock that has no body. It stands still until the next step begins.
-    pub fn enlist(&mut self, world: &mut World, entity: Entity, timestep: f32) {
+    pub fn enlist<B>(&mut self, entity: Entity, context: &mut Context<B>) {
+        let Context { world, environment, report, tick, .. } = context;
         let Ok((rock, pose, velocity, motion)) = world.query_one_mut::<(&Rock, &Pose, &Velocity, &mut Motion)>(entity)
         else {
             return;
         };
-        self.footprint.add(rock, pose, velocity, timestep);
+        self.footprint.add(rock, pose, velocity, environment.timestep);
         self.joining.push(entity);
         if motion.transfer(self.id()) == GroupId::NEAR {
             motion.previous = *pose;
-            _ = world.insert_one(entity, Slowed::new(self.pace, 0));
+            let mut slowed = Slowed::new(self.pace);
+            if std::mem::take(&mut motion.is_placed) {
+                slowed.note_move(entity, *tick, report);
+            }
+            _ = world.insert_one(entity, slowed);
         }
     }
 
@@ -236,7 +241,7 @@ impl Group {
 
     fn fall_asleep(&mut self, work: &mut Work, context: &mut Context<impl FullTierBackend>) -> Progress {
         let Self { members, settle, record_supports, touch_level, sleepers, changed_colliders, .. } = self;
-        let Context { world, backend, environment, grid, supports, report, shown, .. } = context;
+        let Context { world, backend, environment, grid, supports, report, shown, tick, .. } = context;
         settle.choose(work, world, members, touch_level.links(), supports)?;
         record_supports.list_touches(work, &settle.sleepers, members, touch_level.links())?;
         work.spread(settle.sleepers.len(), cost::CHANGE * 2.0, |due| {
@@ -251,6 +256,14 @@ impl Group {
             };
             sleepers.clear();
             sleepers.extend(settle.sleepers[due].iter().filter(is_undisturbed));
+            for &Sleeper { rock: entity, .. } in &*sleepers {
+                if let Ok((rock, &pose, motion, slowed)) =
+                    world.query_one_mut::<(&Rock, &Pose, &Motion, &mut Slowed)>(entity)
+                    && motion.stillness.resting_pose(pose, rock.radius) != pose
+                {
+                    slowed.note_move(entity, *tick, report);
+                }
+            }
             Settle::bring_to_rest(sleepers, world, *backend, members, grid, environment, report);
             record_supports.record(world, sleepers, members, environment, supports);
             for entity in sleepers.iter().map(|sleeper| sleeper.rock).filter(|rock| shown.contains(rock)) {

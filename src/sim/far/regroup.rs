@@ -114,7 +114,7 @@ impl Simulation {
             regroup.join_overlapping();
             self.judge_clusters(&mut regroup, budget);
             self.move_slowed_rocks(&mut regroup, world, backend);
-            self.slow_near_rocks(&mut regroup, world);
+            self.slow_near_rocks(&mut regroup, world, backend);
             self.far.regroup = regroup;
         }
         for rock in self.far.news_for_near.drain(..) {
@@ -236,7 +236,7 @@ impl Simulation {
             group.release(rocks, &mut context);
             group.footprint.remove(zone);
             if let Some(owner) = far.groups.iter_mut().find(|group| group.id() == owner) {
-                rocks.iter().for_each(|&(_, rock)| owner.enlist(context.world, rock, context.environment.timestep));
+                rocks.iter().for_each(|&(_, rock)| owner.enlist(rock, &mut context));
                 far.allowance -= f64::from(cost::CHANGE) * rocks.len() as f64;
                 has_merged |= !rocks.is_empty();
             } else {
@@ -250,7 +250,8 @@ impl Simulation {
         }
     }
 
-    fn slow_near_rocks(&mut self, Regroup { pieces, clusters, leaving, rocks, .. }: &mut Regroup, world: &mut World) {
+    fn slow_near_rocks(&mut self, regroup: &mut Regroup, world: &mut World, backend: &mut impl FullTierBackend) {
+        let Regroup { pieces, clusters, leaving, rocks, .. } = regroup;
         leaving.clear();
         for piece in &*pieces {
             if let (Some((GroupId::NEAR, zone)), owner) = (piece.source, clusters[piece.parent].owner.1)
@@ -266,14 +267,15 @@ impl Simulation {
             rocks.extend(far.map(|(entity, rock, _)| (rock.id, entity)));
         }
         rocks.sort_unstable();
+        rocks.iter().for_each(|&(_, rock)| self.members.remove(rock));
+        let (mut context, far) = self.far_context(world, backend);
         for &(_, rock) in &*rocks {
-            let owner = world.query_one_mut::<&Pose>(rock).map(|pose| leaving[&zone_of(pose.position)]);
-            if let Some(group) = self.far.groups.iter_mut().find(|group| owner.as_ref() == Ok(&group.id())) {
-                self.members.remove(rock);
-                group.enlist(world, rock, self.environment.timestep);
+            let owner = context.world.query_one_mut::<&Pose>(rock).map(|pose| leaving[&zone_of(pose.position)]);
+            if let Some(group) = far.groups.iter_mut().find(|group| owner == Ok(group.id())) {
+                group.enlist(rock, &mut context);
             }
         }
-        self.far.allowance -= f64::from(cost::CHANGE) * rocks.len() as f64;
-        self.far.groups.retain(|group| !group.footprint.is_empty());
+        far.allowance -= f64::from(cost::CHANGE) * rocks.len() as f64;
+        far.groups.retain(|group| !group.footprint.is_empty());
     }
 }

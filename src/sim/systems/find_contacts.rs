@@ -183,7 +183,7 @@ impl FindContacts {
                 motion.immersion = members.immersion(rock, pose);
                 members.graph.set_in_backend(slot, has_body);
                 if is_far {
-                    _ = world.insert_one(entity, Slowed::new(1.0, 0));
+                    _ = world.insert_one(entity, Slowed::new(1.0));
                 }
             }
         }

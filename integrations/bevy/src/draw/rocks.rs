@@ -3,7 +3,7 @@
 //! of only those whose distance has changed by much.
 
 use bevy::{ecs::system::SystemParam, platform::collections::HashMap, prelude::*};
-use rockfield::{Appearance, Pose, Rock};
+use rockfield::{Appearance, Pose, Rock, Slowed, hecs};
 
 use super::{
     looks::{Looks, Shared},
@@ -51,7 +51,10 @@ pub(super) fn note_tick(mut rocks: ResMut<DrawnRocks>, field: Res<Field>, time: 
         changed.extend(report.spawned.iter().chain(&report.despawned).copied().map(RockId));
     }
     moving.clear();
-    moving.extend(report.moved.iter().copied().map(RockId));
+    // A slowed rock is drawn moving in the ticks between its steps too, and may settle in one of those.
+    moving.extend(field.world.query::<hecs::Entity>().with::<&Slowed>().iter().map(RockId));
+    let is_near = |&&rock: &&hecs::Entity| !field.world.satisfies::<&Slowed>(rock);
+    moving.extend(report.moved.iter().filter(is_near).chain(&report.settled).copied().map(RockId));
 }
 
 #[derive(SystemParam)]
