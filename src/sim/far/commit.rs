@@ -37,7 +37,7 @@ impl Group {
                 batch[len] = slot;
                 len += 1;
             }
-            self.commit(batch[..len].iter().copied(), context);
+            self.commit(batch[..len].iter().copied(), true, context);
         }
     }
 
@@ -46,13 +46,13 @@ impl Group {
     pub(super) fn release(&mut self, rocks: &[(u32, Entity)], context: &mut Context<impl FullTierBackend>) {
         for &(_, rock) in rocks {
             if self.committed_in.is_some() {
-                self.commit(self.members.moving_slot(rock).into_iter(), context);
+                self.commit(self.members.moving_slot(rock).into_iter(), false, context);
             }
             self.news.push(rock);
         }
     }
 
-    fn commit(&mut self, slots: impl Iterator<Item = Slot>, context: &mut Context<impl FullTierBackend>) {
+    fn commit(&mut self, slots: impl Iterator<Item = Slot>, stay: bool, context: &mut Context<impl FullTierBackend>) {
         let Context { world, backend, environment, settings, grid, shown, report, tick, .. } = context;
         let (mut rocks, has_level) = (self.commit_lookup.view(world), !backend.is_empty());
         for (slot, entity) in slots.filter_map(|slot| Some((slot, self.members.entity(slot)?))) {
@@ -70,7 +70,9 @@ impl Group {
             if !grid.stays(motion.cell, pose.position) {
                 motion.refile(grid, entity, rock, pose.position);
             }
-            self.footprint.add(rock, pose, velocity, environment.timestep);
+            if stay {
+                self.footprint.add(rock, pose, velocity, environment.timestep);
+            }
             if motion.stillness.readiness > Readiness::Moving {
                 self.settle.still.push((rock.id, entity));
             }

@@ -98,8 +98,8 @@ impl Footprint {
         });
     }
 
-    pub fn remove(&mut self, zone: IVec3) {
-        self.0.remove(&zone);
+    pub fn remove(&mut self, zone: IVec3) -> Option<Patch> {
+        Some(self.0.remove(&zone)?.whole)
     }
 
     pub fn clear(&mut self) {

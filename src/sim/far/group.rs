@@ -20,11 +20,11 @@ use crate::{
         lookup::Lookup,
         members::Members,
         motion::Step,
-        sleep::{Readiness, Supports},
+        sleep::Supports,
         systems::{
             find_contacts::{FindContacts, Scene, start},
             list_impacts::ListImpacts,
-            record_supports::{RecordSupports, Touched},
+            record_supports::RecordSupports,
             settle::{Settle, Sleeper},
             touch_level::TouchLevel,
         },
@@ -70,10 +70,10 @@ pub(super) struct Group {
     pub commit_lookup: super::commit::CommitLookup,
     pub settle: Settle,
     find_contacts: FindContacts,
-    touch_level: TouchLevel,
-    record_supports: RecordSupports,
+    pub touch_level: TouchLevel,
+    pub record_supports: RecordSupports,
     /// Scratch.
-    sleepers: Vec<Sleeper>,
+    pub sleepers: Vec<Sleeper>,
     lookup: Lookup<(&'static Rock, &'static Pose, &'static mut Velocity, &'static mut Motion)>,
 }
 
@@ -237,40 +237,5 @@ impl Group {
                 (velocity.linear, motion.step) = (velocity.linear.clamp_length_max(MAX_SPEED), Step::Solved);
             }
         }
-    }
-
-    fn fall_asleep(&mut self, work: &mut Work, context: &mut Context<impl FullTierBackend>) -> Progress {
-        let Self { members, settle, record_supports, touch_level, sleepers, changed_colliders, .. } = self;
-        let Context { world, backend, environment, grid, supports, report, shown, tick, .. } = context;
-        settle.choose(work, world, members, touch_level.links(), supports)?;
-        record_supports.list_touches(work, &settle.sleepers, members, touch_level.links())?;
-        work.spread(settle.sleepers.len(), cost::CHANGE * 2.0, |due| {
-            // The rock, or what it lies on, may have been disturbed since the contacts were found.
-            let is_undisturbed = |sleeper: &&Sleeper| {
-                let is_still = |motion: &Motion| motion.stillness.readiness > Readiness::Moving && members.owns(motion);
-                world.query_one_mut::<&Motion>(sleeper.rock).is_ok_and(is_still)
-                    && record_supports.touched_by(sleeper).all(|touched| match touched {
-                        Touched::Member(slot) => members.is_up_to_date(world, slot),
-                        Touched::Collider { collider, .. } => !changed_colliders.contains(&collider),
-                    })
-            };
-            sleepers.clear();
-            sleepers.extend(settle.sleepers[due].iter().filter(is_undisturbed));
-            for &Sleeper { rock: entity, .. } in &*sleepers {
-                if let Ok((rock, &pose, motion, slowed)) =
-                    world.query_one_mut::<(&Rock, &Pose, &Motion, &mut Slowed)>(entity)
-                    && motion.stillness.resting_pose(pose, rock.radius) != pose
-                {
-                    slowed.note_move(entity, *tick, report);
-                }
-            }
-            Settle::bring_to_rest(sleepers, world, *backend, members, grid, environment, report);
-            record_supports.record(world, sleepers, members, environment, supports);
-            for entity in sleepers.iter().map(|sleeper| sleeper.rock).filter(|rock| shown.contains(rock)) {
-                if let Ok((rock, &pose)) = world.query_one_mut::<(&Rock, &Pose)>(entity) {
-                    backend.show(&rock.describe(entity, pose, None));
-                }
-            }
-        })
     }
 }

@@ -10,6 +10,7 @@ mod footprint;
 mod group;
 mod regroup;
 mod share;
+mod sleep;
 mod starts;
 
 use hecs::Entity;

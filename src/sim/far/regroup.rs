@@ -58,7 +58,9 @@ pub(super) struct Regroup {
     clusters: Vec<Cluster>,
     /// The zones whose near rocks go to a group.
     leaving: FxHashMap<IVec3, GroupId>,
-    /// By rock id.
+    /// Those rocks, by id.
+    to_slow: Vec<(u32, Entity, GroupId)>,
+    /// Those of one patch, by id.
     rocks: Vec<(u32, Entity)>,
 }
 
@@ -91,6 +93,25 @@ impl Regroup {
         }
         (0..self.pieces.len()).for_each(|index| self.pieces[index].parent = self.root(index));
     }
+
+    fn list_near_rocks_to_slow(&mut self, world: &mut World) {
+        let Self { pieces, clusters, leaving, to_slow, .. } = self;
+        leaving.clear();
+        for piece in &*pieces {
+            if let (Some((GroupId::NEAR, zone)), owner) = (piece.source, clusters[piece.parent].owner.1)
+                && owner != GroupId::NEAR
+            {
+                leaving.insert(zone, owner);
+            }
+        }
+        to_slow.clear();
+        if !leaving.is_empty() {
+            let near = world.query_mut::<Without<(Entity, &Rock, &Pose), &Slowed>>().with::<&Motion>().into_iter();
+            let owner = |pose: &Pose| leaving.get(&zone_of(pose.position)).copied();
+            to_slow.extend(near.filter_map(|(entity, rock, pose)| Some((rock.id, entity, owner(pose)?))));
+            to_slow.sort_unstable();
+        }
+    }
 }
 
 impl Simulation {
@@ -113,8 +134,9 @@ impl Simulation {
             self.list_pieces(&mut regroup, world, backend);
             regroup.join_overlapping();
             self.judge_clusters(&mut regroup, budget);
+            regroup.list_near_rocks_to_slow(world);
             self.move_slowed_rocks(&mut regroup, world, backend);
-            self.slow_near_rocks(&mut regroup, world, backend);
+            self.slow_near_rocks(&regroup.to_slow, world, backend);
             self.far.regroup = regroup;
         }
         for rock in self.far.news_for_near.drain(..) {
@@ -216,12 +238,17 @@ impl Simulation {
         let Regroup { pieces, clusters, rocks, .. } = regroup;
         let (mut context, far) = self.far_context(world, backend);
         let mut has_merged = false;
-        for &Piece { patch: Patch { bounds, .. }, source, parent } in &*pieces {
+        let turns_near = |piece: &&Piece| clusters[piece.parent].is_near;
+        for &Piece { source, parent, .. } in
+            pieces.iter().filter(turns_near).chain(pieces.iter().filter(|piece| !turns_near(piece)))
+        {
             let (owner, Some((id, zone))) = (clusters[parent].owner.1, source) else { continue };
             let Some(group) = far.groups.iter_mut().find(|group| group.id() == id && id != owner) else { continue };
             if owner != GroupId::NEAR && has_merged && far.allowance <= 0.0 {
                 continue;
             }
+            // The patch may have taken in rocks from another group meanwhile.
+            let Some(Patch { bounds, .. }) = group.footprint.remove(zone) else { continue };
             rocks.clear();
             let view = context.world.view_mut::<(&Rock, &Pose, &Motion)>();
             context.grid.in_box([bounds.low, bounds.high], |entity| {
@@ -234,7 +261,6 @@ impl Simulation {
             rocks.sort_unstable();
             let moved = context.report.moved.len();
             group.release(rocks, &mut context);
-            group.footprint.remove(zone);
             if let Some(owner) = far.groups.iter_mut().find(|group| group.id() == owner) {
                 rocks.iter().for_each(|&(_, rock)| owner.enlist(rock, &mut context));
                 far.allowance -= f64::from(cost::CHANGE) * rocks.len() as f64;
@@ -250,28 +276,16 @@ impl Simulation {
         }
     }
 
-    fn slow_near_rocks(&mut self, regroup: &mut Regroup, world: &mut World, backend: &mut impl FullTierBackend) {
-        let Regroup { pieces, clusters, leaving, rocks, .. } = regroup;
-        leaving.clear();
-        for piece in &*pieces {
-            if let (Some((GroupId::NEAR, zone)), owner) = (piece.source, clusters[piece.parent].owner.1)
-                && owner != GroupId::NEAR
-            {
-                leaving.insert(zone, owner);
-            }
-        }
-        rocks.clear();
-        if !leaving.is_empty() {
-            let near = world.query_mut::<Without<(Entity, &Rock, &Pose), &Slowed>>().with::<&Motion>().into_iter();
-            let far = near.filter(|(_, _, pose)| leaving.contains_key(&zone_of(pose.position)));
-            rocks.extend(far.map(|(entity, rock, _)| (rock.id, entity)));
-        }
-        rocks.sort_unstable();
-        rocks.iter().for_each(|&(_, rock)| self.members.remove(rock));
+    fn slow_near_rocks(
+        &mut self,
+        rocks: &[(u32, Entity, GroupId)],
+        world: &mut World,
+        backend: &mut impl FullTierBackend,
+    ) {
+        rocks.iter().for_each(|&(_, rock, _)| self.members.remove(rock));
         let (mut context, far) = self.far_context(world, backend);
-        for &(_, rock) in &*rocks {
-            let owner = context.world.query_one_mut::<&Pose>(rock).map(|pose| leaving[&zone_of(pose.position)]);
-            if let Some(group) = far.groups.iter_mut().find(|group| owner == Ok(group.id())) {
+        for &(_, rock, owner) in rocks {
+            if let Some(group) = far.groups.iter_mut().find(|group| group.id() == owner) {
                 group.enlist(rock, &mut context);
             }
         }

@@ -67,7 +67,8 @@ impl Default for Islands {
 }
 
 impl Islands {
-    fn root(&mut self, slot: Slot) -> usize {
+    /// Names a rock's island.
+    pub fn root(&mut self, slot: Slot) -> usize {
         let mut index = slot.index();
         while self.nodes[index].parent as usize != index {
             self.nodes[index].parent = self.nodes[self.nodes[index].parent as usize].parent;

@@ -56,6 +56,8 @@ pub(in crate::sim) struct Sleeper {
     pub slot: Option<Slot>,
     /// The tick before which it counts as part of a heap, if it is in one.
     pub heap_until: Option<u64>,
+    /// Names its island, if that is small.
+    pub island: Option<usize>,
 }
 
 pub(in crate::sim) struct Settle {
@@ -130,7 +132,10 @@ impl Settle {
                     match verdict {
                         Verdict::StaysAwake => stillness.is_on_trial = true,
                         Verdict::WaitsForIsland => stillness.wait_for_island(),
-                        Verdict::Sleeps { heap_until } => sleepers.push(Sleeper { rock, slot: *slot, heap_until }),
+                        Verdict::Sleeps { heap_until } => {
+                            let island = slot.filter(|_| heap_until.is_none()).map(|slot| islands.root(slot));
+                            sleepers.push(Sleeper { rock, slot: *slot, heap_until, island });
+                        }
                     }
                 }
             })
