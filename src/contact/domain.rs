@@ -60,6 +60,17 @@ pub(super) struct Rows {
 }
 
 impl Rows {
+    /// For so many blocks and those of later rounds, with no memory touched yet.
+    pub fn reserve(&mut self, blocks: usize) {
+        if self.velocities.capacity() < blocks * BLOCK_ROWS {
+            let more = 2 * blocks * BLOCK_ROWS - self.velocities.len();
+            self.velocities.reserve(more);
+            self.solved.reserve(more);
+            self.loads.reserve(more);
+            self.inertias.reserve(more);
+        }
+    }
+
     pub fn make_room(&mut self, blocks: usize) {
         let len = (blocks.max(8) * BLOCK_ROWS).max(self.velocities.len());
         self.velocities.resize(len, Velocities::default());

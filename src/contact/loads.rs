@@ -165,16 +165,15 @@ impl Handed {
 /// For each body in a backend, the change of velocity from our contacts: before it moves, and after.
 #[derive(Default)]
 pub(super) struct Handover {
-    /// By slot, and zero but for those that are listed.
+    /// By slot, up to the last that was ever listed. It is zero but for those that are listed now.
     changes: Vec<[Twist; 2]>,
     listed: Vec<Slot>,
 }
 
 impl Handover {
-    pub fn begin(&mut self, slots: usize) {
+    pub fn begin(&mut self) {
         self.listed.drain(..).for_each(|slot| self.changes[slot.index()] = Default::default());
         self.listed.reserve(256);
-        self.changes.resize(slots, Default::default());
     }
 
     pub fn of(&self, slot: Slot) -> [Twist; 2] {
@@ -183,6 +182,8 @@ impl Handover {
 
     pub fn change(&mut self, slot: Slot) -> &mut [Twist; 2] {
         self.listed.push(slot);
+        self.changes
+            .resize(self.changes.len().max((slot.index() + 1).next_power_of_two().max(4096)), Default::default());
         &mut self.changes[slot.index()]
     }
 

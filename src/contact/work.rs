@@ -9,19 +9,21 @@ use std::ops::Range;
 /// How deep stages may be nested.
 const DEPTH: usize = 8;
 
-/// What each pass costs for one rock, as a share of its whole step. They are from a profile of `landslide`.
+/// What each pass costs for one rock, in steps of the budget. The shares are from a profile of `landslide` where it
+/// is densest. They add up to 1.16, since a rock in a large slide costs more than one in a small slide.
 pub(crate) mod cost {
-    pub const GATHER: f32 = 0.03;
-    /// Each of the three passes that build the tree.
-    pub const TREE: f32 = 0.015;
-    pub const COLLIDE: f32 = 0.54;
-    pub const TOUCH_LEVEL: f32 = 0.04;
-    pub const PREPARE: f32 = 0.08;
-    pub const WARM_START: f32 = 0.004;
+    /// Each of the two passes that read the rocks, and of the four that build the tree.
+    pub const GATHER: f32 = 0.015;
+    pub const TREE: f32 = 0.008;
+    pub const COLLIDE: f32 = 0.55;
+    pub const PREPARE: f32 = 0.14;
+    pub const WARM_START: f32 = 0.008;
     /// One iteration of the solver.
-    pub const ITERATE: f32 = 0.011;
-    pub const STORE: f32 = 0.035;
+    pub const ITERATE: f32 = 0.02;
+    pub const STORE: f32 = 0.11;
     pub const COMMIT: f32 = 0.12;
+    /// Where the caller has colliders.
+    pub const TOUCH_LEVEL: f32 = 0.03;
     /// To look up one rock or contact in a serial pass.
     pub const LOOK: f32 = 0.01;
     /// To wake a rock, to put it to sleep, or to move it to another group.

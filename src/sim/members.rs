@@ -168,6 +168,12 @@ impl Members {
         self.slot(entity).unwrap_or_else(|| self.add(entity, self.resting_body(rock, pose)))
     }
 
+    /// As [`Graph::reserve`].
+    pub fn reserve(&mut self, more: usize) {
+        self.slots.reserve(more);
+        self.graph.reserve(more);
+    }
+
     /// For a rock that has begun to move, member or not.
     pub fn start(&mut self, entity: Entity, body: Body) -> Slot {
         let slot = self.slot(entity).unwrap_or_else(|| self.add(entity, body));

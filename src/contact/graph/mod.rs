@@ -152,6 +152,13 @@ impl Graph {
         slot
     }
 
+    /// Makes room for so many more bodies at once, so that adding them over several ticks never copies the lists.
+    pub fn reserve(&mut self, more: usize) {
+        let more = more.saturating_sub(self.lasting.free.len());
+        self.lasting.bodies.members.reserve(more);
+        self.lasting.bodies.colliders.reserve(more);
+    }
+
     /// Every slot's index is below this.
     pub fn slots(&self) -> usize {
         self.lasting.bodies.states.len()
@@ -356,7 +363,17 @@ impl Graph {
         work.stage(|work| {
             let (_span, round) = (info_span!("build_tree").entered(), self.step.rounds - 1);
             self.step.trees[round].file(work, &self.lasting.bodies, self.width)?;
-            work.once(0.0, || self.step.blocks.append(round, &self.step.trees[round].slots))
+            let Step { trees, blocks, solver, .. } = &mut self.step;
+            let slots = &trees[round].slots;
+            work.spread(
+                slots.len().div_ceil(BLOCK_BODIES),
+                cost::TREE * slots.len().min(BLOCK_BODIES) as f32,
+                |due| {
+                    blocks.append(round, &slots[due.start * BLOCK_BODIES..slots.len().min(due.end * BLOCK_BODIES)]);
+                },
+            )?;
+            solver.rows.reserve(blocks.as_slice().len());
+            Ok(())
         })
     }
 

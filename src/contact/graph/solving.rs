@@ -108,7 +108,7 @@ impl Graph {
         loaded.clear();
         let on_resting = solver.events().flat_map(|events| &events.pushes).copied();
         pushes.apply(bodies, on_resting, loaded, |slot| impacts.push((slot, PredictedImpact::default())));
-        handover.begin(bodies.states.len());
+        handover.begin();
         solver
             .events()
             .flat_map(|events| &events.for_backend)

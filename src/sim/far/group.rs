@@ -214,6 +214,8 @@ impl Group {
             Ok(())
         })?;
         work.spread(joining.len(), cost::CHANGE, |due| {
+            // With room for the resting rocks that they will meet.
+            members.reserve(if due.start == 0 { 2 * joining.len() } else { 0 });
             joining[due].iter().for_each(|&rock| start(world, members, environment, rock));
         })?;
         joining.clear();
