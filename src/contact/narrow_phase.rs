@@ -11,7 +11,7 @@ use super::{
     lanes::{Indices, Lanes, Row},
     manifold::{self, Manifold},
     point::{Contact, Owner, Run},
-    tuning::{EMBEDDED, ROLLING_LEVER, SEATED_LEVER, SUNK, SWEPT, TUMBLING, touching_distance, touching_distances},
+    tuning::{EMBEDDED, ROLLING_LEVER, SUNK, SWEPT, TUMBLING, touching_distance, touching_distances},
     wake::Wakes,
     wide::{List, Vectors, each, eights, gather, scatter},
 };
@@ -246,9 +246,11 @@ impl NarrowPhase {
         let smaller = first.radius().min(second.radius());
         let surface = bodies.hull_of(first).surface.with(bodies.hull_of(second).surface);
         let rolls = (first.tag() | second.tag()) & (tag::SPHERE | tag::CYLINDER | tag::ON_TRIAL) != 0;
-        let lever = if first.has(tag::MOVING) { ROLLING_LEVER } else { SEATED_LEVER };
+        let ratio = smaller / first.radius().max(second.radius());
+        let is_flat = first.has(tag::FLAT) | second.has(tag::FLAT) | (ratio * FLOOR < 1.0);
+        let lever = smaller * ROLLING_LEVER * if is_flat { 1.0 } else { ratio };
         let contact = Contact {
-            rolling_lever: if rolls { 0.0 } else { smaller * lever },
+            rolling_lever: if rolls { 0.0 } else { lever },
             touching: touching_distance(smaller),
             owner: Owner::Backend,
             ..Contact::new(slots, arms, normal, pair.gap(), surface)

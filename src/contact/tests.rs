@@ -123,7 +123,9 @@ fn a_gentle_load_on_a_resting_body_is_linked_and_listed_and_a_near_miss_is_not()
         let pair = [graph.add(ball), add_moving(&mut graph, Body { position: offset, ..ball })];
         assert_eq!(tick(&mut graph, None, |_| None), []);
         graph.take_loaded(&mut loaded);
-        assert_eq!((graph.links().map(|link| link.bodies).eq([pair]), loaded == pair[..1]), (touches, touches));
+        let mut links = Vec::new();
+        Work::unlimited(|work| graph.visit_links(work, |link| links.push(link.bodies)));
+        assert_eq!((links == [pair], loaded == pair[..1]), (touches, touches));
     }
 }
 

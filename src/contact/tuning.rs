@@ -21,11 +21,10 @@ pub(super) const PEBBLE: f32 = 0.1;
 /// Radians a tick: the relative spin at which no face stays on another, so that one point serves.
 pub(super) const TUMBLING: f32 = 0.05;
 
-/// Radii: the lever with which a single point between two moving hulls resists rolling. It stands for the
-/// corners beside the point.
+/// Radii: the lever with which a single point between two hulls resists rolling. It stands for the corners beside
+/// the point. Between rounded hulls it shrinks with the ratio of their sizes, or a mixed heap would stand too steep.
+/// On a flat side it stays whole, or a pebble could tumble there for good.
 pub(super) const ROLLING_LEVER: f32 = 0.07;
-/// Radii: the same on a resting hull, which cannot turn to let the other by.
-pub(super) const SEATED_LEVER: f32 = 0.08;
 /// Radii: the same for a corner on the ground. With none, a rock could spin on one for good.
 pub(super) const CORNER_LEVER: f32 = 0.002;
 /// Ticks by which a corner is turned on before it takes an impulse from the ground. Half gives its path
@@ -53,7 +52,7 @@ pub(super) const STIFF_ITERATIONS: usize = 8;
 pub(super) const STIFF_FALL: f32 = 0.12;
 /// The same for all while a body of the caller's forces its way into rocks, and the metres a second in a tick
 /// that count as forcing: twice a rock's weight. With fewer, a heap would yield to a loader too easily.
-pub(super) const FORCED_ITERATIONS: usize = 3;
+pub(super) const FORCED_ITERATIONS: usize = 4;
 pub(super) const FORCING_SPEED: f32 = 0.33;
 
 /// A few iterations cannot carry a load through a much lighter body, so a boulder would sink through
