@@ -45,11 +45,11 @@ impl Rows<'_> {
         self.number("tiers.hysteresis", tiers.hysteresis, 0.0..=20.0);
         self.number("tiers.pool_size", tiers.pool_size, 0..=4096);
         self.number("tiers.promotions_per_tick", tiers.promotions_per_tick, 0..=512);
-        self.number("tiers.motion_budget", tiers.motion_budget, 0..=20_000);
-        self.ui.weak(match (tiers.motion_budget, step_cost.of(tiers.motion_budget)) {
-            (0, _) => "far rocks have no budget".into(),
-            (_, Some(ms)) => format!("far rocks take up to about {ms:.1} ms a tick"),
-            (_, None) => "its cost shows once many rocks move".into(),
+        self.ui.horizontal(|ui| {
+            Rows { ui, tuning: self.tuning }.number("tiers.motion_budget", tiers.motion_budget, 0..=20_000);
+            if let Some(ms) = step_cost.of(tiers.motion_budget).filter(|_| tiers.motion_budget > 0) {
+                ui.weak(format!("about {ms:.1} ms"));
+            }
         });
         self.ui.separator();
         self.number("rocks.friction", rocks.friction, 0.0..=2.0);
