@@ -27,6 +27,10 @@ impl Bounds {
         Self { low: centre, high: centre }.widened(radius + MARGIN + STEPS_AHEAD * travel)
     }
 
+    pub fn of_points(points: &[Vec3]) -> Self {
+        points.iter().fold(Self::EMPTY, |bounds, &point| bounds.union(Self { low: point, high: point }))
+    }
+
     #[inline]
     pub fn widened(self, metres: f32) -> Self {
         Self { low: self.low - metres, high: self.high + metres }

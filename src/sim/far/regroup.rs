@@ -152,6 +152,7 @@ impl Simulation {
     fn list_pieces(&mut self, regroup: &mut Regroup, world: &mut World, level: &impl FullTierBackend) {
         let (Regroup { near, visitors, pins, pieces, .. }, timestep) = (regroup, self.environment.timestep);
         near.clear();
+        pins.clear();
         for (rock, pose, velocity, has_body) in
             world.query_mut::<Without<(&Rock, &Pose, &Velocity, Satisfies<&Full>), &Slowed>>()
         {
@@ -163,8 +164,7 @@ impl Simulation {
         }
         pins.extend(self.stages.touch_level.live_rocks());
         self.far.groups.iter_mut().for_each(|group| pins.append(&mut group.pins));
-        pins.sort_unstable_by_key(|&pin| (zone_of(pin).to_array(), pin.to_array().map(f32::to_bits)));
-        pins.dedup_by_key(|pin| zone_of(*pin));
+        pins.sort_unstable_by_key(|&pin| zone_of(pin).to_array());
         level.visitors(visitors);
 
         pieces.clear();
@@ -179,7 +179,8 @@ impl Simulation {
         let ahead = |visitor: Visitor| {
             Bounds::reach(visitor.centre, visitor.radius, visitor.velocity.linear.length() * VISITOR_LEAD * timestep)
         };
-        let anchors = visitors.drain(..).map(ahead).chain(pins.drain(..).map(|pin| Bounds { low: pin, high: pin }));
+        let pinned = pins.chunk_by(|a, b| zone_of(*a) == zone_of(*b)).map(Bounds::of_points);
+        let anchors = visitors.drain(..).map(ahead).chain(pinned);
         pieces.extend(anchors.map(|bounds| piece(Patch { bounds, rocks: 0 }, None)));
     }
 

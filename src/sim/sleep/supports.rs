@@ -261,12 +261,13 @@ impl Supports {
         island.push(first);
         let (mut next, mut is_grounded) = (0, false);
         let until = loop {
-            let node = nodes[*island.get(next)?];
-            if node.heap_until > *tick {
-                break node.heap_until;
+            let node = island.get(next).map(|&node| nodes[node]);
+            if let Some(in_heap) = node.filter(|node| node.heap_until > *tick) {
+                break in_heap.heap_until;
             } else if island.len() > SMALL_ISLAND && is_grounded {
                 break *tick + HEAP_MEMORY;
             }
+            let node = node?;
             is_grounded |= node.first_support.is_none();
             for other in edges.supports_of(&node).chain(edges.loads_on(&node)) {
                 match nodes[other].bearer {
