@@ -21,15 +21,17 @@ fn every_stage_of_a_tick_has_its_span_in_order() {
         Stack::new(None, &["world.size=80", "rocks.count=200", "gravity.mutual=true"]).unwrap().load().unwrap();
     let mut scene = Scene::build(config, Backend::Rapier, &|_| ()).unwrap();
     scene.tick(&Input::default()).unwrap();
-    let stages = "move_observers before_physics before_physics/follow_level before_physics/apply_forces \
-        before_physics/foresee_impacts before_physics/find_contacts before_physics/find_contacts/build_tree \
+    let stages = "move_observers before_physics before_physics/follow_supports before_physics/follow_level \
+        before_physics/follow_level/find_supports before_physics/regroup before_physics/apply_forces \
+        before_physics/foresee_impacts before_physics/gather_bodies \
+        before_physics/find_contacts before_physics/find_contacts/build_tree \
         before_physics/find_contacts/file_resting before_physics/find_contacts/broad_phase \
         before_physics/find_contacts/narrow_phase before_physics/find_contacts/ground_contacts \
         before_physics/claim_contacts before_physics/touch_level before_physics/solve_contacts \
         before_physics/solve_contacts/prepare before_physics/solve_contacts/substeps \
         before_physics/solve_contacts/store before_physics/list_impacts before_physics/hand_over \
         before_physics/show_rocks physics_step read_back simplified_step \
-        mutual_gravity update_grid settle wake_nearby update_tiers update_grass raise_dust";
+        mutual_gravity update_grid settle step_far wake_nearby update_tiers update_grass raise_dust";
     let expected: Vec<_> =
         ["tick".to_owned()].into_iter().chain(stages.split(' ').map(|stage| format!("tick/{stage}"))).collect();
     let mut opened = spans::opened_by(|| scene.tick(&Input::default()).unwrap());
