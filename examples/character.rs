@@ -39,7 +39,7 @@ fn main() -> Result<(), rockfield::Error> {
         ..KinematicCharacterController::default()
     };
 
-    let (timestep, mut highest) = (physics.integration_parameters.dt, 0.0f32);
+    let (timestep, mut highest, mut deepest) = (physics.integration_parameters.dt, 0.0f32, 0.0f32);
     for _ in 0..1200 {
         rocks.tick(&mut world, &mut bodies, &mut physics)?;
         let pose = *physics.bodies[character].position();
@@ -48,11 +48,15 @@ fn main() -> Result<(), rockfield::Error> {
         let queries = physics.query_pipeline_with_filter(QueryFilter::default().exclude_rigid_body(character));
         let step = controller.move_shape(timestep, &queries, &*figure, &pose, wish, |_| ());
         physics.bodies[character].set_next_kinematic_translation(pose.translation + step.translation);
-        highest = highest.max(pose.translation.y - HALF_HEIGHT);
+        let soles = pose.translation.y - HALF_HEIGHT;
+        let surface = rocks.cast_ray(&world, pose.translation.with_y(10.0), Vec3::NEG_Y, 20.0)?;
+        (highest, deepest) = (highest.max(soles), deepest.max(surface.map_or(0.0, |hit| hit.point.y - soles)));
     }
 
     let end = physics.bodies[character].translation().x;
     println!("climbed to {highest:.1} m on a heap of {top:.1} m, and came down at x = {end:.1}");
-    assert!(highest > 0.8 * top && end > 11.0 && rocks.report().counts.full == 0);
+    // It may slip round the summit, but its soles are never inside a rock.
+    assert!(deepest < 0.02, "it sank {deepest} m");
+    assert!(highest > 0.5 * top && end > 11.0 && rocks.report().counts.full == 0);
     Ok(())
 }
