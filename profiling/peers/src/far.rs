@@ -68,7 +68,7 @@ pub fn slides() -> Result<()> {
     race("Far slide of 500,000", slide(500_000, BUDGET)?, 500_000 * 150, |_| ())
 }
 
-/// Each wakes about 50,000 rocks.
+/// The counts are those that the scatter puts in each circle, on average.
 pub fn starts() -> Result<()> {
     let field = || {
         let mut run = world(Ground::flat(600.0)?, BUDGET)?;
@@ -79,7 +79,7 @@ pub fn starts() -> Result<()> {
     race("Far blast of 50,000", field()?, 50_000 * 60, |run| {
         run.simulation.blast(&mut run.world, Blast::new(Vec3::ZERO, 240.0, 12.0)).expect("it is within the limits");
     })?;
-    race("Far dig under 50,000", field()?, 50_000 * 40, |run| {
+    race("Far dig under 35,000", field()?, 50_000 * 40, |run| {
         run.simulation.dig(&mut run.world, Crater::new(Vec2::ZERO, 200.0, 10.0)).expect("it is within the limits");
     })
 }
