@@ -59,6 +59,12 @@ impl FullTierBackend for Billiards {
 
     fn reshape_ground(&mut self, _: &Ground, _: &GroundRegion) {}
 
+    fn stream_ground(&mut self, _: &Ground, _: &[GroundRegion]) {}
+
+    fn shift_origin(&mut self, offset: Vec3) {
+        self.balls.values_mut().for_each(|ball| ball.pose.position += offset);
+    }
+
     fn set_materials(&mut self, _: &Environment) {}
 
     /// Nothing else can reach its balls.

@@ -1,4 +1,4 @@
-// Seen from above, the share of the sun that reaches the ground of the whole world.
+// Seen from above, the share of the sun that reaches the ground past the cascades.
 
 import package::constants::{SUN};
 import package::frame::{frame, screen_corner};
@@ -16,7 +16,7 @@ struct Point {
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> Point {
     let clip = screen_corner(index);
-    return Point(clip, clip.xy * vec2f(0.5, -0.5) * frame.ground_size);
+    return Point(clip, clip.xy * vec2f(0.5, -0.5) * frame.far_shadow.z + frame.far_shadow.xy);
 }
 
 @fragment

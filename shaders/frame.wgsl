@@ -1,7 +1,7 @@
 // Bind group 0: what every pass knows. A position called `offset` is relative to the eye, which
 // keeps far-off worlds free of jitter. The layout matches `render/uniforms.rs`.
 
-import package::constants::{MAX_OBSERVERS, MAX_RIPPLES};
+import package::constants::{MAX_OBSERVERS, MAX_RIPPLES, STREAMED};
 
 struct Frame {
     view_projection: mat4x4f,
@@ -41,6 +41,10 @@ struct Frame {
     // Metres at which the land ends in haze.
     horizon: f32,
     ripple_count: u32,
+    // The x and z of the origin, in metres from the world's centre.
+    origin: vec2i,
+    // The x and z of the far shadow map's centre, and the metres of its side.
+    far_shadow: vec4f,
     // A blast's light: its offset, and its radius, which shrinks to 0.
     flash: vec4f,
     // The x and z of an offset, the seconds since the splash, and the rock's radius.
@@ -55,6 +59,18 @@ const PI: f32 = 3.14159265;
 
 fn is_on(effect: u32) -> bool {
     return (frame.effects & effect) != 0u;
+}
+
+// The point at which to read noise for a position, so that no pattern moves with the origin. A streamed world is
+// folded to and fro within 4 km of zero, where f32 resolves the finest grit.
+fn pattern(position: vec2f) -> vec2f {
+    const PERIOD: f32 = 16384.0;
+    if !is_on(STREAMED) {
+        return position;
+    }
+    let unfolded = position + vec2f(frame.origin % i32(PERIOD));
+    let near = unfolded - PERIOD * round(unfolded / PERIOD);
+    return select(near, sign(near) * PERIOD * 0.5 - near, abs(near) > vec2f(PERIOD * 0.25));
 }
 
 fn to_clip(offset: vec3f) -> vec4f {

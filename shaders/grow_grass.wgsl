@@ -5,7 +5,7 @@
 
 import package::blade::{Blade, thinning};
 import package::constants::{CHUNK_SIZE, GRASS_LEVELS, GRASS_SLICES, PATCHES, RECOVERY_TIME, TRAIL_CHUNKS};
-import package::frame::{frame, touches_plane};
+import package::frame::{frame, pattern, touches_plane};
 import package::ground::{grass_cover, ground_height, ground_normal, is_in_world, meadow_colour};
 import package::lighting::{rock_cover};
 import package::noise::{cell_seed, noise2, randoms, scramble};
@@ -45,6 +45,8 @@ struct Trail {
 // Metres.
 const TALLEST: f32 = 0.8;
 const CLUMP_SIZE: f32 = 0.42;
+// Metres that are a whole number of clumps, and that number. Clumps are counted from the world's centre.
+const CLUMP_PERIOD: vec2i = vec2i(42, 100);
 
 fn in_view(offset: vec3f, half_size: vec3f) -> bool {
     var inside = true;
@@ -76,9 +78,10 @@ fn grow(chunk: vec2i, chunk_seed: u32, index: u32, full_count: f32) {
     let sown = (vec2f(chunk) + place) * CHUNK_SIZE;
 
     // Blades gather towards the middle of a clump, and fan out from it.
-    let clump_cell = floor(sown / CLUMP_SIZE + (more_luck.zw - 0.5) * 0.6);
-    let clump = randoms(cell_seed(vec3i(vec2i(clump_cell), 1)));
-    let outward = sown - (clump_cell + 0.15 + clump.xy * 0.7) * CLUMP_SIZE;
+    let among_clumps = sown + vec2f(frame.origin % CLUMP_PERIOD.x);
+    let clump_cell = floor(among_clumps / CLUMP_SIZE + (more_luck.zw - 0.5) * 0.6);
+    let clump = randoms(cell_seed(vec3i(vec2i(clump_cell) + frame.origin / CLUMP_PERIOD.x * CLUMP_PERIOD.y, 1)));
+    let outward = among_clumps - (clump_cell + 0.15 + clump.xy * 0.7) * CLUMP_SIZE;
     let spot = sown - outward * 0.4;
     let root = vec3f(spot.x, ground_height(spot), spot.y);
     let offset = root - frame.eye;
@@ -96,13 +99,13 @@ fn grow(chunk: vec2i, chunk_seed: u32, index: u32, full_count: f32) {
         return;
     }
 
-    let lushness = noise2(spot * 0.23).z * 0.5 + 0.5;
+    let lushness = noise2(pattern(spot) * 0.23).z * 0.5 + 0.5;
     let stalk = f32(more_luck.x > 0.975);
     let height = (0.13 + 0.13 * lushness + 0.2 * clump.z * clump.z) * (0.6 + 0.6 * random.w + stalk * 0.6) * (0.45 + 0.55 * cover * room);
     let flattened = trodden(chunk, place + (more_luck.yz - 0.5) * 0.6 / f32(PATCHES));
     let pressed = min(length(flattened), 1.0);
     let droop = outward * 2.6 + (more_luck.wy - 0.5) * 0.9;
-    let push = mix(droop + wind_at(spot) * (0.7 + random.x * 0.8), flattened * 2.0 + droop * 0.5, pressed);
+    let push = mix(droop + wind_at(spot + vec2f(frame.origin)) * (0.7 + random.x * 0.8), flattened * 2.0 + droop * 0.5, pressed);
     // Fewer blades are wider, and cover about as much.
     let width = 0.2 * (0.75 + 0.5 * random.y - stalk * 0.4) * inverseSqrt(frame.grass_density) * (1.0 + distance * 0.045);
 
@@ -134,7 +137,7 @@ fn grow_chunk(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
     }
     let full_count = frame.grass_density * CHUNK_SIZE * CHUNK_SIZE;
     let count = u32(full_count * thinning(length(max(abs(offset) - half_size, vec3f(0.0)))));
-    let seed = cell_seed(vec3i(chunk, 0));
+    let seed = cell_seed(vec3i(chunk + frame.origin / i32(CHUNK_SIZE), 0));
     for (var index = group.z * 64u + lane; index < count; index += 64u * GRASS_SLICES) {
         grow(chunk, seed, index, full_count);
     }

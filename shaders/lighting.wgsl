@@ -1,8 +1,8 @@
 // Bind group 1 of the opaque pass: shadows, and how a surface takes light.
 
 import package::atmosphere::{SUNLIGHT, ambient_light, clear_sky};
-import package::constants::{CONTACT_REACH, SUN};
-import package::frame::{frame, linear_sampler};
+import package::constants::{CONTACT_REACH, STREAMED, SUN};
+import package::frame::{frame, is_on, linear_sampler};
 
 // Layers 0 and 1 are the cached cascades, 2 and 3 the live ones.
 @group(1) @binding(0) var shadow_maps: texture_depth_2d_array;
@@ -30,8 +30,12 @@ fn cascade_light(cascade: u32, offset: vec3f, normal: vec3f) -> vec2f {
 
 // The share of the sun that the hills let through to the ground under a point.
 fn far_light(offset: vec3f) -> f32 {
-    let place = (offset.xz + frame.eye.xz) / max(frame.ground_size, 1.0);
-    let inside = saturate((0.55 - max(abs(place.x), abs(place.y))) * 20.0) * f32(frame.in_space == 0u);
+    let place = (offset.xz + frame.eye.xz - frame.far_shadow.xy) / max(frame.far_shadow.z, 1.0);
+    var inside = saturate((0.55 - max(abs(place.x), abs(place.y))) * 20.0) * f32(frame.in_space == 0u);
+    if is_on(STREAMED) {
+        // The map follows the eye in steps, so it fades by the distance from the eye.
+        inside = saturate((0.45 - length(offset.xz) / frame.far_shadow.z) * 8.0);
+    }
     return mix(1.0, textureSampleLevel(far_shadow, linear_sampler, place + 0.5, 0.0).x, inside);
 }
 

@@ -2,16 +2,19 @@
 
 import package::atmosphere::{through_haze};
 import package::blade::{grass_light, thinning};
-import package::constants::{HORIZON_LAND, PATCH_CELLS, SPLIT_DISTANCE};
-import package::frame::{frame, is_on, to_clip};
-import package::ground::{dug, grass_cover, ground_normal, is_in_world, last_point, lattice_height, meadow_colour};
+import package::constants::{HORIZON_LAND, PATCH_CELLS, SPLIT_DISTANCE, STREAMED};
+import package::frame::{frame, is_on, pattern, to_clip};
+import package::ground::{dug, grass_cover, ground_normal, is_in_world, last_point, lattice_height, meadow_colour, streamed_height};
 import package::lighting::{diffuse, rock_cover, specular, sunlit, with_tier_rings};
 import package::noise::{TURN2, fractal2, noise2, noise3};
 import package::outland::{beyond_edge, outland_height, outland_normal};
 
 @group(1) @binding(0) var<uniform> cascade: u32;
 
-fn height_at(point: vec2i) -> f32 {
+fn height_at(point: vec2i, stride: i32) -> f32 {
+    if is_on(STREAMED) {
+        return streamed_height(point, stride);
+    }
     if !is_on(HORIZON_LAND) || all(point == clamp(point, vec2i(0), vec2i(last_point()))) {
         return lattice_height(point);
     }
@@ -23,13 +26,13 @@ fn height_at(point: vec2i) -> f32 {
 fn corner_offset(index: u32, square: vec3i) -> vec3f {
     let step = vec2i(vec2u(index % (PATCH_CELLS + 1u), index / (PATCH_CELLS + 1u)));
     let point = square.xy + step * square.z;
-    let flat = vec2f(select(min(point, vec2i(last_point())), point, is_on(HORIZON_LAND))) * frame.ground_cell - frame.ground_size * 0.5 - frame.eye.xz;
+    let flat = vec2f(select(min(point, vec2i(last_point())), point, is_on(HORIZON_LAND | STREAMED))) * frame.ground_cell - frame.ground_size * 0.5 - frame.eye.xz;
     let merged_at = SPLIT_DISTANCE * 2.0 * f32(square.z) * f32(PATCH_CELLS) * frame.ground_cell;
     let blend = smoothstep(0.8, 0.99, length(vec3f(flat, frame.altitude)) / merged_at);
     let edge = (step & vec2i(1)) * vec2i(1, -1) * square.z;
-    var height = height_at(point);
+    var height = height_at(point, square.z);
     if blend > 0.0 {
-        height = mix(height, (height_at(point + edge) + height_at(point - edge)) * 0.5, blend);
+        height = mix(height, (height_at(point + edge, square.z) + height_at(point - edge, square.z)) * 0.5, blend);
     }
     return vec3f(flat.x, height - frame.eye.y, flat.y);
 }
@@ -92,11 +95,12 @@ fn fragment(point: Point) -> @location(0) vec4f {
         normal = outland_normal(position.xz, max(footprint * 2.0, 2.0));
     }
     let view = normalize(-point.offset);
-    let patchy = fractal2(position.xz * 0.11, 3u) * (1.0 - smoothstep(1.5, 5.0, footprint));
-    let clumps = detail(TURN2 * position.xz, 0.9, footprint);
-    let pebbles = detail(position.xz, 4.3, footprint);
-    let gravel = detail(TURN2 * position.xz, 15.0, footprint);
-    let grit = detail(position.xz, 47.0, footprint);
+    let place = pattern(position.xz);
+    let patchy = fractal2(place * 0.11, 3u) * (1.0 - smoothstep(1.5, 5.0, footprint));
+    let clumps = detail(TURN2 * place, 0.9, footprint);
+    let pebbles = detail(place, 4.3, footprint);
+    let gravel = detail(TURN2 * place, 15.0, footprint);
+    let grit = detail(place, 47.0, footprint);
 
     let above_water = position.y - frame.water_level;
     let steep = (1.0 - smoothstep(0.76, 0.87, normal.y + patchy * 0.08)) * (1.0 - dug(position.xz));
@@ -107,7 +111,7 @@ fn fragment(point: Point) -> @location(0) vec4f {
     let slope = clumps.xy * TURN2 * 0.05 + pebbles.xy * 0.08 + gravel.xy * TURN2 * 0.14 + grit.xy * 0.12;
     var rough_normal = normalize(normal - vec3f(slope.x, 0.0, slope.y));
     if steep > 0.0 {
-        let rock = crag(position, footprint);
+        let rock = crag(vec3f(place.x, position.y, place.y), footprint);
         let stone = mix(vec3f(0.115, 0.113, 0.11), vec3f(0.15, 0.13, 0.105), saturate(0.5 + rock.w * 2.0)) * max(1.0 + rock.w * 1.4, 0.2);
         bare = mix(bare, stone * (1.0 - wet * 0.42), steep);
         rough_normal = normalize(mix(rough_normal, normal - rock.xyz + normal * dot(rock.xyz, normal), steep));
@@ -122,7 +126,7 @@ fn fragment(point: Point) -> @location(0) vec4f {
     }
 
     let cover = grass_cover(position, normal);
-    let blades = thinning(length(point.offset)) * f32(frame.grass_density > 0.0) * saturate(1.0 - beyond_edge(position.xz) * 0.2);
+    let blades = thinning(length(point.offset)) * f32(frame.grass_density > 0.0) * select(saturate(1.0 - beyond_edge(position.xz) * 0.2), 1.0, is_on(STREAMED));
     if cover > 0.0 {
         // Under the blades the turf lies in their shade. As they thin out it takes on their colour.
         let tufts = 1.0 + patchy * 0.25 + clumps.z * 0.15 + pebbles.z * 0.15 + gravel.z * 0.2 + grit.z * 0.3;

@@ -28,8 +28,9 @@ struct Point {
 fn vertex(@builtin(vertex_index) index: u32, wall: Wall) -> Point {
     let corner = vec2f(vec2u(index & 1u, index >> 1u)) * 2.0 - 1.0;
     let along = corner * (length(wall.half_size) + SPREAD);
-    let place = (wall.centre.xz - frame.eye.xz + along - frame.contact_centre) / CONTACT_REACH;
-    return Point(vec4f(place, 0.0, 1.0), along, wall.centre, wall.half_size, vec4f(-wall.rotation.xyz, wall.rotation.w));
+    let centre = wall.centre - vec3f(f32(frame.origin.x), 0.0, f32(frame.origin.y));
+    let place = (centre.xz - frame.eye.xz + along - frame.contact_centre) / CONTACT_REACH;
+    return Point(vec4f(place, 0.0, 1.0), along, centre, wall.half_size, vec4f(-wall.rotation.xyz, wall.rotation.w));
 }
 
 // Metres to the wall, from a point that is `height` above the ground.

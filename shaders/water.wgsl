@@ -3,7 +3,7 @@
 
 import package::atmosphere::{SUNLIGHT, ambient_light, cloudy_sky, through_haze};
 import package::constants::{AMBIENT_OCCLUSION, HORIZON_LAND, REFLECTIONS, RIPPLE_LIFE, SUN};
-import package::frame::{frame, is_on, pixel_ray, screen_corner, to_clip};
+import package::frame::{frame, is_on, pattern, pixel_ray, screen_corner, to_clip};
 import package::ground::{ground_height, is_in_world};
 import package::lighting::{fresnel, highlight, sunlit};
 import package::noise::{TURN2, noise2};
@@ -133,7 +133,8 @@ fn water(pixel: vec2f, ray: vec3f, surface: f32, bed: f32) -> vec3f {
     let view = normalize(-ray);
     let footprint = length(offset) / frame.focal_length * inverseSqrt(max(view.y, 0.01)) * 1.5;
     let rings = ripples(offset.xz, footprint);
-    let wave = waves(position.xz, footprint) + vec3f(rings.xy, 0.0);
+    let place = pattern(position.xz);
+    let wave = waves(place, footprint) + vec3f(rings.xy, 0.0);
     let normal = normalize(vec3f(-wave.x, 1.0, -wave.y));
     let depth = (bed - surface) * -ray.y;
 
@@ -167,8 +168,8 @@ fn water(pixel: vec2f, ray: vec3f, surface: f32, bed: f32) -> vec3f {
     var colour = mix(below, above, fresnel(dot(normal, view), 0.025) * 0.9);
     colour += min(highlight(normal, view, 0.13) * sun, vec3f(8.0));
 
-    let lapping = depth + wave.z * 0.035 + sin(frame.time * 1.3 + position.x * 0.4 + position.z * 0.3) * 0.012;
-    let bubbles = noise2(position.xz * 7.0 + wave.xy * 9.0).z * 0.3 + noise2(TURN2 * position.xz * 23.0).z * 0.2 + 0.5;
+    let lapping = depth + wave.z * 0.035 + sin(frame.time * 1.3 + place.x * 0.4 + place.y * 0.3) * 0.012;
+    let bubbles = noise2(place * 7.0 + wave.xy * 9.0).z * 0.3 + noise2(TURN2 * place * 23.0).z * 0.2 + 0.5;
     let foam = smoothstep(0.05, 0.75, bubbles - lapping * 9.0) * 0.45 + rings.z * bubbles;
     colour = mix(colour, (ambient_light(normal) + SUNLIGHT * SUN.y * sun) * 0.62, min(foam, 0.8));
     // Its parts have their own haze, which is enough until it nears the horizon.

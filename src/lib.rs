@@ -31,13 +31,13 @@ pub mod render;
 mod sim;
 mod tick;
 
-pub use error::Error;
+pub use error::{Error, SaveFault};
 pub use glam;
 pub use gravity::{Attraction, Method};
 pub use hecs;
 pub use landscape::{
-    Appearance, Crater, Ground, GroundEdits, GroundRegion, Hull, Material, Mesh, Pose, Ring, Scatter, Shape, ShapeId,
-    Shapes,
+    Appearance, Crater, Ground, GroundEdits, GroundRegion, Hull, Land, Material, Mesh, Pose, Region, Ring, Scatter,
+    Shape, ShapeId, Shapes,
 };
 pub use physics::{
     BodyId, BodyState, EmptyLevel, Environment, FullTierBackend, Gap, HasColliders, Impulse, Interference,
@@ -45,9 +45,12 @@ pub use physics::{
     StubBackend, StubCall, Survey, Touch, Velocity, Visitor,
 };
 pub use rapier3d;
+#[cfg(feature = "sqlite")]
+pub use sim::SaveFile;
 pub use sim::{
-    Blast, Counts, Dormant, Full, GravitySettings, Impact, ImpactSettings, Observer, RayHit, Rock, RockState, Settings,
-    Simplified, Simulation, Slowed, Steps, Struck, TickReport, Tier, TierChange, TierSettings,
+    Blast, Changes, Counts, Dormant, Full, GravitySettings, Impact, ImpactSettings, Observer, RayHit, RegionChange,
+    Rock, RockState, Settings, Simplified, Simulation, Slowed, Steps, Store, Streaming, Struck, TickReport, Tier,
+    TierChange, TierSettings,
 };
 #[doc(hidden)]
 pub use sim::{Pour, Pouring, Stack};

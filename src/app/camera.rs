@@ -1,6 +1,6 @@
 //! The follow camera and the free camera.
 
-use glam::{EulerRot, Quat, Vec2, Vec3};
+use glam::{DVec3, EulerRot, Quat, Vec2, Vec3};
 
 use super::Scene;
 use crate::{Ground, render::View};
@@ -30,20 +30,23 @@ pub struct Camera {
     heading: Vec2,
     /// Metres behind the player, or a free camera's metres a second.
     range: f32,
+    /// What a free camera's eye is measured from.
+    origin: DVec3,
 }
 
 impl Camera {
     /// As the settings place it; else behind the player; else where it frames the rocks.
     pub fn new(scene: &Scene) -> Self {
-        let config = &scene.config;
+        let (config, origin) = (&scene.config, scene.simulation.origin());
         if let Some((eye, target)) = config.camera.eye.zip(config.camera.look_at) {
-            return Self::free(eye, target);
+            return Self::free_about(origin, eye, target);
         }
         if let Some((pose, radius)) = scene.moment(1.0).player {
             return Self {
                 mount: Mount::Follow { heights: [pose.position.y; 2] },
                 heading: Vec2::new(0.22, -0.17),
                 range: 5.0 + radius * 5.0,
+                origin,
             };
         }
         let placed = &config.rocks.placed;
@@ -51,21 +54,30 @@ impl Camera {
             .iter()
             .map(|rock| rock.position)
             .reduce(|a, b| a + b)
-            .map_or(scene.simulation.ground_point(0.0, 0.0), |sum| sum / placed.len() as f32);
-        let radius =
-            placed.iter().map(|rock| rock.position.distance(centre) + rock.radius).reduce(f32::max).unwrap_or(8.0);
+            .map_or(scene.simulation.ground_point(0.0, 0.0).as_dvec3() + origin, |sum| sum / placed.len() as f64);
+        let radius = placed
+            .iter()
+            .map(|rock| rock.position.distance(centre) as f32 + rock.radius)
+            .reduce(f32::max)
+            .unwrap_or(8.0);
         let distance = (radius * 1.4).max(1.0) / (config.camera.field_of_view.to_radians() / 2.0).sin();
-        Self::free(centre + Vec3::new(0.3, 0.4, 1.0).normalize() * distance, centre)
+        Self::free_about(origin, centre + (Vec3::new(0.3, 0.4, 1.0).normalize() * distance).as_dvec3(), centre)
     }
 
+    /// In a scene whose origin is the world's centre.
     pub fn free(eye: Vec3, target: Vec3) -> Self {
-        let towards = target - eye;
+        Self::free_about(DVec3::ZERO, eye.as_dvec3(), target.as_dvec3())
+    }
+
+    /// All three are from the world's centre.
+    pub fn free_about(origin: DVec3, eye: DVec3, target: DVec3) -> Self {
+        let (eye, towards) = ((eye - origin).as_vec3(), (target - eye).as_vec3());
         let level = towards.x.hypot(towards.z);
         let heading = Vec2::new(
             if level > 0.0 { (-towards.x).atan2(-towards.z) } else { 0.0 },
             towards.y.atan2(level).clamp(-STEEPEST, STEEPEST),
         );
-        Self { mount: Mount::Free { eye }, heading, range: (towards.length() / 4.0).clamp(4.0, 100.0) }
+        Self { mount: Mount::Free { eye }, heading, range: (towards.length() / 4.0).clamp(4.0, 100.0), origin }
     }
 
     pub(super) fn is_free(&self) -> bool {
@@ -82,6 +94,10 @@ impl Camera {
 
     /// Call it after every tick.
     pub fn follow(&mut self, scene: &Scene) {
+        let origin = std::mem::replace(&mut self.origin, scene.simulation.origin());
+        if let Mount::Free { eye } = &mut self.mount {
+            *eye += (origin - self.origin).as_vec3();
+        }
         if let (Mount::Follow { heights }, Some((pose, _))) = (&mut self.mount, scene.moment(1.0).player) {
             let share = (scene.simulation.environment().timestep / SMOOTHING).min(1.0);
             *heights = [heights[1], heights[1] + (pose.position.y - heights[1]) * share];

@@ -13,7 +13,10 @@ use super::{
     recording::Replay,
     signals, site, tracy, window,
 };
-use crate::config::{Config, ConfigError, Stack};
+use crate::{
+    Error, SaveFault,
+    config::{Config, ConfigError, Stack},
+};
 
 /// Level of detail for simulation: a field of physical rocks to watch, tune and profile.
 #[derive(Parser)]
@@ -51,7 +54,7 @@ struct With<T: Args> {
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
 struct Common {
-    /// An embedded scene: flat, overview, avalanche, column, pour, landslide, far-slide, quarry, spike, million, ten-million, space, cube-98, cube-218 or ring
+    /// An embedded scene: flat, overview, avalanche, column, pour, landslide, far-slide, quarry, spike, million, ten-million, billion, space, cube-98, cube-218 or ring
     #[arg(long, value_name = "NAME")]
     scene: Option<String>,
     /// Your settings [default: ./rockfield.toml, if there is one]
@@ -131,11 +134,15 @@ impl Cli {
     pub fn execute(self) -> ExitCode {
         let Err(error) = self.dispatch() else { return ExitCode::from(u8::from(output::has_failed())) };
         note(format_args!("error: {error:#}"));
-        ExitCode::from(if error.is::<BadInput>() || error.is::<ConfigError>() || error.is::<crate::Error>() {
-            2
-        } else {
-            1
-        })
+        let is_refused =
+            |error: &Error| !matches!(error, Error::Save { fault: SaveFault::DiskFull | SaveFault::Io, .. });
+        ExitCode::from(
+            if error.is::<BadInput>() || error.is::<ConfigError>() || error.downcast_ref().is_some_and(is_refused) {
+                2
+            } else {
+                1
+            },
+        )
     }
 
     fn dispatch(self) -> anyhow::Result<()> {
@@ -153,7 +160,7 @@ impl Cli {
             };
         };
         if run != window::Options::default() {
-            bail!(BadInput("--frames, --fullscreen, --record and --replay go after the command".into()));
+            bail!(BadInput("--frames, --fullscreen, --record, --replay and --save go after the command".into()));
         }
         match command {
             Command::Run(With { options, common }) => {

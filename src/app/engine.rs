@@ -48,10 +48,10 @@ impl Engine {
         Ok(Self { physics, bodies, walls: Vec::new(), belts: Belts::default() })
     }
 
-    pub fn add_wall(&mut self, wall: &Wall, material: Material) {
+    pub fn add_wall(&mut self, wall: &Wall, origin: Vec3, material: Material) {
         let (half, rotation, is_belt) = (wall.size / 2.0, wall.pose().rotation, wall.surface_velocity != Vec3::ZERO);
         let collider = ColliderBuilder::cuboid(half.x, half.y, half.z)
-            .position(Isometry::from_parts(wall.position, rotation))
+            .position(Isometry::from_parts(wall.position - origin, rotation))
             .friction(material.friction)
             .restitution(material.restitution)
             .active_hooks(if is_belt { ActiveHooks::MODIFY_SOLVER_CONTACTS } else { ActiveHooks::empty() });

@@ -4,8 +4,8 @@ use std::io::Write;
 
 use hecs::Entity;
 
-use super::Scene;
-use crate::{Rock, Struck};
+use super::{Scene, rock_rows::Place};
+use crate::Struck;
 
 pub(super) struct ImpactRows<W: Write>(csv::Writer<W>);
 
@@ -18,7 +18,7 @@ impl<W: Write> ImpactRows<W> {
 
     /// Those of the last tick.
     pub fn add(&mut self, scene: &Scene) -> csv::Result<()> {
-        let id = |rock: Entity| scene.world.get::<&Rock>(rock).ok().map(|rock| rock.id);
+        let id = |rock: Entity| scene.simulation.key(&scene.world, rock).ok();
         for impact in &scene.simulation.report().impacts {
             let (other, other_id) = match impact.other {
                 Struck::Rock(rock) => ("rock", id(rock)),
@@ -26,7 +26,15 @@ impl<W: Write> ImpactRows<W> {
                 Struck::Collider(_) => ("collider", None),
             };
             let tick = scene.simulation.ticks();
-            self.0.serialize((tick, id(impact.rock), other, other_id, impact.point, impact.speed, impact.impulse))?;
+            self.0.serialize((
+                tick,
+                id(impact.rock),
+                other,
+                other_id,
+                Place::of(scene, impact.point),
+                impact.speed,
+                impact.impulse,
+            ))?;
         }
         Ok(())
     }

@@ -1,7 +1,10 @@
 //! The engine behind a scene, with its walls and its player.
 
+use glam::Vec3;
+use hecs::World;
+
 use super::{Backend, Sphere, engine::Engine, player::Player};
-use crate::{Environment, StubBackend, config::Config};
+use crate::{Error, Simulation, StubBackend, config::Config};
 
 pub(super) enum Physics {
     Rapier(Box<Engine>, Option<Sphere>),
@@ -12,15 +15,16 @@ impl Physics {
     pub fn new(
         backend: Backend,
         config: &Config,
-        environment: &Environment,
+        simulation: &Simulation,
         player: Option<&Player>,
     ) -> anyhow::Result<Self> {
         if let Backend::Stub = backend {
             return Ok(Self::Stub(StubBackend::default()));
         }
+        let environment = simulation.environment();
         let mut engine = Box::new(Engine::new(environment)?);
         for wall in &config.walls {
-            engine.add_wall(wall, environment.ground_material);
+            engine.add_wall(wall, simulation.origin().as_vec3(), environment.ground_material);
         }
         let ball = player.map(|player| {
             Sphere::insert(&mut engine.physics, player.pose.position, player.pilot.radius, config.player.mass)
@@ -29,6 +33,22 @@ impl Physics {
             engine.bodies.set_promotes(ball.handle, true);
         }
         Ok(Self::Rapier(engine, ball))
+    }
+
+    pub fn recentre(&mut self, simulation: &mut Simulation, world: &mut World) -> Result<Vec3, Error> {
+        match self {
+            Self::Rapier(engine, _) => simulation.recentre(world, &mut engine.backend()),
+            Self::Stub(stub) => simulation.recentre(world, stub),
+        }
+    }
+
+    /// The engine has the player's place to the bit, even when it has been far from the origin.
+    pub fn follow_shift(&self, player: &mut Player, offset: Vec3) {
+        player.previous.position += offset;
+        player.pose.position = match self {
+            Self::Rapier(engine, Some(ball)) => ball.state(&engine.physics).0,
+            _ => player.pose.position + offset,
+        };
     }
 
     pub fn place_player(&mut self, player: &Player) {

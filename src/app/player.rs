@@ -2,9 +2,10 @@
 
 use std::f64::consts::TAU;
 
-use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
+use glam::{DVec3, Quat, Vec2, Vec3, Vec3Swizzles};
 
-use crate::{Environment, Ground, Pose, config::Config};
+use super::saving::PlayerProgress;
+use crate::{Environment, Ground, Pose, Region, config::Config, physics::FARTHEST_BODY};
 
 /// Seconds.
 pub(super) const LAP_TIME: f64 = 52.0;
@@ -49,19 +50,21 @@ impl Pilot {
         time: f64,
         manual: Option<Vec2>,
     ) -> (Vec3, Vec3) {
+        let origin =
+            ground.and_then(Ground::tiles).map_or(Vec2::ZERO, |tiles| tiles.origin.bounds(Region::default())[0]);
         let angle = (time / LAP_TIME).fract() as f32 * TAU as f32;
-        let target = Vec2::new(angle.sin(), (2.0 * angle).sin() / 2.0) * self.reach;
+        let target = Vec2::new(angle.sin(), (2.0 * angle).sin() / 2.0) * self.reach - origin;
         let along_path = Vec2::new(angle.cos(), (2.0 * angle).cos()) * self.reach * (TAU / LAP_TIME) as f32;
         let wanted = manual.map_or(along_path + (target - position.xz()) * CATCH_UP, |heading| heading * TOP_SPEED);
         let change = (wanted.clamp_length_max(TOP_SPEED) - velocity.xz()).clamp_length_max(THRUST * self.timestep);
         velocity += Vec3::new(change.x, 0.0, change.y);
 
         let Some(ground) = ground else { return (position.with_y(0.0), velocity.with_y(0.0)) };
-        let limit = (ground.size() / 2.0 - self.radius).max(0.0);
+        let [low, high] = [Vec3::MIN, Vec3::MAX].map(|corner| ground.edge.clamp(corner, self.radius));
         for axis in [0, 2] {
-            position[axis] = position[axis].clamp(-limit, limit);
+            position[axis] = position[axis].clamp(low[axis], high[axis]);
             velocity[axis] = velocity[axis]
-                .clamp((-limit - position[axis]) / self.timestep, (limit - position[axis]) / self.timestep);
+                .clamp((low[axis] - position[axis]) / self.timestep, (high[axis] - position[axis]) / self.timestep);
         }
         if position.y < ground.height(position.x, position.z) {
             (position.y, velocity.y) = (self.resting_height(Some(ground), position.xz()), 0.0);
@@ -81,6 +84,19 @@ impl Player {
     pub fn new(pilot: Pilot, ground: Option<&Ground>) -> Self {
         let pose = Pose::at(pilot.start(ground));
         Self { pilot, previous: pose, pose, velocity: Vec3::ZERO }
+    }
+
+    /// Whether a streamed world's origin has gone so far that it is held still.
+    pub fn is_left_behind(&self, ground: Option<&Ground>) -> bool {
+        ground.is_some_and(Ground::is_streamed) && self.pose.position.xz().abs().max_element() > FARTHEST_BODY
+    }
+
+    /// Puts a new player where a save has it. With none, it starts at the world's centre.
+    pub fn resume(&mut self, saved: Option<&PlayerProgress>, origin: DVec3) {
+        let position = saved.map_or(self.pose.position.as_dvec3(), |saved| saved.position) - origin;
+        self.pose =
+            Pose { position: position.as_vec3(), rotation: saved.map_or(Quat::IDENTITY, |saved| saved.rotation) };
+        (self.previous, self.velocity) = (self.pose, saved.map_or(Vec3::ZERO, |saved| saved.velocity));
     }
 
     /// Where a tick takes it when nothing collides.

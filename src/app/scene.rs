@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, ops::ControlFlow};
 
-use glam::{Vec2, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 use hecs::{Entity, World};
 use serde::{Deserialize, Serialize};
 use tracing::{info_span, instrument};
@@ -10,14 +10,16 @@ use tracing::{info_span, instrument};
 use super::{
     Pilot,
     engine::StepTimes,
+    observers::Observers,
     physics::Physics,
     player::Player,
-    script::{self, Route},
+    saving::{PlayerProgress, Progress},
+    script::{Cue, Script},
     site, tracy,
     walls::Walls,
 };
 use crate::{
-    Blast, Crater, Observer, Pour, Pouring, RockState, Scatter, Simulation, Tier, TierSettings,
+    Blast, Crater, Pose, Pour, Pouring, RockState, SaveFile, Scatter, Simulation, Tier, TierSettings,
     config::Config,
     landscape::Disc,
     render::{Look, Moment, Puffs},
@@ -60,20 +62,33 @@ pub enum Action {
     SetSurface { friction: f32, restitution: f32 },
 }
 
+impl Action {
+    /// The same, after the origin has shifted.
+    fn shifted(mut self, offset: Vec3) -> Self {
+        match &mut self {
+            Self::Blast(Blast { position, .. }) | Self::Pour(Pour { position, .. }) | Self::Throw { position, .. } => {
+                *position += offset
+            }
+            Self::Dig(crater) => crater.position += Vec2::new(offset.x, offset.z),
+            Self::SetTiers(_) | Self::SetSurface { .. } => {}
+        }
+        self
+    }
+}
+
 pub struct Scene {
     pub config: Config,
     pub world: World,
     pub simulation: Simulation,
-    /// The player first, then the scripted ones, then the camera.
-    pub observers: Vec<Entity>,
+    pub observers: Observers,
     pub(super) step_times: StepTimes,
     pub(super) meadow: Option<Meadow>,
     physics: Physics,
     walls: Walls,
     player: Option<Player>,
-    routes: Vec<Route>,
-    scripted: Vec<(u64, Action)>,
-    pours: Vec<Pouring>,
+    script: Script,
+    /// Each with its position from the world's centre.
+    pours: Vec<(DVec3, Pouring)>,
     thrown: VecDeque<Entity>,
     puffs: Puffs,
 }
@@ -81,7 +96,17 @@ pub struct Scene {
 impl Scene {
     /// `progress` gets the share that is done.
     pub fn build(config: Config, backend: Backend, progress: &dyn Fn(f32)) -> anyhow::Result<Self> {
-        Self::build_while(config, backend, &|share| {
+        Self::open(config, backend, None, progress)
+    }
+
+    /// As [`build`](Self::build), but it goes on from a `save` that is not empty.
+    pub fn open(
+        config: Config,
+        backend: Backend,
+        save: Option<&SaveFile>,
+        progress: &dyn Fn(f32),
+    ) -> anyhow::Result<Self> {
+        Self::build_while(config, backend, save, &|share| {
             progress(share);
             ControlFlow::Continue(())
         })
@@ -92,36 +117,43 @@ impl Scene {
     pub(super) fn build_while(
         config: Config,
         backend: Backend,
+        save: Option<&SaveFile>,
         progress: &dyn Fn(f32) -> ControlFlow<()>,
     ) -> anyhow::Result<Self> {
         let (mut simulation, walls) = site::prepare(&config)?;
         let mut world = World::new();
-        let environment = simulation.environment();
-        let player =
+        let data = save
+            .map(|save| simulation.load(&mut world, save).map_err(|error| save.name_in(error)))
+            .transpose()?
+            .flatten();
+        let saved = data.as_deref().map(Progress::parse).transpose()?;
+        let (environment, ticks) = (simulation.environment(), simulation.ticks());
+        let mut player =
             config.player.enabled.then(|| Player::new(Pilot::new(&config, environment), environment.ground.as_ref()));
-        let physics = Physics::new(backend, &config, environment, player.as_ref())?;
+        if let Some(player) = &mut player {
+            player.resume(saved.as_ref().and_then(|saved| saved.player.as_ref()), simulation.origin());
+        }
+        let physics = Physics::new(backend, &config, &simulation, player.as_ref())?;
+        let mut script = saved
+            .as_ref()
+            .map_or_else(|| Script::new(&config), |saved| Script::resume(&config, ticks, saved.waiting.clone()));
 
-        let keep_clear = player.iter().map(|player| (player.pose.position, player.pilot.radius)).collect();
-        let scatter = Scatter { keep_clear, ..config.scatter() };
-        site::populate(&mut simulation, &mut world, &walls, &scatter, &config, progress)?;
-
-        let observers = usize::from(player.is_some()) + config.observers.len() + usize::from(config.camera.observes);
+        if saved.is_none() && !config.world.streamed {
+            site::spawn(&mut simulation, &mut world, &walls, &config, &script.take_due(&config, DVec3::ZERO))?;
+            let keep_clear = player.iter().map(|player| (player.pose.position, player.pilot.radius)).collect();
+            let scatter = Scatter { keep_clear, ..config.scatter() };
+            site::scatter(&mut simulation, &mut world, &walls, &scatter, &config, progress)?;
+        }
         let mut scene = Self {
-            observers: (0..observers).map(|_| world.spawn((Observer::at(Vec3::ZERO),))).collect(),
+            observers: Observers::new(&mut world, &config),
             meadow: simulation
                 .environment()
                 .ground
                 .as_ref()
                 .filter(|_| config.grass.enabled)
                 .map(|ground| Meadow::plant(&mut world, ground)),
-            routes: config.observers.iter().map(Route::new).collect(),
-            scripted: script::actions(&config),
-            pours: config
-                .pours
-                .iter()
-                .zip(0..)
-                .map(|(&pour, index)| Pouring::new(pour, config.scatter(), config.seed, index))
-                .collect(),
+            script,
+            pours: Vec::new(),
             step_times: StepTimes::default(),
             thrown: VecDeque::new(),
             puffs: Puffs::default(),
@@ -132,8 +164,45 @@ impl Scene {
             walls,
             player,
         };
-        scene.place_observers(0.0, Some(super::Camera::new(&scene).view(&scene, 1.0).eye));
+        scene.start_pours(saved.map(|saved| saved.pours));
+        let eye = scene.observers.needs_camera().then(|| super::Camera::new(&scene).view(&scene, 1.0).eye);
+        scene.look_from(eye)?;
         Ok(scene)
+    }
+
+    /// Before the first tick, places the observers and loads what they see. An `eye` is about the present origin.
+    pub(super) fn look_from(&mut self, eye: Option<Vec3>) -> anyhow::Result<()> {
+        self.place_observers(self.simulation.ticks(), eye)?;
+        self.simulation.load_regions(&mut self.world)?;
+        self.follow_script()
+    }
+
+    /// `begun` are those of a save. They replace the settings' pours that had begun by then.
+    fn start_pours(&mut self, begun: Option<Vec<(DVec3, Pour)>>) {
+        for (&pour, index) in self.config.pours.iter().zip(0..) {
+            let pouring = Pouring::new(pour, self.config.scatter(), self.config.seed, index);
+            if begun.is_none() || !pouring.has_begun(&self.simulation) {
+                self.pours.push((pour.position.as_dvec3(), pouring));
+            }
+        }
+        begun.into_iter().flatten().for_each(|(position, pour)| self.add_pour(position, pour));
+    }
+
+    fn add_pour(&mut self, position: DVec3, pour: Pour) {
+        // Past the indices of the settings' pours, and another for each tick.
+        let index = (self.simulation.ticks() + 1) << 32 | self.pours.len() as u64;
+        self.pours.push((position, Pouring::new(pour, self.config.scatter(), self.config.seed, index)));
+    }
+
+    /// What a save needs besides the rocks.
+    pub(super) fn progress(&self) -> Progress {
+        let player = self.player.as_ref().map(|&Player { pose: Pose { position, rotation }, velocity, .. }| {
+            PlayerProgress { position: self.simulation.origin() + position.as_dvec3(), rotation, velocity }
+        });
+        let begun = self.pours.iter().filter(|(_, pouring)| pouring.has_begun(&self.simulation));
+        let pours =
+            begun.map(|(position, pouring)| (*position, Pour { position: Vec3::ZERO, ..pouring.pour })).collect();
+        Progress { player, pours, waiting: self.script.waiting.clone() }
     }
 
     /// Ticks in one lap of the player.
@@ -142,14 +211,13 @@ impl Scene {
     }
 
     #[instrument(skip_all)]
-    pub fn tick(&mut self, input: &Input) -> Result<(), crate::Error> {
+    pub fn tick(&mut self, input: &Input) -> anyhow::Result<()> {
         let tick = self.simulation.ticks() + 1;
-        let time = tick as f64 / f64::from(self.config.time.tick_rate);
-        self.move_observers(time, input);
-        input.actions.iter().try_for_each(|&action| self.act(action))?;
-        while let Some((_, action)) = self.scripted.pop_if(|(due, _)| *due <= tick) {
-            self.act(action)?;
-        }
+        let time = self.seconds(tick);
+        let shift = self.move_observers(tick, input)?;
+        input.actions.iter().try_for_each(|&action| self.act(action.shifted(shift)))?;
+        self.script.advance(tick);
+        self.follow_script()?;
         if !self.pours.is_empty() {
             self.pour()?;
         }
@@ -168,7 +236,9 @@ impl Scene {
                 stub.calls.clear();
                 simulation.before_physics(world, stub)?;
                 info_span!("physics_step").in_scope(|| stub.step(simulation.environment()));
-                if let Some(player) = player {
+                if let Some(player) =
+                    player.as_mut().filter(|player| !player.is_left_behind(simulation.environment().ground.as_ref()))
+                {
                     player.arrive(player.coast(simulation.environment().ground.as_ref()));
                 }
                 simulation.after_physics(world, stub);
@@ -187,38 +257,64 @@ impl Scene {
         Ok(())
     }
 
+    fn seconds(&self, ticks: u64) -> f64 {
+        ticks as f64 / f64::from(self.config.time.tick_rate)
+    }
+
+    /// Returns the shift of the origin.
     #[instrument(skip_all)]
-    fn move_observers(&mut self, time: f64, input: &Input) {
-        if let Some(player) = &mut self.player {
-            let ground = self.simulation.environment().ground.as_ref();
+    fn move_observers(&mut self, tick: u64, input: &Input) -> Result<Vec3, crate::Error> {
+        let (ground, time) = (self.simulation.environment().ground.as_ref(), self.seconds(tick));
+        if let Some(player) = self.player.as_mut().filter(|player| !player.is_left_behind(ground)) {
             (player.pose.position, player.velocity) =
                 player.pilot.steer(ground, (player.pose.position, player.velocity), time, input.steer);
             self.physics.place_player(player);
         }
-        self.place_observers(time, input.eye);
+        self.place_observers(tick, input.eye)
     }
 
-    fn place_observers(&mut self, time: f64, eye: Option<Vec3>) {
-        let walkers =
-            self.routes.iter().map(|route| route.position(time)).map(|at| self.simulation.ground_point(at.x, at.y));
-        let positions = self.player.iter().map(|player| player.pose.position).chain(walkers).chain(eye);
-        for (&entity, position) in self.observers.iter().zip(positions) {
-            if let Ok(observer) = self.world.query_one_mut::<&mut Observer>(entity) {
-                observer.position = position;
+    /// Takes the origin with them, and returns its shift.
+    fn place_observers(&mut self, tick: u64, eye: Option<Vec3>) -> Result<Vec3, crate::Error> {
+        let (time, position) = (self.seconds(tick), self.player.as_ref().map(|player| player.pose.position));
+        self.observers.place(&mut self.world, &self.simulation, time, position, eye);
+        let shift = self.physics.recentre(&mut self.simulation, &mut self.world)?;
+        if shift != Vec3::ZERO {
+            self.player.iter_mut().for_each(|player| self.physics.follow_shift(player, shift));
+            self.meadow.iter_mut().for_each(|meadow| meadow.shift(&mut self.world, shift));
+            self.puffs.shift(shift);
+            // About the new origin their places are finer, and they have the right ground under them.
+            let position = self.player.as_ref().map(|player| player.pose.position);
+            self.observers.place(&mut self.world, &self.simulation, time, position, None);
+        }
+        Ok(shift)
+    }
+
+    fn follow_script(&mut self) -> anyhow::Result<()> {
+        let origin = self.simulation.origin();
+        let cues = self.script.take_due(&self.config, origin);
+        site::spawn(&mut self.simulation, &mut self.world, &self.walls, &self.config, &cues)?;
+        for cue in cues {
+            match cue {
+                Cue::Crater(index) => self.act(Action::Dig(self.config.craters[index].crater(origin)))?,
+                Cue::Blast(index) => self.act(Action::Blast(self.config.blasts[index].blast(origin)))?,
+                Cue::Placed(_) | Cue::Stack(_) => {}
             }
         }
+        Ok(())
     }
 
     #[instrument(skip_all)]
     fn pour(&mut self) -> Result<(), crate::Error> {
-        for pouring in &mut self.pours {
-            let is_in_wall = |centre, radius| self.walls.touch(Disc { centre, radius });
+        let origin = self.simulation.origin();
+        for (position, pouring) in &mut self.pours {
+            pouring.pour.position = (*position - origin).as_vec3();
+            let is_in_wall = |centre, radius| self.walls.touch(Disc { centre: centre + origin.as_vec3(), radius });
             let rocks = pouring.next_rocks(&self.simulation, &mut self.world, is_in_wall);
             if !rocks.is_empty() {
                 self.simulation.spawn_all(&mut self.world, &rocks)?;
             }
         }
-        self.pours.retain(|pouring| !pouring.is_done());
+        self.pours.retain(|(_, pouring)| !pouring.is_done());
         Ok(())
     }
 
@@ -247,9 +343,7 @@ impl Scene {
             Action::SetTiers(tiers) => self.simulation.set_tiers(tiers),
             Action::Pour(pour) => {
                 pour.validate()?;
-                // Past the indices of the settings' pours, and another for each tick.
-                let index = (self.simulation.ticks() + 1) << 32 | self.pours.len() as u64;
-                self.pours.push(Pouring::new(pour, self.config.scatter(), self.config.seed, index));
+                self.add_pour(self.simulation.origin() + pour.position.as_dvec3(), pour);
                 Ok(())
             }
             // A full world has no room for one more.
@@ -260,7 +354,9 @@ impl Scene {
                     self.simulation.spawn(&mut self.world, RockState::new(position, radius).thrown(velocity))?,
                 );
                 let excess = self.thrown.len().saturating_sub(MAX_THROWN);
-                self.thrown.drain(..excess).try_for_each(|oldest| self.simulation.despawn(&mut self.world, oldest))
+                // One that has gone with its region stays in the world.
+                self.thrown.drain(..excess).for_each(|oldest| _ = self.simulation.despawn(&mut self.world, oldest));
+                Ok(())
             }
         }
     }

@@ -13,6 +13,7 @@ use signal_hook::{consts, flag, low_level};
 static MAY_END: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(AtomicBool::new(true)));
 /// The number of a signal that has arrived, or zero.
 static ARRIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+static HOLDS: AtomicUsize = AtomicUsize::new(0);
 
 pub(super) fn install() -> io::Result<()> {
     #[cfg_attr(not(unix), expect(unused_mut))]
@@ -32,13 +33,15 @@ pub(super) fn install() -> io::Result<()> {
     Ok(())
 }
 
-/// While it lives, a signal waits. Only the main thread writes files, and holds do not nest.
+/// While any lives, a signal waits. Only the main thread makes them.
 pub(super) struct Hold(());
 
 impl Hold {
     pub fn new() -> Self {
-        MAY_END.store(false, SeqCst);
-        end_if_signalled();
+        if HOLDS.fetch_add(1, SeqCst) == 0 {
+            MAY_END.store(false, SeqCst);
+            end_if_signalled();
+        }
         Self(())
     }
 
@@ -50,8 +53,10 @@ impl Hold {
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        MAY_END.store(true, SeqCst);
-        end_if_signalled();
+        if HOLDS.fetch_sub(1, SeqCst) == 1 {
+            MAY_END.store(true, SeqCst);
+            end_if_signalled();
+        }
     }
 }
 

@@ -3,12 +3,12 @@
 use std::ops::ControlFlow;
 
 use anyhow::Context;
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use hecs::World;
 
-use super::{BadInput, assets, refuse_unless_replayed, walls::Walls};
+use super::{BadInput, assets, refuse_unless_replayed, script::Cue, walls::Walls};
 use crate::{
-    Error, Ground, Pose, RockState, Scatter, ShapeId, Simulation,
+    Error, Ground, Pose, RockState, Scatter, ShapeId, Simulation, Stack,
     config::{Config, Placed, PlacedShape},
     landscape::{Density, Disc, Raster},
 };
@@ -17,7 +17,8 @@ use crate::{
 pub(super) fn prepare(config: &Config) -> anyhow::Result<(Simulation, Walls)> {
     let (ground, walls) = (assets::ground(config)?, Walls::new(&config.walls));
     check_pours(config, ground.as_ref(), &walls)?;
-    let placed = config.rocks.placed.iter().map(|placed| Disc { centre: placed.position, radius: placed.radius });
+    let placed =
+        config.rocks.placed.iter().map(|placed| Disc { centre: placed.position.as_vec3(), radius: placed.radius });
     if let Some((index, disc)) = config.scatter().crowded_out_by(ground.as_ref(), placed) {
         let (radius, count) = (disc.radius, config.rocks.count);
         let problem = format!("({radius}) leaves no room for rocks.count ({count}): lower either, or raise world.size");
@@ -29,20 +30,22 @@ pub(super) fn prepare(config: &Config) -> anyhow::Result<(Simulation, Walls)> {
 fn check_pours(config: &Config, ground: Option<&Ground>, walls: &Walls) -> Result<(), BadInput> {
     // The craters may open a pour later. This is the most that they could lower the ground.
     let dug = |at: Vec3| -> f32 {
-        let near =
-            config.craters.iter().filter(|crater| crater.position.distance(Vec2::new(at.x, at.z)) < crater.radius);
+        let near = config
+            .craters
+            .iter()
+            .filter(|crater| crater.position.as_vec2().distance(Vec2::new(at.x, at.z)) < crater.radius);
         near.map(|crater| crater.depth.max(0.0)).sum()
     };
     for (index, pour) in config.pours.iter().enumerate().filter(|(_, pour)| pour.count > 0) {
         let radius = pour.radius_range.unwrap_or(config.rocks.radius_range)[0];
-        let places: Vec<Vec3> = pour.places(ground.map(Ground::size)).collect();
+        let places: Vec<Vec3> = pour.places(ground.map(|_| config.world.size)).collect();
         let is_above_ground =
-            |at: &Vec3| ground.is_none_or(|ground| ground.is_below(at.with_y(at.y - radius + dug(*at))));
+            |at: &Vec3| ground.is_none_or(|ground| height_in_world(ground, *at) < at.y - radius + dug(*at));
         let above_ground: Vec<Vec3> = places.iter().copied().filter(is_above_ground).collect();
         let fault = if places.is_empty() {
             format!("is outside the world, which is {} m a side", config.world.size)
         } else if above_ground.is_empty() {
-            let height = ground.map_or(0.0, |ground| ground.height(pour.position.x, pour.position.z));
+            let height = ground.map_or(0.0, |ground| height_in_world(ground, pour.position));
             format!("leaves no room above the ground, which is at y = {height:.1} there")
         } else if above_ground.iter().all(|&centre| walls.touch(Disc { centre, radius })) {
             "leaves no room outside the walls".into()
@@ -55,8 +58,61 @@ fn check_pours(config: &Config, ground: Option<&Ground>, walls: &Walls) -> Resul
     Ok(())
 }
 
-/// Spawns the placed rocks and the stacks, and strews the rest by the mask. All keep out of the walls.
-pub(super) fn populate(
+/// Of a new ground, whose origin is still the world's centre.
+fn height_in_world(ground: &Ground, at: Vec3) -> f32 {
+    ground.tiles().map_or_else(|| ground.height(at.x, at.z), |tiles| tiles.source.land.height(at.x.into(), at.z.into()))
+}
+
+/// Spawns the placed rocks and the stacks among `cues`. Stacks keep out of the walls.
+pub(super) fn spawn(
+    simulation: &mut Simulation,
+    world: &mut World,
+    walls: &Walls,
+    config: &Config,
+    cues: &[Cue],
+) -> anyhow::Result<()> {
+    let (origin, shapes) = (simulation.origin(), simulation.environment().shapes.as_slice().len());
+    let place = |placed: &Placed| RockState {
+        shape: (placed.shape == PlacedShape::Sphere).then_some(ShapeId { shape: shapes as u8 - 1, variant: 0 }),
+        pose: Pose::at(within_edge(simulation, placed.state(origin).pose.position)),
+        ..placed.state(origin)
+    };
+    let placed =
+        cues.iter().filter_map(|&cue| if let Cue::Placed(index) = cue { config.rocks.placed.get(index) } else { None });
+    spawn_in_clearing(simulation, world, &placed.map(place).collect::<Vec<_>>())?;
+    for index in cues.iter().filter_map(|&cue| if let Cue::Stack(index) = cue { Some(index) } else { None }) {
+        let stack = Stack { position: config.stacks[index].position - origin.xz().as_vec2(), ..config.stacks[index] };
+        let rocks = stack.rocks_outside(simulation, index, |centre, radius| {
+            walls.touch(Disc { centre: centre + origin.as_vec3(), radius })
+        });
+        let rocks = rocks.context(BadInput(format!("stacks[{index}] finds no room outside the walls")))?;
+        spawn_in_clearing(simulation, world, &rocks)?;
+    }
+    Ok(())
+}
+
+/// A fixed world's scatter comes later, and keeps clear of these rocks. A streamed world's must make way for them.
+fn spawn_in_clearing(simulation: &mut Simulation, world: &mut World, rocks: &[RockState]) -> Result<(), Error> {
+    if rocks.is_empty() {
+        return Ok(());
+    }
+    simulation.spawn_all(world, rocks)?;
+    if simulation.environment().ground.as_ref().is_some_and(Ground::is_streamed) {
+        let largest = simulation.settings().streaming.radius_range[1];
+        for &RockState { pose: Pose { position, .. }, radius, .. } in rocks {
+            for other in simulation.rocks_within(world, position, radius + largest) {
+                let generated = RockState::of(world, other).ok().filter(|other| other.id.is_none());
+                if generated.is_some_and(|other| other.pose.position.distance(position) < other.radius + radius) {
+                    simulation.despawn(world, other)?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Strews a fixed world's rocks by the mask, and outside the walls.
+pub(super) fn scatter(
     simulation: &mut Simulation,
     world: &mut World,
     walls: &Walls,
@@ -64,20 +120,6 @@ pub(super) fn populate(
     config: &Config,
     progress: &dyn Fn(f32) -> ControlFlow<()>,
 ) -> anyhow::Result<()> {
-    let sphere = ShapeId { shape: simulation.environment().shapes.as_slice().len() as u8 - 1, variant: 0 };
-    let place = |placed: &Placed| RockState {
-        shape: (placed.shape == PlacedShape::Sphere).then_some(sphere),
-        pose: Pose::at(within_edge(simulation, placed.position)),
-        ..placed.state()
-    };
-    let placed: Vec<_> = config.rocks.placed.iter().map(place).collect();
-    simulation.spawn_all(world, &placed)?;
-    for (index, stack) in config.stacks.iter().enumerate() {
-        let rocks = stack.rocks_outside(simulation, index, |centre, radius| walls.touch(Disc { centre, radius }));
-        let rocks = rocks.context(BadInput(format!("stacks[{index}] finds no room outside the walls")))?;
-        simulation.spawn_all(world, &rocks)?;
-    }
-
     let mask = assets::mask(config)?;
     let extent = Vec2::splat(config.world.size);
     let mask = mask.as_ref().map(|grid| Raster::new(grid.columns, &grid.values, extent)).transpose()?;
@@ -93,7 +135,5 @@ pub(super) fn populate(
 
 /// The nearest point at which the library takes a rock.
 pub(super) fn within_edge(simulation: &Simulation, position: Vec3) -> Vec3 {
-    let half = simulation.environment().ground.as_ref().map_or(f32::INFINITY, |ground| ground.size() / 2.0);
-    let corner = Vec3::new(half, f32::INFINITY, half);
-    position.clamp(-corner, corner)
+    simulation.environment().ground.as_ref().map_or(position, |ground| ground.edge.clamp(position, 0.0))
 }

@@ -6,13 +6,15 @@ use tracing::{Subscriber, span};
 use tracing_subscriber::{Layer, layer::Context, registry::LookupSpan};
 
 /// The spans that are timed, in the order of a frame. A stage's time leaves out the stages inside it.
-pub const STAGES: [&str; 40] = [
+pub const STAGES: [&str; 42] = [
     "input",
     "move_observers",
     "dig",
     "blast",
     "pour",
     "before_physics",
+    "survey_level",
+    "stream",
     "follow_level",
     "regroup",
     "apply_forces",

@@ -10,7 +10,8 @@ const OPTIONAL: &str = "terrain.heightmap terrain.byte_order camera.eye camera.l
     rocks.placed.shape rocks.placed.colour observers.path observers.speed blasts.time blasts.position blasts.radius \
     blasts.speed pours.position pours.radius pours.rate pours.count pours.time pours.radius_range stacks.position \
     stacks.radius stacks.count stacks.radius_range walls.position walls.size walls.rotation rocks.mask \
-    craters.time craters.position craters.radius craters.depth walls.surface_velocity terrain.vertical_scale terrain.horizontal_scale";
+    craters.time craters.position craters.radius craters.depth walls.surface_velocity terrain.vertical_scale terrain.horizontal_scale \
+    streaming.radius";
 
 /// Every key that a file may have.
 pub fn keys() -> Vec<String> {

@@ -20,6 +20,7 @@ pub const SCENES: &[(&str, &str)] = scenes![
     "spike",
     "million",
     "ten-million",
+    "billion",
     "space",
     "cube-98",
     "cube-218",

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use glam::{Vec2, Vec3};
+use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Blast, Crater, GravitySettings, ImpactSettings, Material, Pour, Ring, RockState, Scatter, Settings, Stack,
+    Blast, Crater, GravitySettings, Ground, ImpactSettings, Material, Pour, Ring, RockState, Scatter, Settings, Stack,
     TierSettings,
     render::{GraphicsSettings, Wall, WindSettings},
 };
@@ -16,7 +16,8 @@ use crate::{
 pub struct Config {
     pub seed: u64,
     pub time: Time,
-    pub world: WorldSize,
+    pub world: World,
+    pub streaming: Streaming,
     pub tiers: TierSettings,
     pub player: Player,
     pub terrain: Terrain,
@@ -56,8 +57,13 @@ sections! {
         pub tick_rate: f32,
     }
 
-    pub struct WorldSize {
+    pub struct World {
         pub size: f32,
+        pub streamed: bool,
+    }
+
+    pub struct Streaming {
+        pub radius: Option<f32>,
     }
 
     pub struct Player {
@@ -111,8 +117,8 @@ sections! {
     pub struct Camera {
         pub field_of_view: f32,
         pub observes: bool,
-        pub eye: Option<Vec3>,
-        pub look_at: Option<Vec3>,
+        pub eye: Option<DVec3>,
+        pub look_at: Option<DVec3>,
     }
 
     #[derive(Copy)]
@@ -124,6 +130,7 @@ sections! {
 
     pub struct Rocks {
         pub count: usize,
+        pub per_square_metre: f32,
         pub radius_range: [f32; 2],
         pub density: f32,
         pub friction: f32,
@@ -139,7 +146,7 @@ sections! {
     }
 
     pub struct Placed {
-        pub position: Vec3,
+        pub position: DVec3,
         pub radius: f32,
         #[serde(default)]
         pub velocity: Vec3,
@@ -158,41 +165,46 @@ sections! {
     }
 
     pub struct Walk {
-        pub path: Vec<Vec2>,
+        pub path: Vec<DVec2>,
         pub speed: f32,
     }
 
     pub struct TimedBlast {
         pub time: f32,
-        pub position: Vec3,
+        pub position: DVec3,
         pub radius: f32,
         pub speed: f32,
     }
 
     pub struct TimedCrater {
         pub time: f32,
-        pub position: Vec2,
+        pub position: DVec2,
         pub radius: f32,
         pub depth: f32,
     }
 }
 
+// Settings have positions from the world's centre, and the simulation from its `origin`.
 impl Placed {
-    pub(crate) fn state(&self) -> RockState {
+    pub(crate) fn state(&self, origin: DVec3) -> RockState {
         let appearance = self.colour.map(crate::Appearance::new);
-        RockState { mass: self.mass, appearance, ..RockState::new(self.position, self.radius).thrown(self.velocity) }
+        RockState {
+            mass: self.mass,
+            appearance,
+            ..RockState::new((self.position - origin).as_vec3(), self.radius).thrown(self.velocity)
+        }
     }
 }
 
 impl TimedBlast {
-    pub(crate) fn blast(&self) -> Blast {
-        Blast::new(self.position, self.radius, self.speed)
+    pub(crate) fn blast(&self, origin: DVec3) -> Blast {
+        Blast::new((self.position - origin).as_vec3(), self.radius, self.speed)
     }
 }
 
 impl TimedCrater {
-    pub(crate) fn crater(&self) -> Crater {
-        Crater::new(self.position, self.radius, self.depth)
+    pub(crate) fn crater(&self, origin: DVec3) -> Crater {
+        Crater::new((self.position - origin.xz()).as_vec2(), self.radius, self.depth)
     }
 }
 
@@ -213,16 +225,28 @@ impl Config {
             ground_material: None,
             impacts: self.impacts,
             water_level: self.water.enabled.then_some(self.water.level),
+            streaming: crate::Streaming {
+                radius: self.streaming_radius(),
+                rocks_per_square_metre: self.rocks.per_square_metre,
+                radius_range: self.rocks.radius_range,
+                clustering: self.rocks.clustering,
+                shapes: Vec::new(),
+            },
         }
+    }
+
+    fn streaming_radius(&self) -> f32 {
+        let (least, most) = crate::Streaming::RADII.into_inner();
+        self.streaming.radius.unwrap_or(self.graphics.view_distance.clamp(least, most))
     }
 
     pub(crate) fn scatter(&self) -> Scatter {
         Scatter {
             radius_range: self.rocks.radius_range,
-            cube_size: self.world.size,
+            cube_size: self.world.size.min(*Ground::SIZES.end()),
             ring: self.rocks.ring,
             clustering: self.rocks.clustering,
-            ..Scatter::new(self.rocks.count)
+            ..Scatter::new(if self.world.streamed { 0 } else { self.rocks.count })
         }
     }
 
@@ -233,6 +257,7 @@ impl Config {
             Rocks { friction: other.rocks.friction, restitution: other.rocks.restitution, ..self.rocks.clone() };
         let Self { tiers, wind, click, .. } = *other;
         *other == Self { tiers, wind, click, graphics: other.graphics.clone(), camera, rocks, ..self.clone() }
+            && (!self.world.streamed || self.streaming_radius() == other.streaming_radius())
     }
 
     /// Every setting, in a form that reads back the same.

@@ -2,7 +2,9 @@
 
 use std::f32::consts::PI;
 
-use super::Config;
+use glam::DVec3;
+
+use super::{Config, TerrainShape};
 use crate::{
     Ground, Observer, Shapes,
     error::{Error, check, check_vector},
@@ -22,8 +24,20 @@ fn each<T>(array: &str, entries: &[T], validate: impl Fn(&T) -> Result<(), Error
 impl Config {
     pub(super) fn validate(&self) -> Result<(), Error> {
         crate::Settings { water_level: Some(self.water.level), ..self.settings() }.validate()?;
-        check("world.size", self.world.size, Ground::SIZES)?;
-        Ground::cells_for(self.world.size, self.terrain.cell_size)?;
+        check("streaming.radius", self.streaming.radius.unwrap_or(100.0), crate::Streaming::RADII)?;
+        check("rocks.per_square_metre", self.rocks.per_square_metre, 0.0..=1e9)?;
+        if self.world.streamed {
+            self.graphics.validate()?;
+            self.validate_streamed()?;
+        } else {
+            check("world.size", self.world.size, Ground::SIZES).map_err(|error| match error {
+                Error::Invalid { key, problem } if self.world.size > 8.0 => {
+                    Error::Invalid { key, problem: format!("{problem}, unless world.streamed is true") }
+                }
+                other => other,
+            })?;
+            Ground::cells_for(self.world.size, self.terrain.cell_size)?;
+        }
         check("terrain.height", self.terrain.height, Ground::HEIGHTS)?;
         check("terrain.vertical_scale", self.terrain.vertical_scale.unwrap_or(1.0), -1e6..=1e6)?;
         check("terrain.horizontal_scale", self.terrain.horizontal_scale.unwrap_or(1.0), 1e-6..=1e6)?;
@@ -38,7 +52,7 @@ impl Config {
 
         let others = self.stacks.iter().map(|stack| stack.count).fold(self.rocks.placed.len(), usize::saturating_add);
         check("stacks.count", others, 0..=MAX_ROCKS)?;
-        check("rocks.count", self.rocks.count, 0..=MAX_ROCKS.saturating_sub(others))?;
+        check("rocks.count", self.scatter().count, 0..=MAX_ROCKS.saturating_sub(others))?;
         self.scatter().validate(self.terrain.enabled.then_some(self.world.size))?;
         let most_meshes = Shapes::MAX - usize::from(self.has_spheres());
         if self.rocks.meshes.len() > most_meshes {
@@ -49,9 +63,11 @@ impl Config {
             );
             return Err(Error::invalid("rocks.meshes", problem));
         }
-        each("rocks.placed", &self.rocks.placed, |placed| placed.state().validate())?;
+        each("rocks.placed", &self.rocks.placed, |placed| placed.state(DVec3::ZERO).validate())?;
 
-        let observers = self.observers.len() + usize::from(self.player.enabled) + usize::from(self.camera.observes);
+        let observers = self.observers.len()
+            + usize::from(self.player.enabled)
+            + usize::from(self.camera.observes || self.world.streamed);
         if observers > Observer::MAX {
             let problem = format!(
                 "({observers}, with the player or an observing camera) are past the limit of {}",
@@ -63,14 +79,16 @@ impl Config {
             if walk.path.is_empty() {
                 return Err(Error::invalid("path", "needs at least one [x, z] point"));
             }
-            walk.path.iter().try_for_each(|point| check_vector("path", point.extend(0.0), 1e6))?;
+            walk.path.iter().try_for_each(|point| check_vector("path", point.extend(0.0).as_vec3(), 1e6))?;
             check("speed", walk.speed, 0.0..=1e9)
         })?;
         each("pours", &self.pours, crate::Pour::validate)?;
         if !self.terrain.enabled && !self.craters.is_empty() {
             return Err(Error::invalid("craters", "need a ground: set terrain.enabled = true"));
         }
-        each("craters", &self.craters, |timed| check("time", timed.time, 0.0..=1e9).and(timed.crater().validate()))?;
+        each("craters", &self.craters, |timed| {
+            check("time", timed.time, 0.0..=1e9).and(timed.crater(DVec3::ZERO).validate())
+        })?;
         each("walls", &self.walls, crate::render::Wall::validate)?;
         each("stacks", &self.stacks, |stack| {
             stack.validate()?;
@@ -82,13 +100,32 @@ impl Config {
             }
             Ok(())
         })?;
-        each("blasts", &self.blasts, |blast| check("time", blast.time, 0.0..=1e9).and(blast.blast().validate()))
+        each("blasts", &self.blasts, |blast| {
+            check("time", blast.time, 0.0..=1e9).and(blast.blast(DVec3::ZERO).validate())
+        })
+    }
+
+    fn validate_streamed(&self) -> Result<(), Error> {
+        check("world.size", self.world.size, Ground::STREAMED_SIZES)?;
+        let (terrain, rocks) = (&self.terrain, &self.rocks);
+        let needs_fixed_world = [
+            ("terrain.enabled", !terrain.enabled, "must be true"),
+            ("terrain.heightmap", terrain.heightmap.is_some(), "cannot be used"),
+            ("terrain.shape", terrain.shape != TerrainShape::Hills, "must be \"hills\""),
+            ("terrain.cell_size", terrain.cell_size != Ground::CELL_SIZE, "must be 2"),
+            ("rocks.mask", rocks.mask.is_some(), "cannot be used"),
+            ("gravity.mutual", self.gravity.mutual, "must be false"),
+        ];
+        match needs_fixed_world.into_iter().find(|&(_, is_set, _)| is_set) {
+            Some((key, _, problem)) => Err(Error::invalid(key, format!("{problem} while world.streamed is true"))),
+            None => self.settings().streaming.validate(),
+        }
     }
 
     fn validate_camera(&self) -> Result<(), Error> {
         check("camera.field_of_view", self.camera.field_of_view, 5.0..=140.0)?;
-        check_vector("camera.eye", self.camera.eye.unwrap_or_default(), 1e6)?;
-        check_vector("camera.look_at", self.camera.look_at.unwrap_or_default(), 1e6)?;
+        check_vector("camera.eye", self.camera.eye.unwrap_or_default().as_vec3(), 1e6)?;
+        check_vector("camera.look_at", self.camera.look_at.unwrap_or_default().as_vec3(), 1e6)?;
         match (self.camera.eye, self.camera.look_at) {
             (Some(_), None) => Err(Error::invalid("camera.eye", "needs camera.look_at too")),
             (None, Some(_)) => Err(Error::invalid("camera.look_at", "needs camera.eye too")),
@@ -113,7 +150,10 @@ impl Config {
             (false, Some(ring)) => PI * radius * radius / ring.area(),
             (false, None) => 4.0 / 3.0 * PI * (radius / self.world.size).powi(3),
         };
-        let wanted = (share.min(1.0) * self.rocks.count as f32) as u32;
+        let wanted = match self.world.streamed {
+            true => PI * radius * radius * self.rocks.per_square_metre,
+            false => share.min(1.0) * self.rocks.count as f32,
+        } as u32;
         (tiers.pool_size > 0 && wanted > tiers.pool_size).then(|| {
             let suggested = (wanted + wanted / 4).next_multiple_of(64);
             format!("tiers.full_radius ({}) holds about {wanted} rocks, more than tiers.pool_size ({}): try tiers.pool_size = {suggested}", tiers.full_radius, tiers.pool_size)

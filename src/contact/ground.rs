@@ -1,7 +1,7 @@
 //! Where bodies touch the ground, and the world's edge. Three passes find the bodies that are near it,
 //! their low corners, and the triangle that each of those is about to meet.
 
-use glam::{Vec3, Vec3A};
+use glam::{Vec3, Vec3A, Vec3Swizzles};
 
 use super::{
     block::{Block, Blocks},
@@ -14,7 +14,7 @@ use super::{
     tuning::{CORNER_LEVER, LEAD, TUMBLING, touching_distance, touching_distances},
     wide::{List, Vectors, each, eights, gather, lane_of, scatter, set_bits},
 };
-use crate::landscape::{Cylinder, Ground, Lattice};
+use crate::landscape::{Cylinder, Edge, Ground, Lattice};
 
 /// The most points of a body on level ground, and on ground that bends under it.
 const MOST_POINTS: usize = 5;
@@ -36,10 +36,10 @@ impl<L: Lanes> Planes<L> {
         let across = ((point.0 + lattice.half_size) * lattice.cells_per_metre).positive().min(cells);
         let along = ((point.2 + lattice.half_size) * lattice.cells_per_metre).positive().min(cells);
         let ((left, columns), (near, rows)) = (across.min(cells - one).truncate(), along.min(cells - one).truncate());
-        let (across, along, stride) = (across - left, along - near, lattice.cells + 1);
+        let (across, along) = (across - left, along - near);
         let [x0z0, x1z0, x0z1, x1z1, ..] = gather(one, |lane| {
-            let heights = &lattice.heights[rows[lane] as usize * stride + columns[lane] as usize..][..stride + 2];
-            [heights[0], heights[1], heights[stride], heights[stride + 1], 0.0, 0.0, 0.0, 0.0]
+            let [x0z0, x1z0, x0z1, x1z1] = lattice.corners(columns[lane] as usize, rows[lane] as usize);
+            [x0z0, x1z0, x0z1, x1z1, 0.0, 0.0, 0.0, 0.0]
         });
         let is_far = one.less(across + along);
         let rise = [is_far.select(x1z1 - x0z1, x1z0 - x0z0), is_far.select(x1z1 - x1z0, x0z1 - x0z0)];
@@ -128,8 +128,9 @@ impl GroundPhase {
             let (radius, doubt) = (body.radius + touching_distances(body.radius), body.struck.length());
             let sideways = radius + (x.abs() + z.abs() + doubt) * bodies.timestep;
             let lowest = body.position.1 - radius - ((y * -1.0).positive() + doubt) * bodies.timestep;
-            let is_at_edge =
-                (body.position.0.abs().max(body.position.2.abs()) + sideways).is_above(ground.size() * 0.5);
+            let Edge { centre, half } = ground.edge;
+            let is_at_edge = ((body.position.0 + -centre.x).abs() + sideways).is_above(half.x)
+                | ((body.position.2 + -centre.y).abs() + sideways).is_above(half.y);
             let mut near = lowest.is_below(ground.span().1).bitmask();
             if near != 0 {
                 near &= lowest
@@ -306,8 +307,9 @@ impl GroundPhase {
             choose_lowest_and_widest(&mut contacts[first..], most);
             contacts.truncate(first + most);
         }
-        let (position, travel) = (collider.position().abs(), collider.twist().linear.abs() * bodies.timestep);
-        if (position + travel).with_y(0.0).max_element() + radius > ground.size() * 0.5 || collider.has(tag::STRUCK) {
+        let travel = collider.twist().linear.xz().abs() * bodies.timestep;
+        let reach = (collider.position().xz() - ground.edge.centre).abs() + travel + radius;
+        if reach.cmpgt(ground.edge.half).any() || collider.has(tag::STRUCK) {
             touch_edge(bodies, ground, hull, &blank, contacts);
         }
     }
@@ -361,11 +363,12 @@ fn choose_lowest_and_widest(points: &mut [Contact], count: usize) {
 fn touch_edge(bodies: &Bodies, ground: &Ground, hull: &Hull, blank: &Contact, contacts: &mut Vec<Contact>) {
     let slot = blank.bodies[1].index();
     let (collider, struck) = (&bodies.colliders[slot], bodies.members[slot].impact.velocity);
-    let limit = (ground.size() * 0.5 - collider.radius() * hull.inner_radius).max(0.0);
-    for (feature, axis) in [(u32::MAX, Vec3A::X), (u32::MAX - 1, Vec3A::Z)] {
-        let outward = axis * axis.dot(collider.position()).signum();
+    let Edge { centre, half } = ground.edge;
+    let position = collider.position() - Vec3A::new(centre.x, 0.0, centre.y);
+    for (feature, axis, half) in [(u32::MAX, Vec3A::X, half.x), (u32::MAX - 1, Vec3A::Z, half.y)] {
+        let outward = axis * axis.dot(position).signum();
         let speed = collider.twist().linear.dot(outward) + struck.dot(outward).max(0.0);
-        let gap = limit - outward.dot(collider.position());
+        let gap = (half - collider.radius() * hull.inner_radius).max(0.0) - outward.dot(position);
         if gap < blank.touching + speed.max(0.0) * bodies.timestep {
             contacts.push(Contact { normal: (-outward).into(), gap, feature, owner: Owner::Ours, ..*blank });
         }

@@ -45,7 +45,7 @@ impl<'a> Relief<'a> {
     fn point(&self, column: usize, row: usize) -> Vec3A {
         let (column, row) = (column.min(self.lattice.cells), row.min(self.lattice.cells));
         let Vec2 { x, y: z } = self.ground.point(column, row);
-        Vec3A::new(x, self.lattice.heights[row * (self.lattice.cells + 1) + column], z) - self.collider.position()
+        Vec3A::new(x, self.lattice.height_at(column, row), z) - self.collider.position()
     }
 
     /// The column and row of each cell or, with `extra` of 1, of each point.

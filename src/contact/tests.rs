@@ -134,7 +134,8 @@ fn the_worlds_edge_stops_a_body_with_many_corners_in_the_ground() {
     let (shapes, ground) = (Shapes::generate(1), Ground::flat(20.0).unwrap());
     let mut graph = empty_graph(&shapes, Surface::default());
     let body = random_body(&shapes, 0.5, &mut stream(1, Purpose::Spawn, 0));
-    let position = Vec3A::X * ground.limit_for(shapes.hull(body.shape), body.radius);
+    let position =
+        Vec3A::from(ground.edge.clamp(glam::Vec3::X * 1e4, shapes.hull(body.shape).inner_radius * body.radius));
     let slot = add_moving(&mut graph, Body { position, twist: Twist { linear: Vec3A::X, ..Twist::default() }, ..body });
     tick(&mut graph, Some(&ground), |_| None);
     assert!(graph.twists(slot).is_some_and(|[travel, _]| travel.linear.x < 0.01));

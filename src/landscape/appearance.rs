@@ -38,6 +38,16 @@ impl Appearance {
         }
     }
 
+    /// As [`random`](Self::random), from numbers that are uniform from 0 up to 1.
+    pub(crate) fn from_shares([first, second, mix, brightness, wetness, roughness]: [f32; 6]) -> Self {
+        let [first, second] = [first, second].map(|share| STONES[(share * STONES.len() as f32) as usize]);
+        Self {
+            colour: (first.lerp(second, mix) * (0.82 + brightness * 0.28)).to_array().map(|channel| channel as u8),
+            wetness: (wetness.powi(6) * 120.0) as u8,
+            roughness: 170 + (roughness * 81.0) as u8,
+        }
+    }
+
     /// The same, with a `share` of the colour of a `bed` of stone. Both are from 0 to 1.
     pub(crate) fn of_bed(self, bed: f32, share: f32) -> Self {
         // From dark to pale, so that neighbouring beds are alike.

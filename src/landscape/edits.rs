@@ -2,10 +2,10 @@
 
 use std::{ops::Range, sync::Arc};
 
-use glam::Vec2;
+use glam::{IVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
-use super::Ground;
+use super::{Fingerprint, Ground, ground::Heights};
 use crate::error::{Error, check, check_vector};
 
 /// A rectangle of the ground's lattice points. See [`Ground::heights`].
@@ -69,9 +69,12 @@ pub struct GroundEdits {
     /// Of the lattice that they belong to: metres and points a side.
     size: f32,
     points: u32,
-    /// Each with its index in the lattice.
+    /// Each with its index in the lattice. The last may have the index [`FINGERPRINT`].
     heights: Vec<(u32, f32)>,
 }
+
+/// Marks the ground's fingerprint among the heights of [`GroundEdits`], whose stored fields cannot grow.
+const FINGERPRINT: u32 = u32::MAX;
 
 /// New heights that are checked, and not yet applied.
 pub(crate) struct Edit {
@@ -94,27 +97,59 @@ impl Edit {
 }
 
 impl Ground {
-    /// Whether an edit has changed the height at this index of [`heights`](Self::heights).
+    /// Whether an edit has changed the height at this index, which is `row * points + column`.
     pub fn is_dug(&self, index: usize) -> bool {
-        self.dug.get(index / 64).is_some_and(|word| word >> (index % 64) & 1 == 1)
+        match &self.heights {
+            Heights::Fixed(fixed) => fixed.dug.get(index / 64).is_some_and(|word| word >> (index % 64) & 1 == 1),
+            Heights::Streamed(tiles) => index < self.points().pow(2) && tiles.point(self.point_of(index)).1,
+        }
     }
 
-    /// All that has been changed since it was made. It looks at one bit for each lattice point.
+    fn point_of(&self, index: usize) -> IVec2 {
+        IVec2::new((index % self.points()) as i32, (index / self.points()) as i32)
+    }
+
+    /// Of a fixed ground, as it was made.
+    pub(crate) fn fingerprint(&self) -> Option<Fingerprint> {
+        match &self.heights {
+            Heights::Fixed(fixed) => Some(fixed.fingerprint),
+            Heights::Streamed(_) => None,
+        }
+    }
+
+    /// The indices of a fixed ground's dug heights. It looks at one bit for each lattice point.
+    pub(crate) fn dug_indices(&self) -> impl Iterator<Item = usize> {
+        let words = match &self.heights {
+            Heights::Fixed(fixed) => fixed.dug.as_slice(),
+            Heights::Streamed(_) => &[],
+        };
+        let words = words.iter().enumerate().filter(|&(_, &word)| word != 0);
+        words.flat_map(|(place, _)| place * 64..(place + 1) * 64).filter(|&index| self.is_dug(index))
+    }
+
+    /// All that has been changed in a fixed ground since it was made. A streamed one keeps its edits in its
+    /// regions, which [`Simulation::save`](crate::Simulation::save) stores.
     pub fn edits(&self) -> GroundEdits {
-        let words = self.dug.iter().enumerate().filter(|&(_, &word)| word != 0);
-        let indices = words.flat_map(|(place, _)| place * 64..(place + 1) * 64).filter(|&index| self.is_dug(index));
-        let heights = indices.map(|index| (index as u32, self.heights[index])).collect();
+        let heights = self.dug_indices().map(|index| (index as u32, self.heights()[index]));
+        let heights = heights.chain(self.fingerprint().map(|fingerprint| (FINGERPRINT, fingerprint.sum))).collect();
         GroundEdits { size: self.size(), points: self.points() as u32, heights }
     }
 
-    /// The same ground with saved edits, bit for bit. Make it as it was first made.
+    /// The same ground with saved edits, bit for bit. It refuses those of another ground.
     pub fn with_edits(mut self, edits: &GroundEdits) -> Result<Self, Error> {
+        let fingerprint = self.fingerprint().ok_or_else(|| Error::invalid("the edits", "need a fixed ground"))?;
         if (edits.size, edits.points as usize) != (self.size(), self.points()) {
             let problem = format!("belong to a ground of {} m with {} points a side", edits.size, edits.points);
             return Err(Error::invalid("the edits", problem));
         }
-        let heights = edits.heights.iter().map(|&(index, height)| (index as usize, height)).collect();
-        if let Some(edit) = self.check_edit(heights)? {
+        let heights = match edits.heights.as_slice() {
+            [heights @ .., (FINGERPRINT, sum)] if fingerprint.matches(*sum) => heights,
+            [.., (FINGERPRINT, _)] => return Err(Error::invalid("the edits", "belong to a ground with other heights")),
+            heights => heights,
+        };
+        if let Some(edit) =
+            self.check_edit(heights.iter().map(|&(index, height)| (index as usize, height)).collect())?
+        {
             self.apply(&edit);
         }
         Ok(self)
@@ -131,19 +166,20 @@ impl Ground {
         let mut heights = Vec::new();
         for (column, row) in (GroundRegion { columns: around(low.x, high.x), rows: around(low.y, high.y) }).points() {
             let (index, point) = (row * self.points() + column, self.point(column, row));
-            if point.clamp(low, high) == point {
-                let new = height(point.x, point.y, self.heights[index]);
-                heights.extend((new != self.heights[index]).then_some((index, new)));
+            if point.cmpge(low).all() && point.cmple(high).all() {
+                let old = lattice.height_at(column, row);
+                let new = height(point.x, point.y, old);
+                heights.extend((new != old).then_some((index, new)));
             }
         }
         self.check_edit(heights)
     }
 
-    fn check_edit(&self, heights: Vec<(usize, f32)>) -> Result<Option<Edit>, Error> {
+    pub(crate) fn check_edit(&self, heights: Vec<(usize, f32)>) -> Result<Option<Edit>, Error> {
         let points = self.points();
         let (mut columns, mut rows) = (points..0, points..0);
         for &(index, height) in &heights {
-            check("the index of an edited height", index, 0..=self.heights.len() - 1)?;
+            check("the index of an edited height", index, 0..=points * points - 1)?;
             check("ground height", height, -Self::MAX_HEIGHT..=Self::MAX_HEIGHT)?;
             for (range, place) in [(&mut columns, index % points), (&mut rows, index / points)] {
                 *range = range.start.min(place)..range.end.max(place + 1);
@@ -152,13 +188,26 @@ impl Ground {
         Ok((!heights.is_empty()).then_some(Edit { region: GroundRegion { columns, rows }, heights }))
     }
 
-    /// It copies all heights first if a clone shares them.
+    /// It copies all heights first if a clone shares them. In a streamed ground, the regions must be loaded.
     pub(crate) fn apply(&mut self, edit: &Edit) {
-        let (heights, dug) = (Arc::make_mut(&mut self.heights), Arc::make_mut(&mut self.dug));
-        for &(index, height) in &edit.heights {
-            heights[index] = height;
-            dug[index / 64] |= 1 << (index % 64);
+        let (points, around) = (self.points(), edit.region.widened(self.points()));
+        match &mut self.heights {
+            Heights::Fixed(fixed) => {
+                let (heights, dug) = (Arc::make_mut(&mut fixed.rows), Arc::make_mut(&mut fixed.dug));
+                for &(index, height) in &edit.heights {
+                    heights[index] = height;
+                    dug[index / 64] |= 1 << (index % 64);
+                }
+            }
+            Heights::Streamed(tiles) => {
+                let tiles = Arc::make_mut(tiles);
+                for &(index, height) in &edit.heights {
+                    tiles.dig(IVec2::new((index % points) as i32, (index / points) as i32), height);
+                }
+            }
         }
-        self.widen_bounds(&edit.region.widened(self.points()));
+        let heights: Vec<f32> = around.points().map(|(column, row)| self.height_at(column, row)).collect();
+        let (columns, rows) = (around.columns.len(), around.rows.len());
+        self.widen_bounds(&heights, columns, &GroundRegion { columns: 0..columns, rows: 0..rows });
     }
 }

@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
-use super::{GroundRegion, Lattice, Raster};
+use super::{Fingerprint, GroundRegion, Lattice, Raster, Samples, Tiles};
 use crate::error::{Error, check};
 
 /// A square heightfield centred on the origin. Clones share the heights.
@@ -15,15 +15,59 @@ pub struct Ground {
     size: f32,
     cells: usize,
     cells_per_metre: f32,
-    pub(super) heights: Arc<[f32]>,
-    /// A bit for each height that an edit has changed.
-    pub(super) dug: Arc<Vec<u64>>,
+    pub(super) heights: Heights,
+    pub(crate) edge: Edge,
     /// Bounds, which edits only widen.
     steepest: f32,
     lowest: f32,
     highest: f32,
     /// The lowest and the highest y, as it was made.
     pub(crate) first_span: (f32, f32),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Heights {
+    Fixed(FixedHeights),
+    Streamed(Arc<Tiles>),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct FixedHeights {
+    pub rows: Arc<[f32]>,
+    /// A bit for each height that an edit has changed.
+    pub dug: Arc<Vec<u64>>,
+    /// Of the heights as they were made.
+    pub fingerprint: Fingerprint,
+}
+
+/// The rectangle that rocks stay within. In a streamed world it is where the world and the lattice overlap.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Edge {
+    pub centre: Vec2,
+    /// Metres from the centre to a side, along x and z.
+    pub half: Vec2,
+}
+
+impl Edge {
+    /// Whether all within `reach` metres of a point, along x and z, is inside.
+    #[inline]
+    pub fn holds(self, point: Vec3, reach: f32) -> bool {
+        ((point.xz() - self.centre).abs() + reach).cmple(self.half).all()
+    }
+
+    /// The nearest point that is `inset` metres inside, or the centre if none is.
+    #[inline]
+    pub fn clamp(self, point: Vec3, inset: f32) -> Vec3 {
+        let half = (self.half - inset).max(Vec2::ZERO);
+        let Vec2 { x, y: z } = point.xz().clamp(self.centre - half, self.centre + half);
+        Vec3::new(x, point.y, z)
+    }
+
+    /// Refuses a point outside.
+    pub fn check(self, key: &str, point: Vec3) -> Result<(), Error> {
+        let (low, high) = (self.centre - self.half, self.centre + self.half);
+        check(key, point.x, low.x..=high.x).and(check(key, point.z, low.y..=high.y))
+    }
 }
 
 impl Ground {
@@ -53,21 +97,34 @@ impl Ground {
             .into_par_iter()
             .map(|index| height(coordinate(index % points), coordinate(index / points)))
             .collect();
+        Self::from_lattice(size, cells, heights)
+    }
+
+    /// `heights` are row by row.
+    pub(super) fn from_lattice(size: f32, cells: usize, heights: Vec<f32>) -> Result<Self, Error> {
         heights.iter().try_for_each(|&height| check("ground height", height, -Self::MAX_HEIGHT..=Self::MAX_HEIGHT))?;
-        let mut ground = Self {
+        let (rows, points) = (Arc::<[f32]>::from(heights), cells + 1);
+        let dug = Arc::new(vec![0; rows.len().div_ceil(64)]);
+        let fixed = FixedHeights { rows: rows.clone(), dug, fingerprint: Fingerprint::of(rows.iter().copied()) };
+        let mut ground = Self::unbounded(size, cells, Heights::Fixed(fixed));
+        ground.widen_bounds(&rows, points, &GroundRegion { columns: 0..points, rows: 0..points });
+        ground.first_span = ground.span();
+        Ok(ground)
+    }
+
+    /// Its bounds have yet to be widened to its heights.
+    pub(super) fn unbounded(size: f32, cells: usize, heights: Heights) -> Self {
+        Self {
             size,
             cells,
             cells_per_metre: cells as f32 / size,
-            dug: Arc::new(vec![0; heights.len().div_ceil(64)]),
-            heights: heights.into(),
+            heights,
+            edge: Edge { centre: Vec2::ZERO, half: Vec2::splat(size * 0.5) },
             steepest: 0.0,
             lowest: f32::MAX,
             highest: f32::MIN,
             first_span: (0.0, 0.0),
-        };
-        ground.widen_bounds(&GroundRegion { columns: 0..points, rows: 0..points });
-        ground.first_span = ground.span();
-        Ok(ground)
+        }
     }
 
     /// Metres, in a world of this size.
@@ -89,9 +146,9 @@ impl Ground {
         Ok((size / cell_size).ceil() as usize)
     }
 
-    /// Makes the bounds hold for the cells between these points.
-    pub(super) fn widen_bounds(&mut self, region: &GroundRegion) {
-        let row = |row: usize| &self.heights[row * (self.cells + 1)..][region.columns.clone()];
+    /// Makes the bounds hold for the cells between these points of `heights`, whose rows are `stride` long.
+    pub(super) fn widen_bounds(&mut self, heights: &[f32], stride: usize, region: &GroundRegion) {
+        let row = |row: usize| &heights[row * stride..][region.columns.clone()];
         let largest_step = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
         let mut rise = Vec2::ZERO;
         for index in region.rows.clone() {
@@ -119,7 +176,7 @@ impl Ground {
         Self::from_fn_with_cells(size, cell_size, |x, z| raster.sample(x, z))
     }
 
-    /// Metres a side.
+    /// Metres a side of the lattice.
     pub fn size(&self) -> f32 {
         self.size
     }
@@ -129,9 +186,17 @@ impl Ground {
         self.cells + 1
     }
 
-    /// The lattice, row by row from -z, each row from -x.
+    /// The lattice, row by row from -z, each row from -x. It is empty for a streamed ground.
     pub fn heights(&self) -> &[f32] {
-        &self.heights
+        match &self.heights {
+            Heights::Fixed(fixed) => &fixed.rows,
+            Heights::Streamed(_) => &[],
+        }
+    }
+
+    /// The height of a lattice point, in any ground. Past the edge it continues level.
+    pub fn height_at(&self, column: usize, row: usize) -> f32 {
+        self.lattice().height_at(column.min(self.cells), row.min(self.cells))
     }
 
     /// The x and z of a lattice point.
@@ -147,7 +212,11 @@ impl Ground {
     #[inline]
     pub(crate) fn lattice(&self) -> Lattice<'_> {
         let Self { cells, cells_per_metre, size, .. } = *self;
-        Lattice { heights: &self.heights, cells, cells_per_metre, half_size: size * 0.5 }
+        let samples = match &self.heights {
+            Heights::Fixed(fixed) => Samples::Rows(&fixed.rows),
+            Heights::Streamed(tiles) => Samples::Tiles(tiles),
+        };
+        Lattice { samples, cells, cells_per_metre, half_size: size * 0.5 }
     }
 
     /// The surface's y at a point. Past the edge it continues level.
@@ -177,6 +246,11 @@ impl Ground {
         (self.lowest, self.highest)
     }
 
+    /// For a streamed ground whose heights are known to lie between these before any is loaded.
+    pub(super) fn set_span(&mut self, lowest: f32, highest: f32) {
+        (self.lowest, self.highest, self.first_span) = (lowest, highest, (lowest, highest));
+    }
+
     /// No triangle rises more than this many metres a metre.
     pub(crate) fn steepest(&self) -> f32 {
         self.steepest
@@ -187,12 +261,6 @@ impl Ground {
     pub(crate) fn bend_within(&self, x: f32, z: f32, reach: f32) -> f32 {
         let lattice = self.lattice();
         if self.steepest == 0.0 || lattice.is_wide(reach) { 2.0 * self.steepest } else { lattice.bend(x, z, reach) }
-    }
-
-    /// How far from the middle, along x or z, a rock's centre may be.
-    #[inline]
-    pub(crate) fn limit_for(&self, hull: &super::Hull, radius: f32) -> f32 {
-        (self.size * 0.5 - radius * hull.inner_radius).max(0.0)
     }
 
     /// Metres along a unit ray to the surface, within the world's edge.
@@ -223,7 +291,8 @@ impl Ground {
     }
 
     fn span_over_world(&self, origin: Vec3, direction: Vec3, max_distance: f32) -> Option<(f32, f32)> {
-        let half = Vec3::new(self.size * 0.5, Self::MAX_HEIGHT, self.size * 0.5);
+        let Edge { centre, half } = self.edge;
+        let (origin, half) = (origin - Vec3::new(centre.x, 0.0, centre.y), Vec3::new(half.x, Self::MAX_HEIGHT, half.y));
         let (first, second) = ((-half - origin) / direction, (half - origin) / direction);
         let enter = first.min(second).max_element().max(0.0);
         let exit = first.max(second).min_element().min(max_distance);

@@ -209,7 +209,7 @@ impl Hull {
     /// Metres from the lowest point down to the ground; negative when it is buried.
     pub(crate) fn clearance(&self, pose: Pose, radius: f32, ground: &Ground) -> f32 {
         let Vec3 { x, z, .. } = pose.position;
-        if self.is_sphere() || self.cylinder.is_some() || x.abs().max(z.abs()) + radius > ground.size() * 0.5 {
+        if self.is_sphere() || self.cylinder.is_some() || !ground.edge.holds(pose.position, radius) {
             return self.clearances(pose, radius, ground).fold(f32::MAX, f32::min);
         }
         // The ground strays from the plane under the centre by at most its bend, so few corners can be lowest.

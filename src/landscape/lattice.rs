@@ -1,14 +1,24 @@
 //! The surface over a square of heights.
 
-use glam::{Vec2, Vec3};
+use glam::{IVec2, Vec2, Vec3};
 
-/// Heights on a square lattice about the origin, row by row from -z, each row from -x.
+use super::Tiles;
+
+/// Where a lattice's heights are.
+#[derive(Clone, Copy)]
+pub(crate) enum Samples<'a> {
+    /// Row by row from -z, each row from -x.
+    Rows(&'a [f32]),
+    Tiles(&'a Tiles),
+}
+
+/// Heights on a square lattice about the origin.
 ///
 /// Each cell is two triangles, split from (x0, z1) to (x1, z0) as in rapier, so every tier and the
 /// renderer see one surface.
 #[derive(Clone, Copy)]
 pub(crate) struct Lattice<'a> {
-    pub heights: &'a [f32],
+    pub samples: Samples<'a>,
     /// A side.
     pub cells: usize,
     pub cells_per_metre: f32,
@@ -17,6 +27,27 @@ pub(crate) struct Lattice<'a> {
 }
 
 impl Lattice<'_> {
+    #[inline]
+    pub fn height_at(&self, column: usize, row: usize) -> f32 {
+        match self.samples {
+            Samples::Rows(heights) => heights[row * (self.cells + 1) + column],
+            Samples::Tiles(tiles) => tiles.height_at(IVec2::new(column as i32, row as i32)),
+        }
+    }
+
+    /// A cell's heights at x0z0, x1z0, x0z1 and x1z1.
+    #[inline(always)]
+    pub fn corners(&self, column: usize, row: usize) -> [f32; 4] {
+        match self.samples {
+            Samples::Rows(heights) => {
+                let stride = self.cells + 1;
+                let heights = &heights[row * stride + column..][..stride + 2];
+                [heights[0], heights[1], heights[stride], heights[stride + 1]]
+            }
+            Samples::Tiles(tiles) => tiles.corners(IVec2::new(column as i32, row as i32)),
+        }
+    }
+
     /// The cell of a coordinate, and how far across it that lies, from 0 to 1.
     #[inline]
     pub fn locate(&self, coordinate: f32) -> (usize, f32) {
@@ -29,17 +60,13 @@ impl Lattice<'_> {
     #[inline]
     pub fn triangle(&self, x: f32, z: f32) -> (f32, Vec2) {
         let ((column, across), (row, along)) = (self.locate(x), self.locate(z));
-        let near = row * (self.cells + 1) + column;
-        let far = near + self.cells + 1;
-        let (x1z0, x0z1) = (self.heights[near + 1], self.heights[far]);
+        let [x0z0, x1z0, x0z1, x1z1] = self.corners(column, row);
         let (height, rise) = if across + along <= 1.0 {
-            let corner = self.heights[near];
-            let rise = Vec2::new(x1z0 - corner, x0z1 - corner);
-            (corner + rise.x * across + rise.y * along, rise)
+            let rise = Vec2::new(x1z0 - x0z0, x0z1 - x0z0);
+            (x0z0 + rise.x * across + rise.y * along, rise)
         } else {
-            let corner = self.heights[far + 1];
-            let rise = Vec2::new(corner - x0z1, corner - x1z0);
-            (corner - rise.x * (1.0 - across) - rise.y * (1.0 - along), rise)
+            let rise = Vec2::new(x1z1 - x0z1, x1z1 - x1z0);
+            (x1z1 - rise.x * (1.0 - across) - rise.y * (1.0 - along), rise)
         };
         (height, rise * self.cells_per_metre)
     }
@@ -61,9 +88,8 @@ impl Lattice<'_> {
     pub fn bend(&self, x: f32, z: f32, reach: f32) -> f32 {
         let (mut least, mut most) = (Vec2::MAX, Vec2::MIN);
         for row in self.cells_near(z, reach) {
-            for near in self.cells_near(x, reach).map(|column| row * (self.cells + 1) + column) {
-                let far = near + self.cells + 1;
-                let [x0z0, x1z0, x0z1, x1z1] = [near, near + 1, far, far + 1].map(|point| self.heights[point]);
+            for column in self.cells_near(x, reach) {
+                let [x0z0, x1z0, x0z1, x1z1] = self.corners(column, row);
                 let (first, second) = (Vec2::new(x1z0 - x0z0, x0z1 - x0z0), Vec2::new(x1z1 - x0z1, x1z1 - x1z0));
                 (least, most) = (least.min(first).min(second), most.max(first).max(second));
             }

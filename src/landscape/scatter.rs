@@ -72,15 +72,19 @@ impl Scatter {
         }
     }
 
-    /// The radius at a quantile of the size distribution.
-    pub(crate) fn radius(&self, quantile: f32) -> f32 {
-        let along = if quantile < 1.0 - BOULDERS {
+    /// Where a quantile of the size distribution lies on the range's log scale, from 0 to 1.
+    pub(crate) fn place_in_range(quantile: f32) -> f32 {
+        if quantile < 1.0 - BOULDERS {
             BOULDERS_FROM * quantile / (1.0 - BOULDERS)
         } else {
             BOULDERS_FROM + (1.0 - BOULDERS_FROM) * (1.0 - (1.0 - quantile) / BOULDERS).powi(2)
-        };
+        }
+    }
+
+    /// The radius at a quantile of the size distribution.
+    pub(crate) fn radius(&self, quantile: f32) -> f32 {
         let [least, greatest] = self.radius_range;
-        (least * (greatest / least).powf(along)).min(greatest)
+        (least * (greatest / least).powf(Self::place_in_range(quantile))).min(greatest)
     }
 
     /// `ground_size` is in metres, and `None` in open space.
@@ -114,7 +118,7 @@ impl Scatter {
     }
 
     /// The most rocks that fit: in all, and in a square or cubic metre.
-    fn capacity(&self, ground_size: Option<f32>) -> (usize, f32) {
+    pub(crate) fn capacity(&self, ground_size: Option<f32>) -> (usize, f32) {
         const SAMPLES: usize = 1000;
         let radii = || (0..SAMPLES).map(|index| self.radius((index as f32 + 0.5) / SAMPLES as f32) + 0.015);
         let mean = |power| radii().map(|radius| radius.powi(power)).sum::<f32>() / SAMPLES as f32;

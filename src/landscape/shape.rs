@@ -234,6 +234,12 @@ impl Shapes {
         self.0.iter().flat_map(|shape| &shape.hulls)
     }
 
+    /// Refuses an id that is not from this set.
+    pub(crate) fn check(&self, id: ShapeId) -> Result<(), Error> {
+        check("shape", usize::from(id.shape), 0..=self.0.len() - 1)?;
+        check("variant", usize::from(id.variant), 0..=Self::VARIANTS - 1)
+    }
+
     pub(crate) fn is_anchored(&self, id: ShapeId) -> bool {
         self.0[usize::from(id.shape)].is_anchored
     }
@@ -265,6 +271,11 @@ pub(crate) struct Choice {
 }
 
 impl Choice {
+    /// Their indices.
+    pub fn members(self) -> impl Iterator<Item = u8> {
+        (0..self.shapes).filter(move |shape| self.members >> shape & 1 == 1)
+    }
+
     /// Any squash of any of them.
     pub fn pick(self, random: &mut impl rand::RngExt) -> ShapeId {
         loop {

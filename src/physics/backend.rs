@@ -1,5 +1,6 @@
 //! The contract between the simulation and a rigid-body engine: bodies for rocks.
 
+use glam::Vec3;
 use hecs::Entity;
 
 use super::{Environment, LevelBackend, Velocity};
@@ -108,6 +109,14 @@ pub trait FullTierBackend: LevelBackend {
     /// The heights in `region` have been edited. Do not keep a clone of `ground`, which would make
     /// each edit copy it.
     fn reshape_ground(&mut self, ground: &Ground, region: &GroundRegion);
+
+    /// The cells in these regions of a streamed ground have been loaded or unloaded, as [`Ground::is_loaded`] says.
+    /// Only loaded cells need a collider.
+    fn stream_ground(&mut self, ground: &Ground, regions: &[GroundRegion]);
+
+    /// The origin of a streamed world has moved. Add `offset`, a multiple of 128 m, to every position that the engine
+    /// has, the caller's too. A body over 3,840 m from the origin along x or z may lose its ground, so hold it still.
+    fn shift_origin(&mut self, offset: Vec3);
 
     /// The environment's frictions and restitutions have changed.
     fn set_materials(&mut self, environment: &Environment);

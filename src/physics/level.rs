@@ -144,6 +144,10 @@ pub trait LevelBackend {
     /// Appends the visitors that are not parked.
     fn visitors(&self, visitors: &mut Vec<Visitor>);
 
+    /// Appends a box about each body of the caller's that can move, parked or not. A streamed world asks about twice a
+    /// second, and keeps the regions under them loaded.
+    fn bodies(&self, boxes: &mut Vec<[Vec3; 2]>);
+
     /// The one that a [`Touch::visitor`] names, and how it responds to a push.
     fn visitor(&mut self, id: u64) -> Option<(Visitor, Mobility)>;
 
@@ -187,6 +191,8 @@ impl<T: EmptyLevel> LevelBackend for T {
     }
 
     fn visitors(&self, _: &mut Vec<Visitor>) {}
+
+    fn bodies(&self, _: &mut Vec<[Vec3; 2]>) {}
 
     fn visitor(&mut self, _: u64) -> Option<(Visitor, Mobility)> {
         None

@@ -21,3 +21,5 @@ pub(crate) const MAX_SPEED: f32 = 400.0;
 /// Kilograms, and kilogram square metres. From 1e20 on, rapier takes a body to be immovable.
 pub(crate) const HEAVIEST: f32 = 1e19;
 pub(crate) use proximity::SolidTree;
+/// Metres from the origin, along x or z, up to which a streamed world keeps a ground under the caller's bodies.
+pub(crate) const FARTHEST_BODY: f32 = 3840.0;

@@ -146,6 +146,13 @@ impl FullTierBackend for StubBackend {
 
     fn reshape_ground(&mut self, _: &Ground, _: &GroundRegion) {}
 
+    fn stream_ground(&mut self, _: &Ground, _: &[GroundRegion]) {}
+
+    fn shift_origin(&mut self, offset: Vec3) {
+        self.bodies.values_mut().filter_map(|body| body.state.as_mut()).for_each(|state| state.pose.position += offset);
+        self.visitors.iter_mut().for_each(|visitor| visitor.centre += offset);
+    }
+
     fn set_materials(&mut self, _: &Environment) {}
 }
 
@@ -170,6 +177,12 @@ impl LevelBackend for StubBackend {
 
     fn visitors(&self, visitors: &mut Vec<Visitor>) {
         visitors.extend(self.visitors.iter().filter(|visitor| !visitor.is_parked));
+    }
+
+    fn bodies(&self, boxes: &mut Vec<[Vec3; 2]>) {
+        boxes.extend(
+            self.visitors.iter().map(|visitor| [visitor.centre - visitor.radius, visitor.centre + visitor.radius]),
+        );
     }
 
     fn visitor(&mut self, _: u64) -> Option<(Visitor, Mobility)> {

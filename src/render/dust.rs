@@ -17,6 +17,8 @@ pub(super) struct Dust {
     puffs: wgpu::Buffer,
     /// How many had been raised at the last frame.
     sent: usize,
+    /// Likewise, how often the origin had moved them.
+    shifts: usize,
     pipeline: wgpu::RenderPipeline,
 }
 
@@ -29,12 +31,16 @@ impl Dust {
         Self {
             puffs: gpu.buffer("puffs", MAX_PUFFS * size_of::<Puff>(), BufferUsages::VERTEX),
             sent: 0,
+            shifts: 0,
             pipeline: Shader::new(gpu, "dust", samples).render(output, groups, &[layout], None),
         }
     }
 
     /// Sends the puffs that are new.
     pub fn prepare(&mut self, gpu: &Gpu, puffs: &Puffs) {
+        if std::mem::replace(&mut self.shifts, puffs.shifts) != puffs.shifts {
+            self.sent = 0;
+        }
         self.sent = self.sent.max(puffs.raised.saturating_sub(MAX_PUFFS));
         while self.sent < puffs.raised {
             let first = self.sent % MAX_PUFFS;

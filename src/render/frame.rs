@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
-use glam::{UVec2, Vec2};
+use glam::{DVec3, UVec2, Vec2, Vec3Swizzles, Vec4};
 use hecs::World;
 use tracing::instrument;
 
@@ -26,7 +26,7 @@ use super::{
     uniforms::{Effect, Frame, Uniforms},
     view::Sides,
 };
-use crate::{Pose, Rock, Simulation, sim::Motion};
+use crate::{Ground, Pose, Rock, Simulation, sim::Motion};
 
 /// The settings that a frame is drawn with.
 #[derive(Clone, Copy)]
@@ -54,6 +54,8 @@ pub struct Moment<'a> {
 
 pub struct Renderer {
     budget: Budget,
+    /// What the positions on the GPU are measured from.
+    origin: DVec3,
     ground_maps: GroundMaps,
     uniforms: Uniforms,
     lighting: Lighting,
@@ -83,7 +85,7 @@ impl Renderer {
         let lighting = Lighting::new(gpu, shadow_size);
         let shadows = Shadows::new(gpu, shadow_size, ground.is_some());
         let groups @ [frame, light, _] = [&uniforms.bindings, &lighting.bindings, &shadows.cascades[0]];
-        let instances = Instances::new(gpu, moment.world, progress);
+        let instances = Instances::new(gpu, moment.world, moment.simulation, progress);
         let rocks = Rocks::new(gpu, &environment.shapes, moment.walls, groups, samples);
         let targets = Targets::new(gpu, UVec2::ONE, samples);
         Self {
@@ -91,11 +93,12 @@ impl Renderer {
             terrain: ground.map(|ground| Terrain::new(gpu, ground, groups, samples)),
             grass: (look.grass && ground.is_some()).then(|| Grass::new(gpu, [frame, light], grass_density, samples)),
             sky: Shader::new(gpu, "sky", samples).render(Output::Scene, &[frame], &[], None),
-            far_shadow: ground.map(|_| FarShadow::new(gpu, frame)),
+            far_shadow: ground.map(|ground| FarShadow::new(gpu, ground, frame)),
             finish: Finish::new(gpu, [frame, light], &targets, format),
             measure: Measure::new(gpu),
             counts: FrameCounts::default(),
             budget,
+            origin: moment.simulation.origin(),
             ground_maps,
             uniforms,
             lighting,
@@ -119,8 +122,8 @@ impl Renderer {
     /// Call it after every tick.
     pub fn follow(&mut self, world: &World, simulation: &Simulation) {
         for region in &simulation.report().dug {
-            self.ground_maps.stale.push(region.clone());
             if let Some((far_shadow, ground)) = self.far_shadow.as_mut().zip(simulation.environment().ground.as_ref()) {
+                self.ground_maps.disturb(ground, region);
                 far_shadow.disturb(ground, region);
             }
             self.shadows.invalidate();
@@ -136,6 +139,13 @@ impl Renderer {
             if self.instances.despawn(entity) {
                 self.shadows.invalidate();
             }
+        }
+        let report = simulation.report();
+        report.unloaded.iter().for_each(|&entity| _ = self.instances.despawn(entity));
+        if report.loaded.len() + report.unloaded.len() > 0
+            && self.shadows.reaches(simulation.settings().streaming.radius)
+        {
+            self.shadows.invalidate();
         }
         // After the despawns, since a new rock may have a gone one's index.
         self.instances.follow(simulation.report());
@@ -164,8 +174,9 @@ impl Renderer {
         if size != self.targets.size {
             self.targets = Targets::new(gpu, size, self.budget.samples);
         }
+        self.follow_origin(gpu, moment.simulation, view);
         if !self.instances.has_room_for(moment.world) {
-            self.instances = Instances::new(gpu, moment.world, &|_| ());
+            self.instances = Instances::new(gpu, moment.world, moment.simulation, &|_| ());
             self.cull =
                 Cull::new(gpu, &self.uniforms.bindings, &self.instances, &self.rocks.draws, self.budget.samples);
             self.shadows.invalidate();
@@ -207,6 +218,17 @@ impl Renderer {
         );
     }
 
+    fn follow_origin(&mut self, gpu: &Gpu, simulation: &Simulation, view: View) {
+        let offset = std::mem::replace(&mut self.origin, simulation.origin()) - simulation.origin();
+        if offset != DVec3::ZERO {
+            self.instances.shift(gpu, offset.as_vec3());
+            self.shadows.invalidate();
+        }
+        if simulation.environment().ground.as_ref().is_some_and(Ground::is_streamed) {
+            self.far_shadow.iter_mut().for_each(|shadow| shadow.follow(view.eye.xz(), offset != DVec3::ZERO));
+        }
+    }
+
     #[instrument(skip_all)]
     fn upload_instances(&mut self, gpu: &Gpu, moment: Moment, look: Look, view: View) {
         // Metres ahead of the eye, where most of what it sees is.
@@ -222,10 +244,10 @@ impl Renderer {
         }
         let uploaded_bytes =
             self.instances.gather(gpu, moment.world, (moment.simulation.ticks(), moment.blend), look.tiers)
-                + self.ground_maps.send(gpu, moment.simulation.environment().ground.as_ref());
+                + self.ground_maps.send(gpu, moment.simulation.environment().ground.as_ref(), view.eye.xz());
         self.counts =
             FrameCounts { uploaded_bytes, shadows_redrawn: redraw && look.graphics.shadows, ..FrameCounts::default() };
-        self.rocks.prepare(gpu, moment.player);
+        self.rocks.prepare(gpu, moment.player, self.origin.as_vec3());
     }
 
     /// Returns the terrain's patches for the two cached cascades and the camera.
@@ -346,6 +368,7 @@ impl Renderer {
             (Effect::AmbientOcclusion, graphics.ambient_occlusion),
             (Effect::Reflections, graphics.reflections),
             (Effect::Horizon, graphics.horizon),
+            (Effect::Streamed, ground.is_some_and(Ground::is_streamed)),
         ];
         let mut frame = Frame {
             view_projection: view.projection(size),
@@ -371,7 +394,9 @@ impl Renderer {
             effects: effects.into_iter().filter(|&(_, is_on)| is_on).map(|(effect, _)| effect as u32).sum(),
             ground_span: ground.map_or(Vec2::ZERO, |ground| ground.span().into()),
             relief: ground.map_or(Vec2::ZERO, |ground| ground.first_span.into()),
-            horizon: HORIZON + ground.map_or(0.0, |ground| ground.size()) * 3.0,
+            horizon: HORIZON + ground.filter(|ground| !ground.is_streamed()).map_or(0.0, Ground::size) * 3.0,
+            origin: self.origin.xz().as_ivec2(),
+            far_shadow: self.far_shadow.as_ref().map_or(Vec4::ZERO, FarShadow::square),
             ..Frame::zeroed()
         };
         if look.tiers {

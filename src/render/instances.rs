@@ -12,7 +12,10 @@ use super::{
     pipelines::{Shader, per_instance},
     slots::Slots,
 };
-use crate::{Appearance, Dormant, Full, Pose, Rock, Simplified, Slowed, sim::Motion};
+use crate::{
+    Appearance, Dormant, Full, Pose, Rock, Simplified, Simulation, Slowed,
+    sim::{Generated, Motion, key_of},
+};
 
 /// Slots that are culled as one.
 pub(super) const CELL_SLOTS: usize = 128;
@@ -64,8 +67,8 @@ impl Instance {
         Self::posed(pose, radius, [0; 4], [0, 0, FLAG_PLAYER, 0])
     }
 
-    pub fn walls() -> Self {
-        Self::posed(Pose::default(), 1.0, [0; 4], [0, 0, FLAG_WALLS, 0])
+    pub fn walls(origin: Vec3) -> Self {
+        Self::posed(Pose::at(-origin), 1.0, [0; 4], [0, 0, FLAG_WALLS, 0])
     }
 }
 
@@ -90,6 +93,7 @@ type Source<'a> = (
     Option<(&'a Motion, Option<&'a Slowed>)>,
     Satisfies<&'a Full>,
     Satisfies<&'a Simplified>,
+    Option<&'a Generated>,
 );
 
 pub(super) struct Instances {
@@ -105,13 +109,22 @@ pub(super) struct Instances {
     changes: Vec<Change>,
     changes_buffer: wgpu::Buffer,
     scatter: wgpu::ComputePipeline,
+    origin_shift: wgpu::Buffer,
+    shift: wgpu::ComputePipeline,
 }
 
 impl Instances {
     /// Sends every rock. `progress` gets the share that is done.
-    pub fn new(gpu: &Gpu, world: &World, progress: &dyn Fn(f32)) -> Self {
-        let (slots, rocks) = (Slots::new(world), count_rocks(world));
-        let total = (rocks + SPARE_SLOTS.max(rocks / 100)).next_multiple_of(CELL_SLOTS);
+    pub fn new(gpu: &Gpu, world: &World, simulation: &Simulation, progress: &dyn Fn(f32)) -> Self {
+        let rocks = count_rocks(world);
+        let wanted = match simulation.environment().ground.as_ref().is_some_and(|ground| ground.is_streamed()) {
+            // A region leaves its last cell half empty.
+            true => rocks.max(simulation.settings().streaming.most_loaded()) * 4 / 3,
+            false => rocks,
+        };
+        let total = (wanted + SPARE_SLOTS.max(rocks / 100)).next_multiple_of(CELL_SLOTS);
+        let slots = Slots::new(world, total / CELL_SLOTS);
+        let origin_shift = gpu.buffer("origin shift", 16, BufferUsages::UNIFORM);
         let changes_buffer =
             gpu.buffer("changed rocks", (total.min(BATCH) + 1) * size_of::<Change>(), BufferUsages::STORAGE);
         let page = |index: usize| {
@@ -127,12 +140,15 @@ impl Instances {
                     Binding::Uniform(&number),
                     Binding::Write(&instances),
                     Binding::Write(&cells),
+                    Binding::Uniform(&origin_shift),
                 ],
             );
             Page { instances, cells, cell_count: len / CELL_SLOTS, bindings }
         };
         let pages: Vec<Page> = (0..total.div_ceil(PAGE_SLOTS)).map(page).collect();
-        let scatter = Shader::new(gpu, "upload", 1).compute("scatter", &[&pages[0].bindings]);
+        let shader = Shader::new(gpu, "upload", 1);
+        let [scatter, shift] =
+            ["scatter", "shift"].map(|entry_point| shader.compute(entry_point, &[&pages[0].bindings]));
         let mut changes = Vec::with_capacity(BATCH + 1);
         changes.push(Change::zeroed());
         let mut instances = Self {
@@ -144,6 +160,8 @@ impl Instances {
             changes,
             changes_buffer,
             scatter,
+            origin_shift,
+            shift,
         };
 
         for (done, (entity, rock)) in world.query::<(Entity, Source)>().iter().enumerate() {
@@ -192,9 +210,24 @@ impl Instances {
             self.stale.push(entity);
             self.uncached.insert(entity);
         }
+        self.stale.extend(report.loaded.iter().filter(|&&entity| !self.slots.has(entity)));
         if self.shows_tiers {
             self.stale.extend(report.tier_changes.iter().map(|change| change.entity));
         }
+    }
+
+    /// Moves every rock with the origin. Call it before the frame's changes are gathered.
+    pub fn shift(&self, gpu: &Gpu, offset: Vec3) {
+        gpu.write(&self.origin_shift, &[offset]);
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(&self.shift);
+        for page in &self.pages {
+            pass.set_bind_group(0, &page.bindings.group, &[]);
+            pass.dispatch_workgroups(page.cell_count as u32, 1, 1);
+        }
+        drop(pass);
+        gpu.queue.submit([encoder.finish()]);
     }
 
     /// Hands the rocks that have settled over to the cached shadows, which are about to be drawn.
@@ -237,15 +270,15 @@ impl Instances {
         rock: <Source as hecs::Query>::Item<'_>,
         (ticks, blend): (u64, f32),
     ) -> bool {
-        let (rock, appearance, &pose, motion, full, simplified) = rock;
-        let slot = self.slots.claim(entity);
+        let (rock, appearance, &pose, motion, full, simplified, generated) = rock;
+        let slot = self.slots.claim(entity, pose.position);
         let live = motion.is_some() || self.uncached.contains(&entity);
         let is_slowed = motion.is_some_and(|(_, slowed)| slowed.is_some_and(|slowed| slowed.pace() < 1.0));
         let tier = if is_slowed { 3 } else { u8::from(full) * 2 + u8::from(simplified) };
         let flags = u8::from(live) * FLAG_LIVE + u8::from(self.shows_tiers) * tier;
         let [red, green, blue] = appearance.colour;
         let pose = motion.map_or(pose, |(motion, slowed)| motion.drawn(pose, slowed, ticks, blend));
-        let traits = [appearance.roughness, rock.shape.index() as u8, flags, rock.id as u8];
+        let traits = [appearance.roughness, rock.shape.index() as u8, flags, key_of(rock, generated) as u8];
         let instance = Instance::posed(pose, rock.radius, [red, green, blue, appearance.wetness], traits);
         self.send(gpu, Change { slot, instance })
     }

@@ -1,6 +1,7 @@
 //! wgpu, one file per pass. It reads the world and never changes it. `frame.rs` has the order.
 
 mod bindings;
+mod clipmap;
 mod counts;
 mod cull;
 mod dust;
@@ -23,6 +24,7 @@ mod shadows;
 mod slots;
 mod targets;
 mod terrain;
+mod texels;
 mod uniforms;
 mod view;
 mod wall;

@@ -69,6 +69,8 @@ pub struct Puffs {
     /// The puff that was raised `n`th is at `n % MAX_PUFFS`.
     pub(super) ring: Vec<Puff>,
     pub(super) raised: usize,
+    /// How often the origin has moved them.
+    pub(super) shifts: usize,
     /// When the last of them will be gone.
     pub(super) clear_at: f32,
     pub(super) ripples: VecDeque<Event>,
@@ -102,6 +104,13 @@ impl Puffs {
         }
         self.raised += 1;
         self.clear_at = self.clear_at.max(birth + puff.life / puff.pace);
+    }
+
+    /// For a shift of the origin.
+    pub fn shift(&mut self, offset: Vec3) {
+        self.shifts += 1;
+        self.ring.iter_mut().for_each(|puff| puff.position += offset);
+        self.ripples.iter_mut().chain(&mut self.flash).for_each(|event| event.position += offset);
     }
 
     /// Call it with each blast, before the tick.

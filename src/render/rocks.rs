@@ -121,7 +121,7 @@ impl Rocks {
             ball,
             walls: wall_mesh,
             wall_contacts: WallContacts::new(gpu, walls, frame, contact),
-            singles: gpu.buffer_of("player and walls", &[Instance::walls(); 2], BufferUsages::VERTEX),
+            singles: gpu.buffer("player and walls", 2 * size_of::<Instance>(), BufferUsages::VERTEX),
             has_player: false,
             lit: shader.render(
                 Output::Scene,
@@ -142,11 +142,10 @@ impl Rocks {
     }
 
     /// `player` is a pose and a radius.
-    pub fn prepare(&mut self, gpu: &Gpu, player: Option<(Pose, f32)>) {
+    pub fn prepare(&mut self, gpu: &Gpu, player: Option<(Pose, f32)>, origin: Vec3) {
         self.has_player = player.is_some();
-        if let Some((pose, radius)) = player {
-            gpu.write(&self.singles, &[Instance::player(pose, radius)]);
-        }
+        let (pose, radius) = player.unwrap_or_default();
+        gpu.write(&self.singles, &[Instance::player(pose, radius), Instance::walls(origin)]);
     }
 
     pub fn draw_lit(&self, pass: &mut wgpu::RenderPass, cull: &Cull, counts: &mut FrameCounts) {

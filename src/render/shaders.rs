@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 
-use super::{cull, grass, instances, lighting, puffs, targets, terrain, uniforms::Effect, view};
+use super::{clipmap, cull, grass, instances, lighting, puffs, targets, terrain, uniforms::Effect, view};
 use crate::{Observer, Shapes, sim::grass as meadow};
 
 macro_rules! shaders {
@@ -15,6 +15,7 @@ pub const SHADERS: &[(&str, &str)] = shaders![
     "atmosphere",
     "blade",
     "build_pyramid",
+    "clipmap",
     "contact",
     "cull",
     "dust",
@@ -48,11 +49,14 @@ fn constants() -> String {
         ("HORIZON_LAND", Effect::Horizon as usize),
         ("OCCLUSION", Effect::Occlusion as usize),
         ("REFLECTIONS", Effect::Reflections as usize),
+        ("STREAMED", Effect::Streamed as usize),
         ("FIRE", puffs::Kind::Fire as usize),
         ("SPRAY", puffs::Kind::Spray as usize),
         ("BLADE_ROWS", grass::BLADE_ROWS),
         ("CAMERA_VIEW", cull::CAMERA_VIEW),
         ("CELL_SLOTS", instances::CELL_SLOTS),
+        ("CLIPMAP_LEVELS", clipmap::LEVELS),
+        ("CLIPMAP_SIDE", clipmap::SIDE as usize),
         ("FLAG_LIVE", instances::FLAG_LIVE.into()),
         ("FLAG_PLAYER", instances::FLAG_PLAYER.into()),
         ("FLAG_WALLS", instances::FLAG_WALLS.into()),
@@ -74,6 +78,7 @@ fn constants() -> String {
     ];
     let measures = [
         ("CHUNK_SIZE", meadow::CHUNK_SIZE),
+        ("CLIPMAP_REACH", clipmap::REACH),
         ("CONTACT_REACH", lighting::CONTACT_REACH),
         ("GRASS_FALLOFF", grass::FALLOFF),
         ("GRASS_REACH", grass::REACH),

@@ -63,6 +63,12 @@ impl Shadows {
         }
     }
 
+    /// Whether something that is so many metres from the eye may be in a cascade.
+    pub fn reaches(&self, distance: f32) -> bool {
+        // The sun is low, so a cascade covers twice its width along the ground.
+        distance < 2.5 * self.reach.y
+    }
+
     pub fn invalidate(&mut self) {
         self.stale = true;
     }

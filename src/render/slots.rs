@@ -1,9 +1,11 @@
 //! Which rock is where in the GPU's buffer.
 
+use glam::{Vec3, Vec3Swizzles};
 use hecs::{Entity, World};
 use rayon::prelude::*;
 
-use crate::{Pose, Rock};
+use super::instances::CELL_SLOTS;
+use crate::{Pose, Region, Rock};
 
 /// Metres. Slots run to and fro along bands this wide, so a cell of them is about square.
 const BAND: f32 = 20.0;
@@ -12,16 +14,21 @@ const NONE: u32 = u32::MAX;
 pub(super) struct Slots {
     /// By the index of a rock's entity, which hecs reuses and so keeps small.
     of_entity: Vec<u32>,
+    /// By cell, a bit for each slot that has a rock.
+    taken: Vec<u128>,
+    /// Cells that have become empty. One may have been filled since.
+    empty: Vec<u32>,
+    /// The cell that the last new rock got, and that rock's region.
+    open: (usize, Region),
     /// Their rocks are gone, but the GPU still has them.
     vacated: Vec<u32>,
-    /// Blank on the GPU, as are all from `untouched` on.
-    free: Vec<u32>,
-    untouched: u32,
 }
 
+const _: () = assert!(CELL_SLOTS == u128::BITS as usize);
+
 impl Slots {
-    /// Neighbours in the world become neighbours in the buffer.
-    pub fn new(world: &World) -> Self {
+    /// Neighbours in the world become neighbours in the buffer. `cells` must hold all the rocks.
+    pub fn new(world: &World, cells: usize) -> Self {
         let place = |(entity, pose): (Entity, &Pose)| {
             let band = (pose.position.z / BAND).floor() as i16;
             (band, (if band % 2 == 0 { pose.position.x } else { -pose.position.x }) as i16, entity.id())
@@ -29,26 +36,43 @@ impl Slots {
         let mut order: Vec<_> = world.query::<(Entity, &Pose)>().with::<&Rock>().iter().map(place).collect();
         order.par_sort_unstable();
         let mut of_entity = vec![NONE; order.iter().map(|&(.., index)| index as usize + 1).max().unwrap_or(0)];
+        let mut taken = vec![0; cells];
         for (slot, &(.., index)) in order.iter().enumerate() {
             of_entity[index as usize] = slot as u32;
+            taken[slot / CELL_SLOTS] |= 1 << (slot % CELL_SLOTS);
         }
-        Self { of_entity, vacated: Vec::new(), free: Vec::new(), untouched: order.len() as u32 }
+        let empty = (order.len().div_ceil(CELL_SLOTS) as u32..cells as u32).rev().collect();
+        Self { of_entity, taken, empty, open: (cells - 1, Region { x: i32::MAX, z: 0 }), vacated: Vec::new() }
     }
 
-    /// A rock's slot, which a new one gets here. No slot is higher than the most rocks there have been.
+    /// A rock's slot, which a new one gets here. There must be a free one.
     #[inline]
-    pub fn claim(&mut self, entity: Entity) -> u32 {
+    pub fn claim(&mut self, entity: Entity, position: Vec3) -> u32 {
         let index = entity.id() as usize;
         if index >= self.of_entity.len() {
             self.of_entity.resize(index + 1, NONE);
         }
         if self.of_entity[index] == NONE {
-            self.of_entity[index] = self.vacated.pop().or_else(|| self.free.pop()).unwrap_or_else(|| {
-                self.untouched += 1;
-                self.untouched - 1
-            });
+            let cell = self.cell_for(Region::default().region_at(position.xz()));
+            let slot = self.taken[cell].trailing_ones();
+            self.taken[cell] |= 1 << slot;
+            self.of_entity[index] = (cell * CELL_SLOTS) as u32 + slot;
         }
         self.of_entity[index]
+    }
+
+    /// A cell is culled as one, so the rocks of a region get cells of their own while there are empty ones.
+    fn cell_for(&mut self, region: Region) -> usize {
+        let (last, last_region) = self.open;
+        let has_room = |cell: &usize| self.taken[*cell] != u128::MAX;
+        let cell = (Some(last).filter(|cell| last_region == region && has_room(cell)))
+            .or_else(|| {
+                std::iter::from_fn(|| self.empty.pop()).map(|cell| cell as usize).find(|&cell| self.taken[cell] == 0)
+            })
+            .or_else(|| (last..self.taken.len()).chain(0..last).find(has_room))
+            .expect("the buffer is made anew before it is full");
+        self.open = (cell, region);
+        cell
     }
 
     pub fn has(&self, entity: Entity) -> bool {
@@ -57,14 +81,17 @@ impl Slots {
 
     pub fn vacate(&mut self, entity: Entity) {
         if let Some(slot) = self.of_entity.get_mut(entity.id() as usize).filter(|slot| **slot != NONE) {
-            self.vacated.push(std::mem::replace(slot, NONE));
+            let slot = std::mem::replace(slot, NONE);
+            let cell = slot as usize / CELL_SLOTS;
+            self.taken[cell] &= !(1 << (slot as usize % CELL_SLOTS));
+            self.empty.extend((self.taken[cell] == 0).then_some(cell as u32));
+            self.vacated.push(slot);
         }
     }
 
     /// A slot to blank. Ask after a frame's last claim, so that none is written twice in a frame.
     pub fn next_to_blank(&mut self) -> Option<u32> {
-        let slot = self.vacated.pop()?;
-        self.free.push(slot);
-        Some(slot)
+        let is_free = |&slot: &u32| self.taken[slot as usize / CELL_SLOTS] >> (slot as usize % CELL_SLOTS) & 1 == 0;
+        std::iter::from_fn(|| self.vacated.pop()).find(is_free)
     }
 }

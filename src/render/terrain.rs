@@ -22,6 +22,7 @@ pub(super) const PATCH_CELLS: i32 = 16;
 pub(super) const SPLIT_DISTANCE: f32 = 2.5;
 /// The most metres that the ranges past the edge add to the ground's height.
 pub(super) const OUTLAND_HEIGHT: f32 = 420.0;
+const QUADRANTS: [IVec2; 4] = [IVec2::ZERO, IVec2::NEG_X, IVec2::NEG_Y, IVec2::NEG_ONE];
 const INDICES: u32 = (PATCH_CELLS * PATCH_CELLS * 6) as u32;
 /// More than three views of the largest world select.
 const MAX_PATCHES: usize = 4096;
@@ -57,14 +58,12 @@ impl Terrain {
     /// Chooses the patches for each view that is given, and returns them for the draws.
     pub fn prepare(&mut self, gpu: &Gpu, frame: &Frame, views: [Option<&Sides>; 3]) -> [Range<u32>; 3] {
         self.patches.clear();
-        // Four patches about the lattice's first point reach the horizon on every side.
-        let reach = if frame.has(Effect::Horizon) { (frame.horizon / frame.ground_cell) as i32 } else { 0 };
-        let stride = ((self.cells + reach) as u32).div_ceil(PATCH_CELLS as u32).next_power_of_two() as i32;
-        let roots = [IVec2::ZERO, IVec2::NEG_X, IVec2::NEG_Y, IVec2::NEG_ONE].map(|root| root * stride * PATCH_CELLS);
+        let (roots, stride) =
+            if frame.has(Effect::Streamed) { Self::streamed_roots(frame) } else { self.fixed_roots(frame) };
         let ranges = views.map(|sides| {
             let start = self.patches.len() as u32;
             if let Some(sides) = sides {
-                roots.into_iter().for_each(|root| self.select(frame, sides, root, stride));
+                roots.iter().for_each(|&root| self.select(frame, sides, root, stride));
             }
             start..self.patches.len() as u32
         });
@@ -72,12 +71,31 @@ impl Terrain {
         ranges
     }
 
+    /// Four patches about the lattice's first point reach the horizon on every side. Returns their stride too.
+    fn fixed_roots(&self, frame: &Frame) -> ([IVec2; 4], i32) {
+        let reach = if frame.has(Effect::Horizon) { (frame.horizon / frame.ground_cell) as i32 } else { 0 };
+        let stride = ((self.cells + reach) as u32).div_ceil(PATCH_CELLS as u32).next_power_of_two() as i32;
+        (QUADRANTS.map(|root| root * stride * PATCH_CELLS), stride)
+    }
+
+    /// Likewise, about a point near the eye. They are aligned with the world, so no patch moves with the origin.
+    fn streamed_roots(frame: &Frame) -> ([IVec2; 4], i32) {
+        let stride =
+            ((2.0 * frame.horizon / frame.ground_cell) as u32).div_ceil(PATCH_CELLS as u32).next_power_of_two() as i32;
+        let width = f64::from(stride * PATCH_CELLS) * f64::from(frame.ground_cell);
+        let corner =
+            ((frame.origin.as_dvec2() + frame.eye.xz().as_dvec2()) / width).round() * width - frame.origin.as_dvec2();
+        let corner = ((corner + f64::from(frame.ground_size) / 2.0) / f64::from(frame.ground_cell)).as_ivec2();
+        (QUADRANTS.map(|root| corner + root * stride * PATCH_CELLS), stride)
+    }
+
     fn select(&mut self, frame: &Frame, sides: &Sides, first: IVec2, stride: i32) {
         let width = (stride * PATCH_CELLS) as f32 * frame.ground_cell;
         let middle = first.as_vec2() * frame.ground_cell + (width - frame.ground_size) / 2.0 - frame.eye.xz();
         let [low, mut high] = frame.ground_span.to_array();
-        let is_outside = first.min_element() < 0 || first.max_element() >= self.cells;
-        if first.min_element() < 0 || first.max_element() + stride * PATCH_CELLS > self.cells {
+        let has_edge = !frame.has(Effect::Streamed);
+        let is_outside = has_edge && (first.min_element() < 0 || first.max_element() >= self.cells);
+        if has_edge && (first.min_element() < 0 || first.max_element() + stride * PATCH_CELLS > self.cells) {
             high += OUTLAND_HEIGHT;
         }
         let offset = Vec3::new(middle.x, (low + high) / 2.0 - frame.eye.y, middle.y);

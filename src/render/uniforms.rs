@@ -1,7 +1,7 @@
 //! Bind group 0: the frame, the wind and the ground.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, Vec2, Vec3, Vec4};
+use glam::{IVec2, Mat4, Vec2, Vec3, Vec4};
 use hecs::World;
 use wgpu::BufferUsages;
 
@@ -43,7 +43,8 @@ pub(super) struct Frame {
     pub relief: Vec2,
     pub horizon: f32,
     pub ripple_count: u32,
-    pub padding: [u32; 2],
+    pub origin: IVec2,
+    pub far_shadow: Vec4,
     pub flash: Vec4,
     pub ripples: [Vec4; MAX_RIPPLES],
     pub observers: [Vec4; Observer::MAX],
@@ -56,6 +57,8 @@ pub(super) enum Effect {
     AmbientOcclusion = 2,
     Reflections = 4,
     Horizon = 8,
+    /// The ground's maps are a clipmap.
+    Streamed = 16,
 }
 
 impl Frame {

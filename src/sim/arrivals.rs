@@ -5,6 +5,7 @@ use std::ops::{ControlFlow, Range};
 
 use glam::{Vec2, Vec3};
 use hecs::{Entity, Satisfies, World};
+use rustc_hash::FxHashSet;
 use tracing::instrument;
 
 use super::{
@@ -14,7 +15,7 @@ use super::{
 use crate::{
     contact::{touching_distance, with_room},
     landscape::{Disc, Pose, Scatter},
-    physics::{FullTierBackend, Interference, LevelBackend, Probe, Survey, Touch, Velocity},
+    physics::{FullTierBackend, Interference, LevelBackend, NewBody, Probe, Survey, Touch, Velocity},
 };
 
 /// In touching distances: a resting rock may overlap a collider by this much, and lies on one that is this near.
@@ -22,7 +23,37 @@ const LEEWAY: f32 = 3.0;
 /// Metres that a rock is moved at most, to get it out of a collider.
 const FARTHEST_EXIT: f32 = 500.0;
 
+/// The rocks that one region has brought.
+pub(super) struct LoadedRocks {
+    pub rocks: Vec<Entity>,
+    /// Of their bounding spheres.
+    pub bounds: [Vec3; 2],
+    is_generated: bool,
+}
+
+impl LoadedRocks {
+    pub fn new(is_generated: bool) -> Self {
+        Self { rocks: Vec::new(), bounds: [Vec3::MAX, Vec3::MIN], is_generated }
+    }
+
+    pub fn add(&mut self, rock: Entity, position: Vec3, radius: f32) {
+        self.rocks.push(rock);
+        self.bounds = [self.bounds[0].min(position - radius), self.bounds[1].max(position + radius)];
+    }
+
+    /// Whether the level has anything near them. Most regions have not, and so their rocks need not ask one by one.
+    fn concern(&self, level: &impl LevelBackend) -> bool {
+        let [low, high] = self.bounds;
+        let (pose, radius) = (Pose::at(low.midpoint(high)), low.distance(high) / 2.0 + 1.0);
+        let all =
+            NewBody { entity: Entity::DANGLING, shape: Default::default(), radius, mass: 1.0, pose, velocity: None };
+        level.watches(&all) || level.obstacles()(pose.position, radius)
+    }
+}
+
 pub(super) struct Arrivals {
+    /// Since the last tick.
+    pub loaded: Vec<LoadedRocks>,
     /// The rocks of `spawn_all` since the last tick, and then those that a new collider has come to bear.
     pub rocks: Vec<Entity>,
     /// The ids that each plain scatter gave out since the last tick.
@@ -37,6 +68,7 @@ pub(super) struct Arrivals {
 impl Default for Arrivals {
     fn default() -> Self {
         Self {
+            loaded: Vec::new(),
             rocks: Vec::new(),
             scatters: Vec::new(),
             survey: Survey::default(),
@@ -44,6 +76,12 @@ impl Default for Arrivals {
             probes: Vec::new(),
             touches: Vec::new(),
         }
+    }
+}
+
+impl Arrivals {
+    pub fn shift(&mut self, offset: Vec3) {
+        self.loaded.iter_mut().for_each(|loaded| loaded.bounds = loaded.bounds.map(|corner| corner + offset));
     }
 }
 
@@ -75,7 +113,7 @@ impl Simulation {
     }
 
     #[instrument(skip_all)]
-    pub(super) fn follow_level(&mut self, world: &mut World, level: &mut impl LevelBackend) {
+    pub(super) fn survey_level(&mut self, world: &mut World, level: &mut impl LevelBackend) {
         let survey = &mut self.arrivals.survey;
         level.survey(survey);
         survey.wants_all = false;
@@ -84,15 +122,27 @@ impl Simulation {
             self.far.note_changed_collider(collider);
             self.release(world, Support::Collider(collider));
         }
+    }
 
+    /// Fits new rocks and new colliders to each other.
+    #[instrument(skip_all)]
+    pub(super) fn follow_level(&mut self, world: &mut World, level: &mut impl LevelBackend) {
         if !level.is_empty() {
-            let intruders = self.find_intruders(world, level);
+            let mut generated = FxHashSet::<Entity>::default();
+            for loaded in self.arrivals.loaded.iter().filter(|loaded| loaded.concern(level)) {
+                self.arrivals.rocks.extend(&loaded.rocks);
+                generated.extend(loaded.rocks.iter().filter(|_| loaded.is_generated));
+            }
+            let mut intruders = self.find_intruders(world, level);
+            // A generated rock is left out where the level stands, as a scattered one is.
+            intruders.extract_if(.., |rock| generated.contains(rock)).for_each(|rock| _ = self.despawn(world, rock));
             let intruders = self.scatter_again(world, level, intruders);
             intruders.into_iter().for_each(|entity| self.push_out(world, level, entity));
         }
         self.find_supports(world);
         self.arrivals.survey.built.clear();
         self.arrivals.scatters.clear();
+        self.arrivals.loaded.clear();
     }
 
     /// Of the new rocks and those beside new colliders, the ones that are inside a collider, in order of id.
@@ -176,7 +226,7 @@ impl Simulation {
         let directions = [Vec3::Y].into_iter().chain(sideways.map(|side| Vec3::new(side.x, 0.0, side.y)));
         let distances = std::iter::successors(Some(rock.radius), |distance| Some(distance * 1.15));
         let place = |at: Vec3| match ground {
-            Some(ground) if at.with_y(0.0).abs().max_element() > ground.size() / 2.0 => None,
+            Some(ground) if !ground.edge.holds(at, 0.0) => None,
             Some(ground) => Some(at.with_y(at.y.max(ground.height(at.x, at.z) + rock.radius))),
             None => Some(at),
         };

@@ -4,7 +4,7 @@ use hecs::{Entity, Satisfies, World};
 use super::TickReport;
 use crate::{
     landscape::{Pose, ShapeId, Shapes},
-    physics::{NewBody, Solid, Velocity},
+    physics::{Environment, NewBody, Solid, Velocity},
 };
 
 /// Tier marker: the rock has a rigid body, and a [`BodyId`](crate::BodyId).
@@ -81,7 +81,14 @@ pub struct Rock {
 }
 
 impl Rock {
-    /// Counts from 0 in order of spawning, and survives a save and restore.
+    pub(super) fn new(id: u32, shape: ShapeId, radius: f32, environment: &Environment) -> Self {
+        let shapes = &environment.shapes;
+        let mass = shapes.hull(shape).volume() * radius.powi(3) * environment.material_of(shape).density;
+        Self { id, radius, mass, shape, is_anchored: shapes.is_anchored(shape) }
+    }
+
+    /// Counts from 0 in order of spawning, and survives a save and restore. A streamed world's generated rocks
+    /// have one only while they are loaded, so name those by their [keys](crate::Simulation::key).
     pub fn id(&self) -> u32 {
         self.id
     }

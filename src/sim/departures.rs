@@ -1,11 +1,13 @@
 //! Removing rocks, by whichever call.
 
+use glam::Vec3Swizzles;
 use hecs::{Entity, World};
 use rustc_hash::FxHashSet;
 
 use super::{
     Motion, Rock, Simulation,
     presence::{Departure, Presence},
+    regions::{Generated, key_of},
     schedule::count,
     sleep::Support,
 };
@@ -17,10 +19,11 @@ impl Simulation {
     /// `World::despawn` and `World::clear` do the same, from the next tick or spawn on.
     pub fn despawn(&mut self, world: &mut World, entity: Entity) -> Result<(), Error> {
         self.check_world(world)?;
-        let (&rock, &pose, motion, presence) = world
-            .query_one_mut::<(&Rock, &Pose, Option<&Motion>, &mut Presence)>(entity)
+        let (&rock, &pose, motion, presence, generated) = world
+            .query_one_mut::<(&Rock, &Pose, Option<&Motion>, &mut Presence, Option<&Generated>)>(entity)
             .map_err(|_| Error::NotARock(entity))?;
         presence.sign_out();
+        self.report.rests.ended.extend(motion.is_none().then_some((key_of(&rock, generated), pose.position)));
         self.grid.remove(entity, motion.map_or(self.grid.key(pose.position, rock.radius), |motion| motion.cell));
         world.despawn(entity).map_err(|_| Error::NotARock(entity))?;
         self.forget(world, entity);
@@ -56,7 +59,11 @@ impl Simulation {
         }
         gone.sort_unstable();
         gone.iter().for_each(|&entity| self.forget(world, entity));
-        departures.into_iter().for_each(|departure| self.unrecorded.vacate(departure));
+        for departure in departures {
+            self.unrecorded.vacate(departure);
+            // Its key went with it.
+            self.rewrite_regions([departure.position.xz(); 2]);
+        }
 
         if count::<()>(world) == 0 {
             pass_over(world, &gone);

@@ -8,7 +8,7 @@ use tracing::instrument;
 use super::{Rock, Simulation};
 use crate::{
     error::{Error, check_vector},
-    landscape::{Crater, Edit, Ground, Pose},
+    landscape::{Crater, Edit, Ground, Pose, Region},
 };
 
 /// A rock over the edited region, as it was before.
@@ -73,14 +73,17 @@ impl Simulation {
     ) -> Result<(), Error> {
         check_vector("low", low.extend(0.0), 1e9)?;
         check_vector("high", high.extend(0.0), 1e9)?;
-        let ground = self.environment.ground.as_ref().ok_or_else(|| Error::invalid("digging", "needs a ground"))?;
-        let Some(edit) = ground.plan_edit([low.min(high), low.max(high)], height)? else { return Ok(()) };
+        let rectangle = self.diggable([low.min(high), low.max(high)])?;
+        self.load_about(world, [rectangle])?;
+        let Some(ground) = &self.environment.ground else { return Ok(()) };
+        let Some(edit) = ground.plan_edit(rectangle, height)? else { return Ok(()) };
         let bounds = ground.bounds_of(&edit.region.widened(ground.points()));
         let witnesses = self.witnesses(world, ground, bounds);
 
         if let Some(ground) = &mut self.environment.ground {
             ground.apply(&edit);
         }
+        self.rewrite_regions(bounds);
         self.report.open().dug.push(edit.region.clone());
         let mut undermined = Vec::new();
         for (entity, lifted) in self.disturbed(&witnesses, &edit, bounds) {
@@ -93,6 +96,18 @@ impl Simulation {
         self.stale_ground.push(edit.region);
         self.count(world);
         Ok(())
+    }
+
+    /// The part of a rectangle that is in the world. All of that must be within a streamed ground's lattice.
+    fn diggable(&self, rectangle: [Vec2; 2]) -> Result<[Vec2; 2], Error> {
+        let ground = self.environment.ground.as_ref().ok_or_else(|| Error::invalid("digging", "needs a ground"))?;
+        let Some([first, last]) = ground.tiles().map(|tiles| tiles.world_bounds()) else { return Ok(rectangle) };
+        let [low, high] = [rectangle[0].max(first), rectangle[1].min(last - 0.5)];
+        let reach = ground.size() / 2.0 - Region::SIZE;
+        if low.cmple(high).all() && (-low).max(high).max_element() > reach {
+            return Err(Error::invalid("digging", format!("must stay within {reach} m of a streamed world's origin")));
+        }
+        Ok([low, high])
     }
 
     /// Lowest first.

@@ -1,6 +1,6 @@
 //! Pushing rocks from outside, in any tier.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3Swizzles};
 use hecs::{Entity, World};
 use tracing::instrument;
 
@@ -79,6 +79,9 @@ impl Simulation {
     #[instrument(skip_all)]
     pub fn blast(&mut self, world: &mut World, blast: Blast) -> Result<usize, Error> {
         blast.validate()?;
+        // Like an observer, it acts on a streamed world up to the streaming radius.
+        let reach = blast.radius.min(self.settings.streaming.radius);
+        self.load_about(world, [[-reach, reach].map(|by| blast.position.xz() + by)])?;
         let is_caught =
             |rock: &Rock, pose: &Pose| !rock.is_anchored && pose.position.distance(blast.position) <= blast.radius;
         let caught = self.select(world, blast.position, blast.radius, is_caught);

@@ -2,6 +2,7 @@
 
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use hecs::{Entity, Or, World};
+use rustc_hash::FxHashMap;
 use tracing::instrument;
 
 use super::{Dormant, Full, Rock, Simplified, Simulation, moves};
@@ -49,10 +50,37 @@ enum Change {
     Sleep,
 }
 
+enum Chunks {
+    /// Of a fixed world, row by row. They span `-half..half` on both axes.
+    All { half: i32, rows: Vec<Entity> },
+    /// A streamed world has only those about its observers. A dormant chunk holds nothing.
+    Near(FxHashMap<IVec2, Entity>),
+}
+
+impl Chunks {
+    fn get(&self, cell: IVec2) -> Option<Entity> {
+        match self {
+            &Self::All { half, ref rows } => {
+                let place = (cell + half).as_uvec2();
+                (place.max_element() < 2 * half as u32).then(|| rows[(place.y * 2 * half as u32 + place.x) as usize])
+            }
+            Self::Near(chunks) => chunks.get(&cell).copied(),
+        }
+    }
+}
+
+/// The cells that a square about `centre` touches, within `half_size` metres of the origin.
+fn cells_about(centre: Vec2, radius: f32, half_size: f32) -> impl Iterator<Item = IVec2> {
+    let half = Vec2::splat(half_size);
+    let [low, high] =
+        [centre - radius, centre + radius].map(|corner| (corner.clamp(-half, half) / CHUNK_SIZE).floor().as_ivec2());
+    (low.y..=high.y).flat_map(move |z| (low.x..=high.x).map(move |x| IVec2::new(x, z)))
+}
+
 pub(crate) struct Meadow {
-    /// Chunks span `-half..half` on both axes.
-    half: i32,
-    chunks: Vec<Entity>,
+    chunks: Chunks,
+    /// Metres, of the ground.
+    half_size: f32,
     changes: Vec<(Entity, Change)>,
     pressers: Vec<(u32, Vec3, f32)>,
 }
@@ -62,21 +90,46 @@ impl Meadow {
         let half = (ground.size() / 2.0 / CHUNK_SIZE).ceil() as i32;
         let cells = (0..4 * half * half)
             .map(|index| (GrassChunk(IVec2::new(index % (2 * half), index / (2 * half)) - half), Dormant));
-        let chunks = world.spawn_batch(cells).collect();
+        let chunks = match ground.is_streamed() {
+            true => Chunks::Near(FxHashMap::default()),
+            false => Chunks::All { half, rows: world.spawn_batch(cells).collect() },
+        };
         world.reserve::<(GrassChunk, Full, Trail)>(64);
         world.reserve::<(GrassChunk, Simplified, Trail)>(64);
-        Self { half, chunks, changes: Vec::new(), pressers: Vec::new() }
+        Self { chunks, half_size: ground.size() / 2.0, changes: Vec::new(), pressers: Vec::new() }
+    }
+
+    /// For a shift of the origin.
+    pub fn shift(&mut self, world: &mut World, offset: Vec3) {
+        let by = (offset.xz() / CHUNK_SIZE).as_ivec2();
+        world.query_mut::<&mut GrassChunk>().into_iter().for_each(|chunk| chunk.0 += by);
+        if let Chunks::Near(chunks) = &mut self.chunks {
+            *chunks = chunks.drain().map(|(cell, entity)| (cell + by, entity)).collect();
+        }
     }
 
     /// The chunks that a square about `centre` touches.
     fn around(&self, centre: Vec2, radius: f32) -> impl Iterator<Item = (IVec2, Entity)> {
-        let cell = |point: Vec2| (point / CHUNK_SIZE).floor().as_ivec2();
-        let (low, high) = (
-            cell(centre - radius).max(IVec2::splat(-self.half)),
-            cell(centre + radius).min(IVec2::splat(self.half - 1)),
-        );
-        let cells = (low.y..=high.y).flat_map(move |z| (low.x..=high.x).map(move |x| IVec2::new(x, z)));
-        cells.map(|cell| (cell, self.chunks[((cell.y + self.half) * 2 * self.half + cell.x + self.half) as usize]))
+        cells_about(centre, radius, self.half_size).filter_map(|cell| Some((cell, self.chunks.get(cell)?)))
+    }
+
+    /// In a streamed world, makes the chunks that an observer could wake, and drops the dormant ones that none could.
+    fn follow_observers(&mut self, world: &mut World, simulation: &Simulation) {
+        let Chunks::Near(chunks) = &mut self.chunks else { return };
+        let squares = simulation.observers.watchers.iter().map(|watcher| {
+            (watcher.position.xz(), watcher.simplified_radius.min(simulation.settings().streaming.radius))
+        });
+        for cell in squares.clone().flat_map(|(centre, radius)| cells_about(centre, radius, self.half_size)) {
+            chunks.entry(cell).or_insert_with(|| world.spawn((GrassChunk(cell), Dormant)));
+        }
+        let is_far = |cell: IVec2| {
+            squares.clone().all(|(centre, radius)| {
+                (cell.as_vec2() * CHUNK_SIZE - centre).abs().max_element() > radius + 2.0 * CHUNK_SIZE
+            })
+        };
+        let dormant = world.query_mut::<&GrassChunk>().with::<&Dormant>().into_iter();
+        let far: Vec<_> = dormant.map(|chunk| chunk.0).filter(|&cell| is_far(cell)).collect();
+        far.into_iter().filter_map(|cell| chunks.remove(&cell)).for_each(|entity| _ = world.despawn(entity));
     }
 
     /// The chunks in the Full, Simplified and Dormant tiers.
@@ -85,13 +138,14 @@ impl Meadow {
             world.query::<(&GrassChunk, &Full)>().iter().len(),
             world.query::<(&GrassChunk, &Simplified)>().iter().len(),
         );
-        [full, simplified, self.chunks.len() - full - simplified]
+        [full, simplified, world.query::<(&GrassChunk, &Dormant)>().iter().len()]
     }
 
     /// `player` is a centre and a radius; `time` is in seconds.
     #[instrument(skip_all)]
     pub fn update_grass(&mut self, world: &mut World, simulation: &Simulation, player: Option<(Vec3, f32)>, time: f32) {
         if simulation.ticks().is_multiple_of(TIER_PERIOD) {
+            self.follow_observers(world, simulation);
             self.update_tiers(world, simulation, time);
         }
         let moving = world
@@ -134,7 +188,7 @@ impl Meadow {
             };
             changes.push((entity, change));
         }
-        for watcher in &observers.0 {
+        for watcher in &observers.watchers {
             let in_range = |cell: IVec2| {
                 ((cell.as_vec2() + 0.5) * CHUNK_SIZE).distance(watcher.position.xz())
                     < watcher.simplified_radius + CHUNK_SIZE * 0.71

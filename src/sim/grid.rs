@@ -8,6 +8,7 @@ use hecs::Entity;
 use rustc_hash::FxHashMap;
 
 use super::layer::Layer;
+use crate::landscape::Ground;
 
 /// Metres, in the finest layer. Each of the others has cells four times as wide as the last.
 pub(super) const CELL_SIZE: f32 = 8.0;
@@ -25,10 +26,28 @@ fn cell_size(layer: usize) -> f32 {
     CELL_SIZE * (1 << (2 * layer)) as f32
 }
 
+fn cells_in(offset: Vec3, layer: usize) -> IVec3 {
+    (offset / cell_size(layer)).as_ivec3()
+}
+
+impl CellKey {
+    #[inline]
+    pub(super) fn shifted(self, offset: Vec3) -> Self {
+        Self { cell: self.cell + cells_in(offset, self.layer as usize), ..self }
+    }
+}
+
 impl Grid {
-    /// `ground_size` is in metres, and `None` in open space.
-    pub fn new(ground_size: Option<f32>) -> Self {
-        Self(std::array::from_fn(|layer| Layer::new(ground_size, cell_size(layer))))
+    pub fn new(ground: Option<&Ground>) -> Self {
+        Self(std::array::from_fn(|layer| Layer::new(ground, cell_size(layer))))
+    }
+
+    /// Moves the cells of a streamed world as [`CellKey::shifted`] does. Rocks that then have another key are
+    /// the caller's to refile.
+    pub fn shift(&mut self, offset: Vec3) {
+        for (index, layer) in self.0.iter_mut().enumerate() {
+            layer.shift(cells_in(offset, index));
+        }
     }
 
     fn used_layers(&self) -> impl Iterator<Item = (u32, &Layer)> {
@@ -104,6 +123,13 @@ impl Grid {
     /// Visits every rock whose bounding sphere may reach into a box, and some that do not.
     pub fn in_box(&self, bounds: [Vec3; 2], mut visit: impl FnMut(Entity)) {
         self.cells_in_box(bounds, |_, members| members.iter().copied().for_each(&mut visit));
+    }
+
+    /// Visits every rock whose centre is in a box, and some whose centres are not.
+    pub fn centred_in_box(&self, [low, high]: [Vec3; 2], mut visit: impl FnMut(Entity)) {
+        for (_, cells) in self.used_layers() {
+            cells.members_in(low, high, |members| members.iter().copied().for_each(&mut visit));
+        }
     }
 
     /// Visits every rock whose bounding sphere may reach within `radius`, and some that do not.

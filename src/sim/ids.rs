@@ -6,20 +6,37 @@ use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub(super) struct Ids {
-    /// Above all that were ever taken.
+    /// Above all lasting ids that were ever taken.
     next: u32,
+    /// Counts through the transient ids, and round again.
+    next_transient: u32,
     /// One bit for each id, 64 to an entry. `World::despawn` leaves its rock's bit set.
     taken: FxHashMap<u32, u64>,
 }
 
 impl Ids {
+    /// From here on, ids belong to the generated rocks of a streamed world, and last only while those are loaded.
+    pub const FIRST_TRANSIENT: u32 = 3 << 30;
+
     pub fn next(&self) -> u32 {
         self.next
     }
 
-    /// Keeps `id` from being given out as the next.
-    pub fn reserve(&mut self, id: u32) {
-        self.next = self.next.max(id + 1);
+    /// Keeps the ids below `end` from being given out as the next.
+    pub fn reserve_below(&mut self, end: u32) {
+        self.next = self.next.max(end);
+    }
+
+    pub fn take_transient(&mut self) -> u32 {
+        loop {
+            let id = Self::FIRST_TRANSIENT | self.next_transient;
+            self.next_transient = self.next_transient.wrapping_add(1);
+            let bits = self.taken.entry(id / 64).or_default();
+            if *bits >> (id % 64) & 1 == 0 {
+                *bits |= 1 << (id % 64);
+                return id;
+            }
+        }
     }
 
     pub fn take(&mut self, ids: Range<u32>) {

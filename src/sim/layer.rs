@@ -4,6 +4,8 @@ use glam::{IVec3, Vec3};
 use hecs::Entity;
 use rustc_hash::FxHashMap;
 
+use crate::landscape::Ground;
+
 /// A run of `Layer::slots`.
 #[derive(Clone, Copy, Default)]
 struct Cell {
@@ -15,15 +17,17 @@ struct Cell {
 }
 
 enum Layout {
-    /// Over ground: columns of any height, `-half..half` on x and z.
-    Columns { half: i32, cells: Vec<Cell> },
-    /// In open space: cubes with no edge. Only occupied ones exist.
-    Open(FxHashMap<IVec3, Cell>),
+    /// Over a fixed ground: every cell, `-half..half` on x and z.
+    Dense { half: i32, cells: Vec<Cell> },
+    /// With no edge. Only occupied cells exist.
+    Sparse(FxHashMap<IVec3, Cell>),
 }
 
 pub(super) struct Layer {
     /// Metres.
     cell_size: f32,
+    /// Over ground, cells are columns of any height. In open space they are cubes.
+    has_columns: bool,
     layout: Layout,
     slots: Vec<Entity>,
     /// The starts of unused runs; those in list `n` have room for `1 << n`.
@@ -33,13 +37,27 @@ pub(super) struct Layer {
 }
 
 impl Layer {
-    /// `ground_size` is in metres, and `None` in open space.
-    pub fn new(ground_size: Option<f32>, cell_size: f32) -> Self {
-        let layout = ground_size.map_or(Layout::Open(FxHashMap::default()), |size| {
-            let half = (size / 2.0 / cell_size).ceil() as i32;
-            Layout::Columns { half, cells: vec![Cell::default(); (4 * half * half) as usize] }
-        });
-        Self { cell_size, layout, slots: Vec::new(), spare: Default::default(), largest: 0.0 }
+    pub fn new(ground: Option<&Ground>, cell_size: f32) -> Self {
+        let layout =
+            ground.filter(|ground| !ground.is_streamed()).map_or(Layout::Sparse(FxHashMap::default()), |ground| {
+                let half = (ground.size() / 2.0 / cell_size).ceil() as i32;
+                Layout::Dense { half, cells: vec![Cell::default(); (4 * half * half) as usize] }
+            });
+        Self {
+            cell_size,
+            has_columns: ground.is_some(),
+            layout,
+            slots: Vec::new(),
+            spare: Default::default(),
+            largest: 0.0,
+        }
+    }
+
+    /// Adds to the key of every cell of a sparse layer.
+    pub fn shift(&mut self, by: IVec3) {
+        if let Layout::Sparse(cells) = &mut self.layout {
+            *cells = cells.drain().map(|(key, cell)| (key + by, cell)).collect();
+        }
     }
 
     /// The cell of a position. Past the ground's edge it is the nearest one.
@@ -52,8 +70,9 @@ impl Layer {
         let truncated = exact.as_ivec3();
         let key = truncated - IVec3::from(truncated.as_vec3().cmpgt(exact));
         match self.layout {
-            Layout::Columns { half, .. } => key.clamp(IVec3::splat(-half), IVec3::splat(half - 1)).with_y(0),
-            Layout::Open(_) => key,
+            Layout::Dense { half, .. } => key.clamp(IVec3::splat(-half), IVec3::splat(half - 1)).with_y(0),
+            Layout::Sparse(_) if self.has_columns => key.with_y(0),
+            Layout::Sparse(_) => key,
         }
     }
 
@@ -61,15 +80,13 @@ impl Layer {
     #[inline]
     pub fn stays(&self, key: IVec3, position: Vec3) -> bool {
         let within = |key: i32, coordinate: f32| (coordinate / self.cell_size - key as f32 - 0.5).abs() < 0.5;
-        within(key.x, position.x)
-            && within(key.z, position.z)
-            && (matches!(self.layout, Layout::Columns { .. }) || within(key.y, position.y))
+        within(key.x, position.x) && within(key.z, position.z) && (self.has_columns || within(key.y, position.y))
     }
 
     fn cell_mut(&mut self, key: IVec3) -> &mut Cell {
         match &mut self.layout {
-            Layout::Columns { half, cells } => &mut cells[column(key, *half)],
-            Layout::Open(cells) => cells.entry(key).or_default(),
+            Layout::Dense { half, cells } => &mut cells[column(key, *half)],
+            Layout::Sparse(cells) => cells.entry(key).or_default(),
         }
     }
 
@@ -109,7 +126,7 @@ impl Layer {
             cell.len -= 1;
         }
         *self.cell_mut(key) = cell;
-        if let (Layout::Open(cells), 0) = (&mut self.layout, cell.len) {
+        if let (Layout::Sparse(cells), 0) = (&mut self.layout, cell.len) {
             cells.remove(&key);
             self.recycle(cell);
         }
@@ -143,8 +160,8 @@ impl Layer {
     #[inline]
     fn cell(&self, key: IVec3) -> Option<&Cell> {
         match &self.layout {
-            Layout::Columns { half, cells } => cells.get(column(key, *half)),
-            Layout::Open(cells) => cells.get(&key),
+            Layout::Dense { half, cells } => cells.get(column(key, *half)),
+            Layout::Sparse(cells) => cells.get(&key),
         }
     }
 
@@ -157,10 +174,7 @@ impl Layer {
     pub fn distance_squared(&self, key: IVec3, point: Vec3) -> f32 {
         let corner = key.as_vec3() * self.cell_size;
         let outside = (corner - point).max(point - corner - self.cell_size).max(Vec3::ZERO);
-        match self.layout {
-            Layout::Columns { .. } => outside.with_y(0.0).length_squared(),
-            Layout::Open(_) => outside.length_squared(),
-        }
+        if self.has_columns { outside.with_y(0.0) } else { outside }.length_squared()
     }
 
     /// Visits each cell that may hold a rock whose centre is within `radius`.
@@ -195,6 +209,11 @@ impl Layer {
         });
     }
 
+    /// Visits the members of the cells in a box, and perhaps of others.
+    pub fn members_in(&self, low: Vec3, high: Vec3, mut visit: impl FnMut(&[Entity])) {
+        self.occupied(low, high, |_, cell| visit(self.run(cell)));
+    }
+
     /// Visits the occupied cells in a box about `centre`, with their squared distance from it.
     #[inline]
     fn search(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(IVec3, &Cell, f32)) {
@@ -203,11 +222,11 @@ impl Layer {
         });
     }
 
-    /// Visits the occupied cells in a box. In open space it may visit others too.
+    /// Visits the occupied cells in a box. A sparse layer may visit others too.
     #[inline]
     fn occupied(&self, low: Vec3, high: Vec3, mut offer: impl FnMut(IVec3, &Cell)) {
         let (low, high) = (self.key(low), self.key(high));
-        if let Layout::Open(cells) = &self.layout
+        if let Layout::Sparse(cells) = &self.layout
             && (high - low + 1).as_vec3().element_product() > cells.len() as f32
         {
             return cells.iter().for_each(|(&key, cell)| offer(key, cell));

@@ -1,6 +1,7 @@
 //! Which rocks the contact graph knows: those that move, and those that rest in a grid cell that a
 //! moving one may reach. So it costs nothing per rock of the world.
 
+use glam::Vec3;
 use hecs::{Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -220,6 +221,26 @@ impl Members {
     /// Call it when resting rocks have appeared.
     pub fn look_again(&mut self) {
         self.cells.clear();
+    }
+
+    /// The same, for rocks whose centres are all within a box.
+    pub fn look_again_in(&mut self, grid: &Grid, bounds: [Vec3; 2]) {
+        if !self.cells.is_empty() {
+            grid.cells_in_box(bounds, |cell, _| _ = self.cells.remove(&cell));
+        }
+    }
+
+    /// After the origin has shifted. Moving rocks are read anew in every step.
+    pub fn follow_shift(&mut self, world: &mut World) {
+        self.look_again();
+        for index in 0..self.entities.len() {
+            if let Some((slot, entity)) = self.entities[index]
+                && !self.graph.is_moving(slot)
+                && let Ok((rock, pose)) = world.query_one_mut::<(&Rock, &Pose)>(entity)
+            {
+                self.rest(entity, rock, pose);
+            }
+        }
     }
 
     /// For a rock that is gone, or that no moving one can reach.

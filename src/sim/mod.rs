@@ -19,6 +19,7 @@ mod observers;
 mod pool;
 mod presence;
 mod queries;
+mod regions;
 mod report;
 mod rescue;
 mod scattering;
@@ -38,8 +39,13 @@ pub use components::{Dormant, Full, Observer, Rock, Simplified, Slowed, Tier};
 pub use forces::Blast;
 pub(crate) use motion::Motion;
 pub use queries::RayHit;
+#[cfg(feature = "sqlite")]
+pub use regions::SaveFile;
+pub use regions::{Changes, RegionChange, Store};
+#[cfg(feature = "app")]
+pub(crate) use regions::{Generated, key_of};
 pub use report::{Counts, Impact, Steps, Struck, TickReport, TierChange};
-pub use settings::{GravitySettings, ImpactSettings, Settings, TierSettings};
+pub use settings::{GravitySettings, ImpactSettings, Settings, Streaming, TierSettings};
 pub use simulation::Simulation;
 pub use sources::{Pour, Pouring, Stack};
 pub use spawning::RockState;

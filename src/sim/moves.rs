@@ -4,8 +4,12 @@ use hecs::{Component, Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Dormant, Full, Motion, Rock, Simplified, Slowed, TickReport, Tier, TierChange, far::GroupId, grid::Grid,
-    motion::InBackend, sleep::Stillness,
+    Dormant, Full, Motion, Rock, Simplified, Slowed, TickReport, Tier, TierChange,
+    far::GroupId,
+    grid::Grid,
+    motion::InBackend,
+    regions::{Generated, key_of},
+    sleep::Stillness,
 };
 use crate::{
     landscape::Pose,
@@ -119,14 +123,15 @@ pub(super) fn demote(
 
 /// Ends a rock's rest, with no velocity yet. Returns whether it did: an anchored rock rests for good.
 pub(super) fn start(world: &mut World, entity: Entity, grid: &Grid, report: &mut TickReport) -> bool {
-    let Ok((rock, &pose, None, dormant)) =
-        world.query_one_mut::<(&Rock, &Pose, Option<&Velocity>, hecs::Satisfies<&Dormant>)>(entity)
+    let Ok((rock, &pose, None, dormant, generated)) =
+        world.query_one_mut::<(&Rock, &Pose, Option<&Velocity>, hecs::Satisfies<&Dormant>, Option<&Generated>)>(entity)
     else {
         return false;
     };
     if rock.is_anchored {
         return false;
     }
+    report.rests.ended.push((key_of(rock, generated), pose.position));
     let motion = Motion::starting(pose, grid.key(pose.position, rock.radius), Stillness::woken_at(pose));
     let velocity = Velocity::default();
     let moved = if dormant {
@@ -153,5 +158,6 @@ pub(super) fn settle(world: &mut World, entity: Entity, report: &mut TickReport)
     if world.remove::<(Velocity, Motion, Slowed)>(entity).is_ok() || world.remove::<(Velocity, Motion)>(entity).is_ok()
     {
         report.open().settled.push(entity);
+        report.rests.begun.push(entity);
     }
 }

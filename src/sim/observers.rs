@@ -1,6 +1,6 @@
 //! The observers of one tick, and the distance rules.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use hecs::World;
 
 use super::{Observer, TierSettings};
@@ -45,7 +45,12 @@ impl Nearness {
 }
 
 #[derive(Default)]
-pub(crate) struct Observers(pub(super) Vec<Watcher>);
+pub(crate) struct Observers {
+    /// Without those whose radii lie within another's.
+    pub(super) watchers: Vec<Watcher>,
+    /// The x and z of all.
+    pub(super) places: Vec<Vec2>,
+}
 
 impl Observers {
     /// Reads the world's observers. If any is refused, the last good ones stay.
@@ -57,20 +62,27 @@ impl Observers {
                 check("an observer's radius", radius, 0.0..=TierSettings::MAX_RADIUS)?;
             }
         }
-        self.0.clear();
+        self.watchers.clear();
+        self.places.clear();
         for observer in world.query_mut::<&Observer>() {
+            self.places.push(observer.position.xz());
             let full_radius = observer.full_radius.unwrap_or(tiers.full_radius);
             let simplified_radius = observer.simplified_radius.unwrap_or(tiers.simplified_radius).max(full_radius);
             let watcher = Watcher { position: observer.position, full_radius, simplified_radius };
-            if !self.0.iter().any(|other| other.covers(&watcher)) {
-                self.0.push(watcher);
+            if !self.watchers.iter().any(|other| other.covers(&watcher)) {
+                self.watchers.push(watcher);
             }
         }
         Ok(())
     }
 
+    pub(super) fn shift(&mut self, offset: Vec3) {
+        self.watchers.iter_mut().for_each(|watcher| watcher.position += offset);
+        self.places.iter_mut().for_each(|place| *place += offset.xz());
+    }
+
     pub(super) fn all(&self) -> ObserverSet {
-        ObserverSet::MAX.unbounded_shr(ObserverSet::BITS - self.0.len() as u32)
+        ObserverSet::MAX.unbounded_shr(ObserverSet::BITS - self.watchers.len() as u32)
     }
 
     /// `distance` gives the metres from an observer's position to the thing asked about.
@@ -78,7 +90,7 @@ impl Observers {
     pub(super) fn nearness(&self, mut among: ObserverSet, distance: impl Fn(Vec3) -> f32) -> Nearness {
         let mut nearness = Nearness { past_full: f32::INFINITY, past_simplified: f32::INFINITY, observer: 0 };
         while among != 0 {
-            let watcher = &self.0[among.trailing_zeros() as usize];
+            let watcher = &self.watchers[among.trailing_zeros() as usize];
             let distance = distance(watcher.position);
             if distance - watcher.full_radius < nearness.past_full {
                 (nearness.past_full, nearness.observer) =
@@ -98,13 +110,15 @@ impl Observers {
     /// Whether any observer is within so many metres of a point.
     #[inline]
     pub(super) fn are_within(&self, position: Vec3, distance: f32) -> bool {
-        self.0.iter().any(|watcher| watcher.position.distance_squared(position) <= distance * distance)
+        self.watchers.iter().any(|watcher| watcher.position.distance_squared(position) <= distance * distance)
     }
 
     /// Whether any observer keeps a rock there awake. It stops at the first that does.
     #[inline]
     pub(super) fn keep_awake(&self, position: Vec3, hysteresis: f32) -> bool {
-        self.0.iter().any(|watcher| watcher.position.distance(position) - watcher.simplified_radius <= hysteresis)
+        self.watchers
+            .iter()
+            .any(|watcher| watcher.position.distance(position) - watcher.simplified_radius <= hysteresis)
     }
 }
 

@@ -48,7 +48,9 @@ impl Presence {
 
 impl Drop for Presence {
     fn drop(&mut self) {
-        if let Some(departures) = table().departures.get_mut(&self.register) {
+        if self.register != NOBODY
+            && let Some(departures) = table().departures.get_mut(&self.register)
+        {
             departures
                 .push(Departure { position: self.position, radius: f32::from_bits(u32::from(self.radius) << 16) });
         }

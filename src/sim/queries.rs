@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use glam::Vec3;
 use hecs::{Entity, World};
 
-use super::{Motion, Rock, Simulation, Slowed, grid::CELL_SIZE};
+use super::{Motion, Rock, Simulation, Slowed, grid::CELL_SIZE, regions::Generated};
 use crate::{
     error::{Error, check, check_vector},
     landscape::Pose,
@@ -106,19 +106,26 @@ impl Simulation {
         Ok(motion.map_or(pose, |motion| motion.drawn(pose, slowed, self.ticks, fraction)))
     }
 
-    /// A digest of every rock's id, pose and velocity, for checking that two runs of one build
+    /// A digest of every loaded rock's key, pose and velocity, for checking that two runs of one build
     /// agree. It visits every rock.
     pub fn state_hash(&self, world: &World) -> u64 {
-        let digest = |(rock, pose, velocity): (&Rock, &Pose, Option<&Velocity>)| {
+        let digest = |(rock, pose, velocity, generated): (&Rock, &Pose, Option<&Velocity>, Option<&Generated>)| {
             let velocity = velocity.copied().unwrap_or_default();
             let mut hasher = std::hash::DefaultHasher::new();
-            hasher.write_u32(rock.id);
+            match generated {
+                Some(&Generated(key)) => hasher.write_u64(key),
+                None => hasher.write_u32(rock.id),
+            }
             let vectors =
                 [pose.position, velocity.linear, velocity.angular].into_iter().flat_map(|vector| vector.to_array());
             vectors.chain(pose.rotation.to_array()).for_each(|value| hasher.write_u32(value.to_bits()));
             hasher.finish()
         };
         // A sum, so that the order of the rows does not count.
-        world.query::<(&Rock, &Pose, Option<&Velocity>)>().iter().map(digest).fold(0, u64::wrapping_add)
+        world
+            .query::<(&Rock, &Pose, Option<&Velocity>, Option<&Generated>)>()
+            .iter()
+            .map(digest)
+            .fold(0, u64::wrapping_add)
     }
 }

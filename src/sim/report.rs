@@ -1,7 +1,7 @@
 use glam::Vec3;
 use hecs::Entity;
 
-use super::Tier;
+use super::{Tier, regions::Rests};
 use crate::landscape::GroundRegion;
 
 /// What one tick did, together with the calls made since the tick before. Following it costs what
@@ -26,10 +26,20 @@ pub struct TickReport {
     pub spawned: Vec<Entity>,
     /// The rocks from `despawn`, `World::despawn` and `World::clear`.
     pub despawned: Vec<Entity>,
+    /// The rocks that came with a save or a region. One may be gone again already.
+    pub loaded: Vec<Entity>,
+    /// The rocks that went with their region. They come back as new entities, with the same
+    /// [keys](crate::Simulation::key).
+    pub unloaded: Vec<Entity>,
+    /// The metres that [`recentre`](crate::Simulation::recentre) has added to every position. Rocks that it alone has
+    /// moved are not in `moved`.
+    pub origin_shift: Vec3,
     /// By rock id, and then by what was hit.
     pub impacts: Vec<Impact>,
-    /// Where the ground's heights were changed, one for each edit.
+    /// Where the ground's heights were changed: by an edit, or as a dug region came or went.
     pub dug: Vec<GroundRegion>,
+    /// It outlasts the report, until the journal has read it.
+    pub(super) rests: Rests,
     /// The next change starts a new report.
     pub(super) finished: bool,
 }
@@ -129,6 +139,10 @@ impl TickReport {
             self.spawned.clear();
             // A scatter may have listed millions.
             self.spawned.shrink_to(1 << 16);
+            self.loaded.clear();
+            self.loaded.shrink_to(1 << 16);
+            self.unloaded.clear();
+            self.origin_shift = Vec3::ZERO;
             self.impacts.clear();
             self.dug.clear();
             self.despawned.clear();

@@ -15,17 +15,16 @@ const LOWEST_CENTRE: f32 = 0.6;
 pub(super) fn rescue(rock: &Rock, pose: &mut Pose, velocity: &mut Velocity, environment: &Environment) -> bool {
     let Some(ground) = &environment.ground else { return false };
     let (hull, radius) = (environment.shapes.hull(rock.shape), rock.radius);
-    let limit = ground.limit_for(hull, radius);
-    let mut strayed = false;
+    let (inner, mut strayed) = (radius * hull.inner_radius, false);
+    let within = ground.edge.clamp(pose.position, inner);
     for axis in [0, 2] {
-        if pose.position[axis].abs() > limit {
-            let outward = pose.position[axis].signum();
-            pose.position[axis] = limit * outward;
+        if (pose.position[axis] - within[axis]).abs() > 0.0 {
+            let outward = (pose.position[axis] - within[axis]).signum();
+            pose.position[axis] = within[axis];
             velocity.linear[axis] -= outward * (velocity.linear[axis] * outward).max(0.0);
             strayed = true;
         }
     }
-    let inner = radius * hull.inner_radius;
     if !ground.is_below(pose.position - glam::Vec3::Y * inner * LOWEST_CENTRE) {
         let (height, up) = ground.surface(pose.position.x, pose.position.z);
         pose.position.y = (pose.position.y - hull.clearance(*pose, radius, ground)).max(height + inner);

@@ -7,7 +7,7 @@ use hecs::{Entity, World};
 use rayon::prelude::*;
 use tracing::instrument;
 
-use super::{Dormant, Full, Motion, Rock, Simplified, Simulation, presence::Presence, schedule::count};
+use super::{Dormant, Full, Motion, Rock, Simplified, Simulation, ids::Ids, presence::Presence, schedule::count};
 use crate::{
     error::{Error, check},
     landscape::{Appearance, Clustering, Density, Disc, MAX_ROCKS, Pose, Scatter, Seed},
@@ -59,7 +59,13 @@ impl Simulation {
         self.follow_departures(world);
         let (existing, first_id) = (count::<()>(world), self.ids.next());
         check("rocks.count", scatter.count, 0..=MAX_ROCKS.saturating_sub(existing))?;
-        if scatter.count == 0 {
+        check("the next id", first_id as usize + scatter.count, 0..=Ids::FIRST_TRANSIENT as usize)?;
+        if self.regions.is_streamed() {
+            return Err(Error::invalid(
+                "a scatter",
+                "needs a fixed world: a streamed one gets its rocks from Settings::streaming",
+            ));
+        } else if scatter.count == 0 {
             return scatter.validate(self.environment.ground.as_ref().map(|ground| ground.size()));
         }
         let choice = self.environment.shapes.choice(&scatter.shapes)?;
@@ -85,7 +91,8 @@ impl Simulation {
         let is_held = self.environment.ground.is_some() || self.environment.gravity == 0.0;
         let rests = is_held && self.mutual.is_none();
         self.reserve_archetypes(world, scatter.count + existing, rests);
-        self.report.open().spawned.reserve_exact(scatter.count);
+        let first_in_report = self.report.open().spawned.len();
+        self.report.spawned.reserve_exact(scatter.count);
         // From the back, so that the list shrinks as the world grows.
         thrown.reverse();
         while !thrown.is_empty() {
@@ -100,7 +107,7 @@ impl Simulation {
                 if let Some(clustering) = &clustering {
                     appearance = appearance.of_bed(clustering.bed(disc.centre.xz()), clustering.strength * KINSHIP);
                 }
-                (self.new_rock(id, shape, radius), appearance, pose)
+                (Rock::new(id, shape, radius, &self.environment), appearance, pose)
             };
             let ids = self.ids.next()..self.ids.next() + discs.len() as u32;
             let rocks: Vec<_> = discs.par_iter().zip(ids.clone()).map(grow).collect();
@@ -126,6 +133,7 @@ impl Simulation {
             }
         });
         self.arrivals.survey.wants_all = true;
+        self.note_spawned(world, first_in_report);
         self.note_arrivals(world, true);
         Ok(())
     }
@@ -142,7 +150,7 @@ impl Simulation {
 
     /// hecs doubles a full archetype, which would be a spike in some later tick. Untouched room
     /// costs address space only.
-    fn reserve_archetypes(&mut self, world: &mut World, rocks: usize, rests: bool) {
+    pub(super) fn reserve_archetypes(&mut self, world: &mut World, rocks: usize, rests: bool) {
         const HEADROOM: usize = 1 << 14;
         let (awake, pool) = (rocks.min(1 << 17) as u32, (self.settings.tiers.pool_size as usize).min(rocks) as u32);
         world.reserve::<(Rock, Appearance, Pose, Presence, Dormant)>(if rests { rocks + HEADROOM } else { 0 } as u32);

@@ -28,7 +28,8 @@ impl Simulation {
     /// The first half of a tick. Move your [`Observer`](crate::Observer)s before it.
     ///
     /// It fails, with nothing done, if there are more than 64 observers or one has a bad position or
-    /// radius, if the backend has another gravity or timestep, or if the world is another simulation's.
+    /// radius, if the backend has another gravity or timestep, or if the world is another simulation's. In a
+    /// streamed world it also fails if an observer is too far from the origin, or a region cannot be read.
     #[instrument(skip_all)]
     pub fn before_physics(&mut self, world: &mut World, backend: &mut impl FullTierBackend) -> Result<(), Error> {
         self.begin(world, backend)?;
@@ -38,6 +39,8 @@ impl Simulation {
         self.tiers.holdings.free_orphans(backend);
         self.follow_bodies(world, backend);
         self.follow_supports(world, backend);
+        self.survey_level(world, backend);
+        self.stream(world, backend)?;
         self.follow_level(world, backend);
         self.update_backend(backend);
         self.regroup(world, backend);
@@ -135,6 +138,7 @@ impl Simulation {
         tiers.holdings.free_orphans(backend);
         let demand = stages.demand(&settings.tiers, observers);
         tiers.update_tiers(world, backend, demand, self.ticks, report);
+        self.follow_rests(world);
         self.ticks += 1;
         self.supports.tick = self.ticks;
         self.count(world);
@@ -145,12 +149,17 @@ impl Simulation {
     fn begin(&mut self, world: &mut World, backend: &impl FullTierBackend) -> Result<(), Error> {
         self.check_world(world)?;
         backend.check(&self.environment)?;
-        self.observers.gather(world, &self.settings.tiers)
+        self.gather_observers(world)
     }
 
-    fn update_backend(&mut self, backend: &mut impl FullTierBackend) {
+    pub(super) fn update_backend(&mut self, backend: &mut impl FullTierBackend) {
         if let Some(ground) = &self.environment.ground {
+            // Edits come first, while the backend has the old heights from which to lift its bodies.
             self.stale_ground.drain(..).for_each(|region| backend.reshape_ground(ground, &region));
+            if !self.streamed_ground.is_empty() {
+                backend.stream_ground(ground, &self.streamed_ground);
+                self.streamed_ground.clear();
+            }
         }
         if std::mem::take(&mut self.has_new_materials) {
             backend.set_materials(&self.environment);

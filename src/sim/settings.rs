@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     error::{Error, check},
     gravity::{Attraction, Method},
-    landscape::Material,
+    landscape::{MAX_ROCKS, Material, Scatter, Strewing},
 };
 
 /// Everything that a [`Simulation`](crate::Simulation) is told at the start. Change the defaults
@@ -27,6 +27,8 @@ pub struct Settings {
     pub impacts: ImpactSettings,
     /// The y of the water's surface, in metres, wherever the ground is lower.
     pub water_level: Option<f32>,
+    /// It counts only with a [streamed](crate::Ground::streamed) ground.
+    pub streaming: Streaming,
 }
 
 impl Default for Settings {
@@ -40,6 +42,7 @@ impl Default for Settings {
             ground_material: None,
             impacts: ImpactSettings::default(),
             water_level: None,
+            streaming: Streaming::default(),
         }
     }
 }
@@ -53,6 +56,61 @@ impl Settings {
         self.impacts.validate()?;
         self.material.validate("rocks")?;
         self.ground_material.map_or(Ok(()), |material| material.validate("ground_material"))
+    }
+}
+
+/// How far a streamed world is loaded, and which rocks its regions start with.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Streaming {
+    /// Metres about each observer within which every region is loaded: from 32 to 3,000.
+    pub radius: f32,
+    /// The mean. Slopes on which no rock could lie stay bare.
+    pub rocks_per_square_metre: f32,
+    /// As [`Scatter::radius_range`], up to 8 m.
+    pub radius_range: [f32; 2],
+    /// From 0, an even scatter, to 1, where rocks gather in patches and neighbours share a colour.
+    pub clustering: f32,
+    /// As [`Scatter::shapes`].
+    pub shapes: Vec<u8>,
+}
+
+impl Default for Streaming {
+    fn default() -> Self {
+        let Scatter { radius_range, clustering, shapes, .. } = Scatter::new(0);
+        Self { radius: 450.0, rocks_per_square_metre: 0.28, radius_range, clustering, shapes }
+    }
+}
+
+impl Streaming {
+    pub(crate) const RADII: std::ops::RangeInclusive<f32> = 32.0..=3000.0;
+    /// Rocks a square metre, which bounds the time that one region takes.
+    const DENSEST: f32 = 100.0;
+
+    pub(super) fn scatter(&self) -> Scatter {
+        Scatter { radius_range: self.radius_range, clustering: self.clustering, ..Scatter::new(0) }
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        check("streaming.radius", self.radius, Self::RADII)?;
+        self.scatter().validate(None)?;
+        check("rocks.radius_range", self.radius_range[1], 0.01..=Strewing::LARGEST_RADIUS)?;
+        let densest = self.scatter().capacity(Some(1.0)).1.min(Self::DENSEST);
+        check("rocks.per_square_metre", self.rocks_per_square_metre, 0.0..=densest)?;
+        let loaded = self.most_loaded();
+        if loaded > MAX_ROCKS {
+            let problem =
+                format!("({}) would load up to {loaded} rocks, which is past the limit of {MAX_ROCKS}", self.radius);
+            return Err(Error::invalid("streaming.radius", problem));
+        }
+        Ok(())
+    }
+
+    /// About the most generated rocks that one observer keeps loaded.
+    pub(crate) fn most_loaded(&self) -> usize {
+        (std::f32::consts::PI
+            * (self.radius + super::regions::KEEP + crate::Region::SIZE).powi(2)
+            * self.rocks_per_square_metre) as usize
     }
 }
 

@@ -10,6 +10,7 @@ use super::{
     members::Members,
     observers::Observers,
     presence::Register,
+    regions::{Regions, Streamer},
     sleep::Supports,
     systems::{
         claim_contacts::ClaimContacts,
@@ -65,7 +66,10 @@ pub struct Simulation {
     pub(super) is_between_halves: bool,
     /// Edits that the backend has yet to hear of.
     pub(super) stale_ground: Vec<GroundRegion>,
-    /// Likewise.
+    /// Likewise, the regions that were loaded or unloaded.
+    pub(super) streamed_ground: Vec<GroundRegion>,
+    pub(super) regions: Regions,
+    /// The backend has yet to hear of them.
     pub(super) has_new_materials: bool,
     pub(super) stages: Stages,
 }
@@ -110,7 +114,8 @@ impl Simulation {
             can_rest: gravity.down > 0.0 && !gravity.mutual,
         };
         Ok(Self {
-            grid: Grid::new(environment.ground.as_ref().map(Ground::size)),
+            grid: Grid::new(environment.ground.as_ref()),
+            regions: Regions::new(Streamer::new(&settings, &environment)?),
             members: Members::new(GroupId::NEAR, &environment, &settings),
             far: Far::default(),
             environment,
@@ -129,6 +134,7 @@ impl Simulation {
             departed: with_room(),
             is_between_halves: false,
             stale_ground: Vec::new(),
+            streamed_ground: Vec::new(),
             has_new_materials: false,
             stages: Stages::default(),
         })
@@ -171,6 +177,14 @@ impl Simulation {
         }
         self.has_new_materials = true;
         Ok(())
+    }
+
+    /// `call` names what is refused between the two halves of a tick.
+    pub(super) fn check_between_ticks(&self, call: &str) -> Result<(), Error> {
+        match self.is_between_halves {
+            true => Err(Error::invalid(call, "must come between two ticks, and not between the halves of one")),
+            false => Ok(()),
+        }
     }
 
     pub(super) fn all_members(&mut self) -> impl Iterator<Item = &mut Members> {

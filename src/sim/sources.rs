@@ -137,7 +137,8 @@ impl Pour {
 
 /// A pour under way.
 pub struct Pouring {
-    pour: Pour,
+    /// With what is left of its count.
+    pub pour: Pour,
     sizes: Scatter,
     random: rand_pcg::Pcg64Mcg,
     /// The next rock's. It waits for room, or a pour would have no boulders.
@@ -151,6 +152,11 @@ impl Pouring {
     pub fn new(pour: Pour, sizes: Scatter, seed: u64, index: u64) -> Self {
         let mut random = stream(seed, Purpose::Pour, index);
         Self { pour, sizes, quantile: random.random(), random, owed: 0.0 }
+    }
+
+    /// Whether its time has come by the end of the last tick.
+    pub fn has_begun(&self, simulation: &Simulation) -> bool {
+        simulation.ticks as f64 * f64::from(simulation.environment.timestep) >= f64::from(self.pour.time)
     }
 
     pub fn is_done(&self) -> bool {
@@ -197,8 +203,7 @@ impl Pouring {
                 Disc { centre: position + Vec3::new(offset.x, 0.0, offset.y), radius }
             };
             let is_outside = |disc: &Disc, ground: &crate::Ground| {
-                disc.centre.with_y(0.0).abs().max_element() > ground.size() / 2.0
-                    || !ground.is_below(disc.centre - Vec3::Y * radius)
+                !ground.edge.holds(disc.centre, 0.0) || !ground.is_below(disc.centre - Vec3::Y * radius)
             };
             let fits_level = |disc: &Disc| {
                 !simulation.environment.ground.as_ref().is_some_and(|ground| is_outside(disc, ground))

@@ -1,10 +1,11 @@
 //! Adding, moving, saving and restoring rocks.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3Swizzles};
 use hecs::{Entity, World};
 
 use super::{
     Dormant, Motion, Rock, Simplified, Simulation,
+    ids::Ids,
     members::Members,
     motion::Step,
     moves,
@@ -15,18 +16,17 @@ use super::{
 };
 use crate::{
     error::{Error, check, check_vector},
-    landscape::{
-        Appearance, Choice, Disc, MAX_RADIUS, MAX_ROCKS, MIN_RADIUS, Pose, Purpose, Seed, ShapeId, Shapes, stream,
-    },
+    landscape::{Appearance, Choice, Disc, MAX_RADIUS, MAX_ROCKS, MIN_RADIUS, Pose, Purpose, Seed, ShapeId, stream},
     physics::{MAX_SPEED, Velocity},
 };
 
 /// The whole of a rock: what to spawn, and what to keep in a save game. A field that is `None` is
 /// chosen at spawning.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct RockState {
-    /// By default the next unused one.
+    /// By default the next unused one. A generated rock of a streamed world has none that lasts.
     pub id: Option<u32>,
     /// By default picked by the seed and the id.
     pub shape: Option<ShapeId>,
@@ -67,7 +67,7 @@ impl RockState {
         let mut query = world.query_one::<(&Rock, &Appearance, &Pose, Option<&Velocity>)>(entity);
         let (rock, &appearance, &pose, velocity) = query.get().map_err(|_| Error::NotARock(entity))?;
         Ok(Self {
-            id: Some(rock.id),
+            id: Some(rock.id).filter(|&id| id < Ids::FIRST_TRANSIENT),
             shape: Some(rock.shape),
             radius: rock.radius,
             mass: Some(rock.mass),
@@ -79,7 +79,7 @@ impl RockState {
 
     /// All but the shape, which only a simulation can check.
     pub(crate) fn validate(&self) -> Result<(), Error> {
-        check("id", self.id.unwrap_or(0), 0..=u32::MAX / 2)?;
+        check("id", self.id.unwrap_or(0), 0..=Ids::FIRST_TRANSIENT - 1)?;
         check("radius", self.radius, MIN_RADIUS..=MAX_RADIUS)?;
         check("mass", self.mass.unwrap_or(1.0), 1e-12..=1e24)?;
         check_vector("position", self.pose.position, 1e9)?;
@@ -97,7 +97,7 @@ impl Simulation {
     pub fn seated(&self, x: f32, z: f32, radius: f32) -> Result<RockState, Error> {
         let ground =
             self.environment.ground.as_ref().ok_or_else(|| Error::invalid("a seated rock", "needs a ground"))?;
-        check_vector("position", [x, 0.0, z], ground.size() / 2.0)?;
+        ground.edge.check("position", Vec3::new(x, 0.0, z))?;
         check("radius", radius, MIN_RADIUS..=MAX_RADIUS)?;
         let place = u64::from(x.to_bits()) << 32 | u64::from(z.to_bits());
         let seed = Seed::grow(
@@ -130,22 +130,25 @@ impl Simulation {
         check("the number of rocks", count::<()>(world) + rocks.len(), 0..=MAX_ROCKS)?;
         for rock in rocks {
             rock.validate()?;
-            let shape = rock.shape.unwrap_or_default();
-            check("shape", usize::from(shape.shape), 0..=self.environment.shapes.as_slice().len() - 1)?;
-            check("variant", usize::from(shape.variant), 0..=Shapes::VARIANTS - 1)?;
-            if let Some(ground) = &self.environment.ground {
-                let position = rock.pose.position;
-                check_vector("position", position.with_y(0.0), ground.size() / 2.0)?;
-                if rock.velocity.is_none() {
-                    check("a resting rock's height", position.y, ground.height(position.x, position.z)..=1e9)?;
-                }
+            self.environment.shapes.check(rock.shape.unwrap_or_default())?;
+            self.environment.ground.iter().try_for_each(|ground| ground.edge.check("position", rock.pose.position))?;
+        }
+        self.load_about(
+            world,
+            rocks.iter().map(|rock| [-rock.radius, rock.radius].map(|by| rock.pose.position.xz() + by)),
+        )?;
+        if let Some(ground) = &self.environment.ground {
+            for position in rocks.iter().filter(|rock| rock.velocity.is_none()).map(|rock| rock.pose.position) {
+                check("a resting rock's height", position.y, ground.height(position.x, position.z)..=1e9)?;
             }
         }
         let unnamed = rocks.iter().any(|rock| rock.shape.is_none());
         let choice = self.environment.shapes.choice(if unnamed { &[] } else { &[0] })?;
         self.reserve_ids(world, rocks)?;
         let entities: Vec<_> = rocks.iter().map(|rock| self.add(world, rock, choice)).collect();
-        self.report.open().spawned.extend(&entities);
+        let first = self.report.open().spawned.len();
+        self.report.spawned.extend(&entities);
+        self.note_spawned(world, first);
         let any_rests = entities.iter().any(|&entity| world.satisfies::<&Dormant>(entity));
         self.arrivals.rocks.extend(&entities);
         self.note_arrivals(world, any_rests);
@@ -164,15 +167,18 @@ impl Simulation {
         let mut ids: Vec<u32> = rocks.iter().filter_map(|rock| rock.id).collect();
         ids.sort_unstable();
         let mut taken = ids.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0]);
-        if taken.is_none() && ids.iter().any(|&id| self.ids.may_be_taken(id)) {
+        if self.regions.is_streamed() {
+            // Its rock may be in a region that is not loaded.
+            taken = taken.or(ids.iter().copied().find(|&id| self.ids.may_be_taken(id)));
+        } else if taken.is_none() && ids.iter().any(|&id| self.ids.may_be_taken(id)) {
             taken = world.query_mut::<&Rock>().into_iter().map(|rock| rock.id).find(|id| ids.binary_search(id).is_ok());
         }
         if let Some(id) = taken {
             return Err(Error::invalid("id", format!("({id}) belongs to another rock")));
         }
-        if let Some(&highest) = ids.last() {
-            self.ids.reserve(highest);
-        }
+        let next = ids.last().map_or(0, |highest| highest + 1).max(self.ids.next());
+        check("the next id", next as usize + rocks.len() - ids.len(), 0..=Ids::FIRST_TRANSIENT as usize)?;
+        self.ids.reserve_below(next);
         Ok(())
     }
 
@@ -182,7 +188,7 @@ impl Simulation {
         let mut random = stream(self.settings.seed, Purpose::Spawn, id.into());
         let shape = state.shape.unwrap_or_else(|| choice.pick(&mut random));
         let appearance = state.appearance.unwrap_or_else(|| Appearance::random(&mut random));
-        let mut rock = self.new_rock(id, shape, state.radius);
+        let mut rock = Rock::new(id, shape, state.radius, &self.environment);
         rock.mass = state.mass.unwrap_or(rock.mass);
 
         let mut pose = state.pose;
@@ -196,12 +202,6 @@ impl Simulation {
             self.unrecorded.rocks.push(entity);
         }
         entity
-    }
-
-    pub(super) fn new_rock(&self, id: u32, shape: ShapeId, radius: f32) -> Rock {
-        let shapes = &self.environment.shapes;
-        let mass = shapes.hull(shape).volume() * radius.powi(3) * self.environment.material_of(shape).density;
-        Rock { id, radius, mass, shape, is_anchored: shapes.is_anchored(shape) }
     }
 
     /// Makes a rock's entity, which the grid has yet to learn of.
@@ -230,6 +230,8 @@ impl Simulation {
         if rock.is_anchored {
             return Err(Error::invalid("an anchored rock", "cannot be moved"));
         }
+        let place = self.environment.ground.as_ref().map_or(to.position, |ground| ground.edge.clamp(to.position, 0.0));
+        self.load_about(world, [[place.xz(); 2]])?;
         self.relocate(world, entity, Pose { rotation: to.rotation.normalize(), ..to });
         if let Ok((its, motion)) = world.query_one_mut::<(&mut Velocity, &mut Motion)>(entity) {
             *its = velocity;

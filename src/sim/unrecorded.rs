@@ -39,6 +39,10 @@ impl Unrecorded {
         }
     }
 
+    pub fn shift(&mut self, offset: Vec3) {
+        self.vacated.iter_mut().for_each(|place| place.position += offset);
+    }
+
     /// `direction` is from a collider to a rock that touches it.
     pub fn note_level(&mut self, rock: Entity, direction: Vec3) {
         if !self.rocks.is_empty() && direction.y > 0.0 {

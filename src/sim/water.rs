@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Kilograms a cubic metre.
-const WATER_DENSITY: f32 = 1000.0;
+pub(super) const WATER_DENSITY: f32 = 1000.0;
 /// Of a rough lump.
 const DRAG_COEFFICIENT: f32 = 0.9;
 /// A second. Stands in for the losses that stop slow bobbing and spin.

@@ -87,6 +87,12 @@ impl<B: FullTierBackend> FullTierBackend for OutsideRapier<B> {
     fn reshape_ground(&mut self, ground: &Ground, region: &GroundRegion) {
         self.0.reshape_ground(ground, region);
     }
+    fn stream_ground(&mut self, ground: &Ground, regions: &[GroundRegion]) {
+        self.0.stream_ground(ground, regions);
+    }
+    fn shift_origin(&mut self, offset: Vec3) {
+        self.0.shift_origin(offset);
+    }
     fn set_materials(&mut self, environment: &Environment) {
         self.0.set_materials(environment);
     }
@@ -110,6 +116,9 @@ impl<B: LevelBackend> LevelBackend for OutsideRapier<B> {
     }
     fn obstacles(&self) -> impl Fn(Vec3, f32) -> bool + Sync {
         self.0.obstacles()
+    }
+    fn bodies(&self, boxes: &mut Vec<[Vec3; 2]>) {
+        self.0.bodies(boxes);
     }
     fn visitors(&self, visitors: &mut Vec<Visitor>) {
         self.0.visitors(visitors);

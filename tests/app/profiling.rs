@@ -21,7 +21,8 @@ fn every_stage_of_a_tick_has_its_span_in_order() {
         Stack::new(None, &["world.size=80", "rocks.count=200", "gravity.mutual=true"]).unwrap().load().unwrap();
     let mut scene = Scene::build(config, Backend::Rapier, &|_| ()).unwrap();
     scene.tick(&Input::default()).unwrap();
-    let stages = "move_observers before_physics before_physics/follow_supports before_physics/follow_level \
+    let stages = "move_observers before_physics before_physics/follow_supports before_physics/survey_level \
+        before_physics/stream before_physics/follow_level \
         before_physics/follow_level/find_supports before_physics/regroup before_physics/apply_forces \
         before_physics/foresee_impacts before_physics/gather_bodies \
         before_physics/find_contacts before_physics/find_contacts/build_tree \

@@ -30,6 +30,8 @@ impl LevelBackend for Yard {
 
     fn visitors(&self, _: &mut Vec<Visitor>) {}
 
+    fn bodies(&self, _: &mut Vec<[Vec3; 2]>) {}
+
     fn visitor(&mut self, id: u64) -> Option<(Visitor, Mobility)> {
         let mut truck = Visitor::new(id, Vec3::X * self.x, 2.0 * BED, Velocity::linear(Vec3::X * self.speed), false);
         truck.is_parked = self.speed == 0.0;
@@ -88,6 +90,8 @@ impl FullTierBackend for Yard {
     fn place(&mut self, _: BodyId, _: Pose) {}
     fn interference(&mut self, _: &mut Vec<(Entity, Interference)>) {}
     fn reshape_ground(&mut self, _: &Ground, _: &GroundRegion) {}
+    fn stream_ground(&mut self, _: &Ground, _: &[GroundRegion]) {}
+    fn shift_origin(&mut self, _: Vec3) {}
     fn set_materials(&mut self, _: &Environment) {}
 }
 

@@ -152,7 +152,7 @@ fn borrowed_sets_give_the_same_world_and_a_full_rock_has_a_handle() {
             impulse_joints: &mut physics.impulse_joints,
             multibody_joints: &mut physics.multibody_joints,
             soft_bodies: &mut physics.soft_bodies,
-            broad_phase: &physics.broad_phase,
+            broad_phase: &mut physics.broad_phase,
             narrow_phase: &mut physics.narrow_phase,
         }
     }

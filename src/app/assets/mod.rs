@@ -25,6 +25,7 @@ pub(super) fn ground(config: &Config) -> anyhow::Result<Option<Ground>> {
     let (terrain, size) = (&config.terrain, config.world.size);
     Ok(Some(match (&terrain.heightmap, &terrain.shape) {
         _ if !terrain.enabled => return Ok(None),
+        _ if config.world.streamed => Ground::streamed_hills(size, terrain.height, config.seed)?,
         (Some(path), _) => heightmap::ground(path, config).map_err(|cause| BadInput::in_file(path, cause))?,
         (None, TerrainShape::Hills) => Ground::hills_with_cells(size, terrain.cell_size, terrain.height, config.seed)?,
         (None, TerrainShape::Mountain) => Ground::mountain(size, terrain.cell_size, terrain.height, config.seed)?,
@@ -45,7 +46,7 @@ pub(super) fn shapes(config: &Config) -> anyhow::Result<Shapes> {
     let mut shapes: Vec<Shape> =
         rocks.meshes.par_iter().map(load).collect::<Vec<_>>().into_iter().collect::<Result<_, _>>()?;
     let only_spheres = config.has_spheres()
-        && rocks.count == 0
+        && if config.world.streamed { rocks.per_square_metre == 0.0 } else { rocks.count == 0 }
         && rocks.placed.iter().all(|placed| placed.shape == PlacedShape::Sphere);
     if shapes.is_empty() && !only_spheres {
         shapes.extend_from_slice(Shapes::generate(config.seed).as_slice());

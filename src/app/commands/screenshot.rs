@@ -9,6 +9,7 @@ use crate::{
         Backend, BadInput, Camera, Input, Scene, arguments,
         files::{self, Outputs, named},
         output::{print, progress_bar, with_progress},
+        saving::{Autosave, SaveOption},
         tracy,
     },
     config::Config,
@@ -37,6 +38,8 @@ pub(in crate::app) struct Options {
     /// What it points at
     #[arg(long, value_name = "X,Y,Z", requires = "eye", allow_hyphen_values = true, value_parser = arguments::point)]
     look_at: Option<Vec3>,
+    #[command(flatten)]
+    save: SaveOption,
     /// Tint rocks by tier and draw the radii
     #[arg(long)]
     tiers: bool,
@@ -47,7 +50,7 @@ pub(in crate::app) struct Options {
 
 impl Options {
     pub fn outputs(&self) -> Outputs {
-        Outputs { replaced: named("--out", &self.paths()), ..Outputs::default() }
+        Outputs { replaced: named("--out", &self.paths()), logged: named("--save", &self.save.file) }
     }
 
     fn paths(&self) -> Vec<PathBuf> {
@@ -72,14 +75,25 @@ pub(in crate::app) fn run(options: &Options, config: Config) -> anyhow::Result<(
         options.eye.is_none() || options.eye != options.look_at,
         BadInput("--look-at must differ from --eye".into())
     );
-    let mut scene = with_progress("building", |progress| Scene::build(config, Backend::Rapier, progress))?;
+    let file = options.save.open()?;
+    let mut scene =
+        with_progress("building", |progress| Scene::open(config, Backend::Rapier, file.as_ref(), progress))?;
     let gpu = Gpu::headless(&scene.config.graphics.adapter)?;
     let picture = Picture::new(&gpu, options.size)?;
 
-    let mut camera =
-        options.eye.zip(options.look_at).map_or(Camera::new(&scene), |(eye, target)| Camera::free(eye, target));
+    let aim = |scene: &Scene| {
+        let given = options.eye.zip(options.look_at);
+        given.map_or_else(
+            || Camera::new(scene),
+            |(eye, target)| Camera::free_about(scene.simulation.origin(), eye.as_dvec3(), target.as_dvec3()),
+        )
+    };
+    if scene.config.world.streamed {
+        scene.look_from(Some(aim(&scene).view(&scene, 1.0).eye))?;
+    }
+    let (mut camera, mut autosave) = (aim(&scene), file.map(Autosave::new));
     for _ in progress_bar("simulating", options.tick).wrap_iter(0..options.tick) {
-        advance(&mut scene, &mut camera)?;
+        advance(&mut scene, &mut camera, &mut autosave)?;
     }
     let draw = |renderer: &mut Renderer, scene: &Scene, camera: &Camera| {
         let look = Look { tiers: options.tiers, ..scene.look() };
@@ -97,7 +111,7 @@ pub(in crate::app) fn run(options: &Options, config: Config) -> anyhow::Result<(
 
     for (frame, path) in options.paths().iter().enumerate() {
         for _ in 0..if frame > 0 { options.every.unwrap_or(1) } else { 0 } {
-            advance(&mut scene, &mut camera)?;
+            advance(&mut scene, &mut camera, &mut autosave)?;
             renderer.follow(&scene.world, &scene.simulation);
         }
         // So that a picture does not depend on those before it.
@@ -109,7 +123,7 @@ pub(in crate::app) fn run(options: &Options, config: Config) -> anyhow::Result<(
             report.print(path, options.json)?;
         }
     }
-    Ok(())
+    Ok(autosave.map_or(Ok(()), |autosave| autosave.finish(&mut scene))?)
 }
 
 fn encode(pixels: &[u8], size: UVec2) -> Result<Vec<u8>, png::EncodingError> {
@@ -121,8 +135,11 @@ fn encode(pixels: &[u8], size: UVec2) -> Result<Vec<u8>, png::EncodingError> {
     Ok(bytes)
 }
 
-fn advance(scene: &mut Scene, camera: &mut Camera) -> Result<(), crate::Error> {
-    scene.tick(&Input::default())?;
+fn advance(scene: &mut Scene, camera: &mut Camera, autosave: &mut Option<Autosave>) -> anyhow::Result<()> {
+    // The process ends with it.
+    autosave.take_if(|autosave| autosave.is_signalled()).map(|autosave| autosave.finish(scene)).transpose()?;
+    autosave.iter_mut().try_for_each(|autosave| autosave.follow(scene))?;
+    scene.tick(&Input { eye: scene.config.world.streamed.then(|| camera.view(scene, 1.0).eye), ..Input::default() })?;
     camera.follow(scene);
     tracy::mark_frame();
     Ok(())

@@ -11,6 +11,7 @@ use crate::{
         output::{self, print, progress_bar, with_progress},
         recording::Replay,
         rock_rows::RockRows,
+        saving::{Autosave, SaveOption},
         statistics::{Load, Percentiles},
         tracy,
     },
@@ -36,8 +37,10 @@ pub(in crate::app) struct Options {
     #[arg(long, value_name = "FILE")]
     impacts: Option<PathBuf>,
     /// Take settings and input from a recording
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "save")]
     pub replay: Option<PathBuf>,
+    #[command(flatten)]
+    save: SaveOption,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -45,7 +48,9 @@ pub(in crate::app) struct Options {
 
 impl Options {
     pub fn outputs(&self) -> Outputs {
-        let logged = [named("--trace", &self.trace), named("--impacts", &self.impacts)].concat();
+        let logged =
+            [named("--trace", &self.trace), named("--impacts", &self.impacts), named("--save", &self.save.file)]
+                .concat();
         Outputs { logged, replaced: named("--dump", &self.dump) }
     }
 }
@@ -70,8 +75,10 @@ struct Report {
 
 pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<Replay>) -> anyhow::Result<()> {
     let start = Instant::now();
-    let mut scene = with_progress("building", |progress| Scene::build(config, options.backend, progress))?;
-    let build_ms = start.elapsed().as_secs_f64() * 1e3;
+    let file = options.save.open()?;
+    let mut scene =
+        with_progress("building", |progress| Scene::open(config, options.backend, file.as_ref(), progress))?;
+    let (build_ms, mut autosave) = (start.elapsed().as_secs_f64() * 1e3, file.map(Autosave::new));
 
     let ticks = options.ticks.or(replay.as_ref().map(|replay| replay.ticks)).unwrap_or(scene.lap_ticks());
     let mut trace = options.trace.as_deref().map(Log::create).map(RockRows::new).transpose()?;
@@ -79,6 +86,10 @@ pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<
     let (mut times, mut loads, mut slowest_pace) = (Samples::default(), [Load::default(); 6], 1.0f32);
     let bar = progress_bar("simulating", ticks);
     for _ in 0..ticks {
+        if autosave.as_ref().is_some_and(Autosave::is_signalled) {
+            break;
+        }
+        autosave.iter_mut().try_for_each(|autosave| autosave.follow(&mut scene))?;
         let input = replay.as_mut().and_then(Replay::next_input).unwrap_or_default();
         times.time(|| scene.tick(&input))?;
         tracy::mark_frame();
@@ -99,12 +110,18 @@ pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<
         }
         trace = trace.filter(|rows| rows.file().is_open());
         impacts = impacts.filter(|rows| rows.file().is_open());
-        if output::is_stdout_lost() && trace.is_none() && impacts.is_none() && options.dump.is_none() {
+        if output::is_stdout_lost()
+            && trace.is_none()
+            && impacts.is_none()
+            && options.dump.is_none()
+            && autosave.is_none()
+        {
             return Ok(());
         }
         bar.inc(1);
     }
     drop(bar);
+    let saved = autosave.map_or(Ok(()), |autosave| autosave.finish(&mut scene));
     // With no ticks, the headings are still waiting.
     trace.iter_mut().try_for_each(RockRows::flush)?;
     impacts.iter_mut().try_for_each(ImpactRows::flush)?;
@@ -116,6 +133,9 @@ pub(in crate::app) fn run(options: &Options, config: Config, mut replay: Option<
         });
     }
 
+    saved?;
+
+    let ticks = scene.simulation.ticks();
     let [full, awake, moving, denied, near_steps, far_steps] = loads;
     let (rocks, tick_ms) = (scene.simulation.report().counts.total(), times.percentiles());
     let state_hash = format!("{:016x}", scene.simulation.state_hash(&scene.world));

@@ -10,6 +10,7 @@ use std::{
 };
 
 use crate::{
+    SaveFile,
     app::{Backend, Scene},
     config::Config,
 };
@@ -23,7 +24,7 @@ pub(super) struct Building {
 }
 
 impl Building {
-    pub fn start(config: Config) -> Self {
+    pub fn start(config: Config, save: Option<SaveFile>) -> Self {
         let share = Arc::new(AtomicU32::new(0));
         let watched = Arc::downgrade(&share);
         let progress = move |share: f32| {
@@ -32,7 +33,7 @@ impl Building {
             ControlFlow::Continue(())
         };
         let ordered = config.clone();
-        let thread = std::thread::spawn(move || Scene::build_while(ordered, Backend::Rapier, &progress));
+        let thread = std::thread::spawn(move || Scene::build_while(ordered, Backend::Rapier, save.as_ref(), &progress));
         Self { config, thread, share }
     }
 
@@ -57,7 +58,7 @@ mod tests {
     #[test]
     fn a_build_that_nobody_waits_for_stops_early() {
         let config = Stack::new(Some("million"), &[""; 0]).unwrap().load().unwrap();
-        let Building { thread, share, .. } = Building::start(config);
+        let Building { thread, share, .. } = Building::start(config, None);
         drop(share);
         let scene = thread.join().unwrap().unwrap();
         assert_eq!(scene.world.query::<&crate::Rock>().iter().count(), 0);

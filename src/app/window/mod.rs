@@ -23,6 +23,7 @@ pub(super) use history::Spike;
 use super::{
     files::{Outputs, named},
     recording::Replay,
+    saving::SaveOption,
 };
 use crate::config::{Config, Stack};
 
@@ -35,20 +36,26 @@ pub(super) struct Options {
     #[arg(long)]
     fullscreen: bool,
     /// Log the settings and each tick's input
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "save")]
     record: Option<PathBuf>,
     /// Play a recording, and pause at its end
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "save")]
     pub replay: Option<PathBuf>,
+    #[command(flatten)]
+    save: SaveOption,
 }
 
 impl Options {
     pub fn outputs(&self) -> Outputs {
-        Outputs { logged: named("--record", &self.record), ..Outputs::default() }
+        Outputs {
+            logged: [named("--record", &self.record), named("--save", &self.save.file)].concat(),
+            ..Outputs::default()
+        }
     }
 }
 
 pub(super) fn run(options: &Options, stack: Stack, config: Config, replay: Option<Replay>) -> anyhow::Result<()> {
+    let save = options.save.open()?;
     let tuning = tuning::Tuning::new(stack, config);
     let graphics = &tuning.config.graphics;
     let request = Request {
@@ -57,5 +64,5 @@ pub(super) fn run(options: &Options, stack: Stack, config: Config, replay: Optio
         adapter: graphics.adapter.clone(),
         present_mode: graphics.present_mode,
     };
-    show(request, |display| Ok(viewer::Viewer::new(display, options.clone(), tuning, replay)))
+    show(request, |display| Ok(viewer::Viewer::new(display, options.clone(), tuning, replay, save)))
 }

@@ -161,7 +161,8 @@ impl Play {
                 }
                 None => Input {
                     steer: self.by_hand.then_some(heading),
-                    eye: self.scene.config.camera.observes.then(|| self.view().eye),
+                    eye: (self.scene.config.camera.observes || self.scene.config.world.streamed)
+                        .then(|| self.view().eye),
                     actions: std::mem::take(&mut self.actions),
                 },
             };

@@ -22,10 +22,12 @@ use super::{
     tuning::Tuning,
 };
 use crate::{
+    SaveFile,
     app::{
         Scene, StageTimes,
         output::{note, print},
         recording::{Recorder, Replay},
+        saving::Autosave,
         tracy::{self, GpuZones},
     },
     render::{GraphicsSettings, Look, PresentMode, Quality, Renderer},
@@ -34,8 +36,10 @@ use crate::{
 pub(super) struct Viewer {
     options: Options,
     tuning: Tuning,
-    /// Until the first world takes it.
+    /// Until the first world takes them.
     replay: Option<Replay>,
+    save: Option<SaveFile>,
+    autosave: Option<Autosave>,
     building: Option<Building>,
     play: Option<Play>,
     /// `None` when the world, the quality or the device is new.
@@ -64,11 +68,13 @@ impl Client for Viewer {
     fn frame(&mut self, display: &mut Display) -> anyhow::Result<bool> {
         let span = info_span!("frame").entered();
         let go_on = info_span!("input").in_scope(|| self.input(display))
-            && self.options.frames.is_none_or(|limit| self.frames < limit);
+            && self.options.frames.is_none_or(|limit| self.frames < limit)
+            && !self.autosave.as_ref().is_some_and(Autosave::is_signalled);
         if go_on {
             self.follow_settings(display)?;
             self.prepare_renderer(display);
             self.tick_and_draw(display)?;
+            self.keep_saved();
         }
         drop(span);
         tracy::mark_frame();
@@ -79,7 +85,8 @@ impl Client for Viewer {
     }
 
     fn close(&mut self) -> anyhow::Result<()> {
-        let Some(Play { scene, .. }) = &self.play else { return Ok(()) };
+        let Some(Play { scene, .. }) = &mut self.play else { return Ok(()) };
+        self.autosave.take().map(|autosave| autosave.finish(scene)).transpose()?;
         print(format_args!(
             "ticks       {}\nstate hash  {:016x}",
             scene.simulation.ticks(),
@@ -97,13 +104,21 @@ fn graphics(scene: &Scene, display: &Display) -> GraphicsSettings {
 }
 
 impl Viewer {
-    pub fn new(display: &Display, options: Options, tuning: Tuning, replay: Option<Replay>) -> Self {
+    pub fn new(
+        display: &Display,
+        options: Options,
+        tuning: Tuning,
+        replay: Option<Replay>,
+        save: Option<SaveFile>,
+    ) -> Self {
         Self {
-            building: Some(Building::start(tuning.config.clone())),
+            building: Some(Building::start(tuning.config.clone(), save.clone())),
             adapter: (tuning.config.graphics.adapter.clone(), display.gpu().name()),
             options,
             tuning,
             replay,
+            save,
+            autosave: None,
             play: None,
             renderer: None,
             gui: Gui::new(display),
@@ -152,7 +167,7 @@ impl Viewer {
                 play.retune(config.clone());
                 self.building = None;
             } else if !self.building.as_ref().is_some_and(|building| building.config.has_world_of(config)) {
-                self.building = Some(Building::start(config.clone()));
+                self.building = Some(Building::start(config.clone(), None));
             }
         }
 
@@ -170,7 +185,21 @@ impl Viewer {
         Ok(())
     }
 
+    /// A save that fails is shown, and tried again.
+    fn keep_saved(&mut self) {
+        if let Some((autosave, play)) = self.autosave.as_mut().zip(self.play.as_mut())
+            && let Err(error) = autosave.follow(&mut play.scene)
+        {
+            self.tuning.report(Err(error.into()));
+        }
+    }
+
     fn begin(&mut self, scene: Scene) -> anyhow::Result<()> {
+        if let Some((autosave, old)) = self.autosave.take().zip(self.play.as_mut()) {
+            autosave.finish(&mut old.scene)?;
+            note("The save keeps the old world, since the world was rebuilt. The new one is not saved.");
+        }
+        self.autosave = self.save.take().map(Autosave::new);
         let recorder = self.options.record.take().map(|path| Recorder::create(&path, &scene)).transpose()?;
         let mut play = Play::new(scene, recorder, self.replay.take());
         if let Some(old) = &self.play {

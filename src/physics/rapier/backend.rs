@@ -1,6 +1,6 @@
 //! The bodies of Full rocks.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use hecs::Entity;
 use rapier3d::prelude::{
     ActiveCollisionTypes, ActiveEvents, Collider, ColliderHandle, InteractionGroups, RigidBody, RigidBodyActivation,
@@ -53,6 +53,12 @@ pub(super) struct RockBody {
     /// As the simulation last saw or set them. Any other value is the caller's doing.
     pose: Pose,
     velocity: Velocity,
+}
+
+impl RockBody {
+    pub fn shift(&mut self, offset: Vec3) {
+        self.pose.position += offset;
+    }
 }
 
 fn state_of(body: &RigidBody) -> (Pose, Velocity) {
@@ -259,8 +265,19 @@ impl FullTierBackend for RapierBackend<'_> {
         lift::lift_bodies(&mut self.sets, self.ours, terrain, ground, bounds);
         if let Some(terrain) = &mut self.ours.terrain {
             self.ours.sleepers.spare_far_from(&self.sets, terrain.touched_by(ground, region), bounds);
-            terrain.reshape(self.sets.colliders, ground, region);
+            terrain.reshape(&mut self.sets, ground, region);
         }
+    }
+
+    fn stream_ground(&mut self, ground: &Ground, regions: &[GroundRegion]) {
+        let Some(terrain) = &mut self.ours.terrain else { return };
+        let tiles = Terrain::tiles_with_cells(regions);
+        self.ours.sleepers.spare_far_from(&self.sets, terrain.colliders_of(&tiles), [Vec2::MAX, Vec2::MIN]);
+        tiles.into_iter().for_each(|tile| terrain.rebuild(&mut self.sets, ground, tile));
+    }
+
+    fn shift_origin(&mut self, offset: Vec3) {
+        self.shift_world(offset);
     }
 
     fn set_materials(&mut self, environment: &Environment) {

@@ -14,7 +14,7 @@ use rapier3d::{
 };
 
 use super::polyhedron::Polyhedron;
-use crate::landscape::Lattice;
+use crate::landscape::{Lattice, Samples};
 
 /// A flag that parry does not use, by which the dispatcher knows our heightfields.
 pub(super) const IS_GROUND: HeightFieldFlags = HeightFieldFlags::from_bits_retain(1 << 7);
@@ -42,8 +42,8 @@ impl<'a> Field<'a> {
     /// `None` unless the shape is one of ours.
     pub fn of(shape: &'a dyn Shape) -> Option<Self> {
         let shape = shape.as_heightfield().filter(|shape| shape.flags().contains(IS_GROUND))?;
-        let (heights, cells, size) = (shape.heights().data(), shape.ncols(), shape.scale().x);
-        let lattice = Lattice { heights, cells, cells_per_metre: cells as f32 / size, half_size: size * 0.5 };
+        let (samples, cells, size) = (Samples::Rows(shape.heights().data()), shape.ncols(), shape.scale().x);
+        let lattice = Lattice { samples, cells, cells_per_metre: cells as f32 / size, half_size: size * 0.5 };
         Some(Self { shape, lattice })
     }
 
@@ -62,7 +62,7 @@ impl<'a> Field<'a> {
     }
 
     /// Whether it has all cells within `reach` of a point.
-    fn is_whole(&self, point: Vec3, reach: f32) -> bool {
+    pub fn is_whole(&self, point: Vec3, reach: f32) -> bool {
         let columns = self.lattice.cells_near(point.x, reach);
         let is_whole = |row| columns.clone().all(|column| self.shape.cell_status(row, column).is_empty());
         point.xz().abs().max_element() + reach <= self.lattice.half_size

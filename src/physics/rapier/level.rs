@@ -137,6 +137,10 @@ impl LevelBackend for RapierBackend<'_> {
         visitors.extend(ids.filter_map(|id| self.whole_visitor(id)));
     }
 
+    fn bodies(&self, boxes: &mut Vec<[Vec3; 2]>) {
+        boxes.extend(self.ours.level.roaming(&self.sets).map(|bounds| [bounds.mins, bounds.maxs]));
+    }
+
     fn visitor(&mut self, id: u64) -> Option<(Visitor, Mobility)> {
         let visitor = self.whole_visitor(id)?;
         let mobility = match visitor.mass.is_finite() {
@@ -189,6 +193,9 @@ impl LevelBackend for RapierBackend<'_> {
     }
 
     fn begin_step(&mut self) {
+        if self.ours.terrain.as_ref().is_some_and(|terrain| terrain.is_streamed) {
+            self.hold_distant_bodies();
+        }
         self.ours.sleepers.begin_step(&self.sets);
     }
 

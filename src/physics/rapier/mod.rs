@@ -10,6 +10,7 @@ mod level;
 mod lift;
 mod mobility;
 mod obstacles;
+mod origin;
 mod parts;
 mod polyhedron;
 mod pushes;
@@ -28,6 +29,7 @@ use glam::Vec3;
 use handles::{body_handle, collider_handle};
 use hecs::Entity;
 pub use obstacles::Obstacles;
+use origin::Distant;
 use pushes::Pushes;
 use rapier3d::prelude::{Collider, ColliderHandle, ColliderSet, InteractionGroups, PhysicsWorld, RigidBodyHandle};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -54,6 +56,7 @@ pub struct RapierBodies {
     regions: Regions,
     pushes: Pushes,
     sleepers: Sleepers,
+    distant: Distant,
     /// Scratch for the mobility of jointed bodies.
     assembly: mobility::Assembly,
 }
@@ -83,6 +86,7 @@ impl RapierBodies {
             regions: Regions::default(),
             pushes: Pushes::default(),
             sleepers: Sleepers::default(),
+            distant: Distant::default(),
             assembly: mobility::Assembly::default(),
         })
     }
@@ -143,12 +147,13 @@ impl RapierBodies {
         &self.colliders.changed
     }
 
-    /// The ground's collider. A part that is dug gets a collider of its own, with this one's settings.
+    /// The ground's collider. A part that is dug, and each part of a streamed ground, gets a collider of its own
+    /// with this one's settings.
     pub fn ground(&self) -> Option<ColliderHandle> {
         self.terrain.as_ref().map(|terrain| terrain.whole)
     }
 
-    /// Whether a collider is the ground, or a dug part of it.
+    /// Whether a collider is the ground, or a part of it.
     pub fn is_ground(&self, collider: ColliderHandle) -> bool {
         self.terrain.as_ref().is_some_and(|terrain| terrain.has(collider))
     }

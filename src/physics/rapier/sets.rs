@@ -12,7 +12,7 @@ pub struct RapierSets<'a> {
     pub impulse_joints: &'a mut ImpulseJointSet,
     pub multibody_joints: &'a mut MultibodyJointSet,
     pub soft_bodies: &'a mut SoftBodySet,
-    pub broad_phase: &'a BroadPhaseBvh,
+    pub broad_phase: &'a mut BroadPhaseBvh,
     pub narrow_phase: &'a mut NarrowPhase,
 }
 
@@ -25,7 +25,7 @@ impl<'a> From<&'a mut PhysicsWorld> for RapierSets<'a> {
             impulse_joints: &mut physics.impulse_joints,
             multibody_joints: &mut physics.multibody_joints,
             soft_bodies: &mut physics.soft_bodies,
-            broad_phase: &physics.broad_phase,
+            broad_phase: &mut physics.broad_phase,
             narrow_phase: &mut physics.narrow_phase,
         }
     }

@@ -19,6 +19,8 @@ pub(super) struct Sleepers {
     /// Bodies that sleep on a ground that was dug elsewhere, and those that sleep where it was dug.
     undisturbed: FxHashSet<RigidBodyHandle>,
     disturbed: FxHashSet<RigidBodyHandle>,
+    /// rapier takes a shift of the origin for motion, so in the next step its timers tell nothing.
+    has_shifted: bool,
 }
 
 fn can_sleep(body: &RigidBody) -> bool {
@@ -47,6 +49,12 @@ impl Sleepers {
         }
     }
 
+    /// For a sleeping body that has been shifted with the origin.
+    pub fn spare_shifted(&mut self, body: RigidBodyHandle) {
+        self.undisturbed.insert(body);
+        self.has_shifted = true;
+    }
+
     pub fn begin_step(&mut self, sets: &RapierSets) {
         self.timers.sort_unstable_by_key(|(handle, _)| handle.into_raw_parts());
         self.timers.dedup();
@@ -59,8 +67,12 @@ impl Sleepers {
     /// `fall` is the metres a second that gravity adds in a step.
     pub fn end_step(&mut self, sets: &mut RapierSets, timestep: f32, fall: f32) {
         // A timer that runs shows that the body is slow, as it also is when it starts to fall.
-        let is_still =
-            |body: &RigidBody| body.activation().time_since_can_sleep > 0.0 && -body.linvel().y <= FALLING * fall;
+        let has_shifted = std::mem::take(&mut self.has_shifted);
+        let is_slow = |body: &RigidBody| match has_shifted {
+            true => body.linvel().length() <= body.activation().normalized_linear_threshold,
+            false => body.activation().time_since_can_sleep > 0.0,
+        };
+        let is_still = |body: &RigidBody| is_slow(body) && -body.linvel().y <= FALLING * fall;
         for (handle, timer) in self.timers.drain(..) {
             if sets.bodies.get(handle).is_some_and(|body| !body.is_sleeping() && is_still(body)) {
                 sets.bodies[handle].activation_mut().time_since_can_sleep = timer + timestep;

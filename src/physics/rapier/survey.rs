@@ -313,6 +313,42 @@ impl Level {
         }
     }
 
+    /// The bounds of the caller's colliders that can move, in no order.
+    pub fn roaming(&self, sets: &RapierSets) -> impl Iterator<Item = Aabb> {
+        self.known.iter().filter_map(|(&handle, known)| {
+            let collider = sets.colliders.get(handle).filter(|collider| collider.is_enabled())?;
+            let look = known.look?;
+            let roams = look.role.is_moved_by_hand || look.body.is_some_and(|(_, kind)| kind != RigidBodyType::Fixed);
+            roams.then(|| collider.shape().compute_aabb(&place_of(collider, sets.bodies)))
+        })
+    }
+
+    /// Where each of the caller's colliders is now, for [`follow_shift`](Self::follow_shift).
+    pub fn places(&self, sets: &RapierSets) -> Vec<(ColliderHandle, Vec3)> {
+        let known = sets.colliders.iter().filter(|(handle, _)| self.known.contains_key(handle));
+        known.map(|(handle, collider)| (handle, place_of(collider, sets.bodies).translation)).collect()
+    }
+
+    /// After the origin has shifted, so that no collider seems to have moved, however its place was rounded.
+    pub fn follow_shift(&mut self, sets: &RapierSets, places: &[(ColliderHandle, Vec3)], offset: Vec3) {
+        for &(handle, before) in places {
+            let Some(known) = self.known.get_mut(&handle) else { continue };
+            let now = place_of(&sets.colliders[handle], sets.bodies).translation;
+            for look in known.look.iter_mut().chain(known.support.iter_mut().map(|support| &mut support.look)) {
+                look.place.translation = now + (look.place.translation - before);
+            }
+            if let Some(zone) = &mut known.zone {
+                zone.bounds = zone.bounds.translated(offset);
+                self.zones.remove(index(handle));
+                self.zones.insert(zone.bounds, index(handle));
+            }
+        }
+        for bounds in self.news.watched.iter_mut().chain(&mut self.news.built) {
+            *bounds = bounds.map(|corner| corner + offset);
+        }
+        self.new_listeners.iter_mut().for_each(|bounds| *bounds = bounds.translated(offset));
+    }
+
     pub fn zones_at<'a>(&'a self, bounds: &'a Aabb) -> impl Iterator<Item = (ColliderHandle, Zone)> + 'a {
         self.zones.intersect_aabb(bounds).filter_map(|index| {
             let handle = self.seen[index as usize]?;

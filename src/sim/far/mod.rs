@@ -8,6 +8,7 @@
 mod commit;
 mod footprint;
 mod group;
+mod interruptions;
 mod regroup;
 mod share;
 mod sleep;

@@ -14,10 +14,10 @@ use crate::{
 const START: f32 = 2.0 * cost::CHANGE;
 
 pub(super) struct Start {
-    rock: Entity,
+    pub rock: Entity,
     position: Vec3,
     /// Metres a second.
-    kick: Vec3,
+    pub kick: Vec3,
 }
 
 impl Simulation {

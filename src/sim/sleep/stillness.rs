@@ -124,6 +124,11 @@ impl Stillness {
         Self { is_where_it_slept: true, ..Self::at(pose) }
     }
 
+    pub fn shift(&mut self, offset: glam::Vec3) {
+        self.narrow.anchor.position += offset;
+        self.wide.anchor.position += offset;
+    }
+
     pub fn restart(&mut self) {
         (self.narrow.elapsed, self.wide.elapsed, self.calm_for, self.island_still_for) = (0.0, 0.0, 0.0, 0.0);
         self.readiness = Readiness::Moving;

@@ -217,6 +217,31 @@ impl Supports {
         self.link(rock, bearer);
     }
 
+    /// Nothing for a rock with no record.
+    pub fn supports_of(&self, rock: Entity) -> impl Iterator<Item = Support> {
+        let supports = self.find(rock).into_iter().flat_map(|node| self.edges.supports_of(&self.nodes[node]));
+        supports.map(|support| self.nodes[support].bearer.name())
+    }
+
+    /// The rocks that one lies on, and those that lie on it.
+    pub fn rocks_touching(&self, rock: Entity) -> impl Iterator<Item = Entity> {
+        let node = self.find(rock).map(|node| &self.nodes[node]);
+        let others = node.into_iter().flat_map(|node| self.edges.supports_of(node).chain(self.edges.loads_on(node)));
+        others.filter_map(|other| match self.nodes[other].bearer.name() {
+            Support::Rock(rock) => Some(rock),
+            Support::Ground | Support::Collider(_) => None,
+        })
+    }
+
+    /// For a shift of the origin.
+    pub fn shift(&mut self, offset: glam::Vec3) {
+        for node in &mut self.nodes.items {
+            if let Bearer::Rock { pose, .. } = &mut node.bearer {
+                pose.position += offset;
+            }
+        }
+    }
+
     /// True too of a rock with no record.
     pub fn lies_on_ground(&self, rock: Entity) -> bool {
         let recorded = self.find(rock).map(|node| &self.nodes[node]).filter(|node| node.first_support.is_some());

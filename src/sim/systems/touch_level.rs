@@ -97,6 +97,12 @@ impl TouchLevel {
         live.map(|touch| self.probes[touch.rock].pose.position)
     }
 
+    /// For a shift of the origin, between two ticks.
+    pub fn shift(&mut self, offset: Vec3) {
+        self.probes.iter_mut().for_each(|probe| probe.pose.position += offset);
+        self.visits.iter_mut().for_each(|visit| visit.visitor.centre += offset);
+    }
+
     /// Leaves only the touches on what stands still, and lists the other rocks. Returns whether there were any.
     pub fn drop_live_touches(&mut self, rocks: &mut Vec<Vec3>) -> bool {
         let before = self.touches.len();

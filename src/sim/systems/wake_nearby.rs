@@ -59,7 +59,7 @@ pub(in crate::sim) fn wake_nearby(
     resting.clear();
     waking.clear();
     cells.clear();
-    for (index, watcher) in observers.0.iter().enumerate() {
+    for (index, watcher) in observers.watchers.iter().enumerate() {
         grid.cells_near(watcher.position, watcher.simplified_radius, |key| {
             *cells.entry(key).or_default() |= 1 << index
         });
@@ -87,7 +87,7 @@ pub(in crate::sim) fn wake_nearby(
     let slice = Slice::new(in_crowds, EXAMINED_PER_TICK, tick);
     for (&key, &reached_by) in &*cells {
         let mut may_claim: ObserverSet = 0;
-        for (index, watcher) in observers.0.iter().enumerate() {
+        for (index, watcher) in observers.watchers.iter().enumerate() {
             let bit = 1 << index;
             if reached_by & bit != 0 && grid.distance_squared(key, watcher.position) <= watcher.full_radius.powi(2) {
                 may_claim |= bit;

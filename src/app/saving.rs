@@ -1,0 +1,97 @@
+//! `--save`: what the app keeps besides the rocks, and when it writes.
+
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+use glam::{DVec3, Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+use super::{Scene, script::Cue, signals::Hold};
+use crate::{Error, Pour, SaveFault, SaveFile};
+
+/// From one save to the next.
+const PERIOD: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Default, PartialEq, clap::Args)]
+pub(super) struct SaveOption {
+    /// Go on from this save if it exists, and keep it up to date
+    #[arg(id = "save", long = "save", value_name = "FILE")]
+    pub file: Option<PathBuf>,
+}
+
+impl SaveOption {
+    pub fn open(&self) -> Result<Option<SaveFile>, Error> {
+        self.file.as_ref().map(SaveFile::open).transpose()
+    }
+}
+
+/// The app's own data in a save, as JSON. Positions are from the world's centre.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Progress {
+    pub player: Option<PlayerProgress>,
+    /// Those that have begun, with what is left of their counts.
+    pub pours: Vec<(DVec3, Pour)>,
+    pub waiting: Vec<Cue>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct PlayerProgress {
+    pub position: DVec3,
+    pub rotation: Quat,
+    pub velocity: Vec3,
+}
+
+impl Progress {
+    /// A game's save may have no data. With any of its own, the app would overwrite that.
+    pub fn parse(data: &[u8]) -> Result<Self, Error> {
+        let foreign =
+            || Error::save(SaveFault::OtherWorld, "the save holds another program's data, which would be lost");
+        let progress: Self =
+            if data.is_empty() { Self::default() } else { serde_json::from_slice(data).map_err(|_| foreign())? };
+        progress.pours.iter().try_for_each(|(_, pour)| pour.validate())?;
+        Ok(progress)
+    }
+}
+
+/// Keeps a scene's save up to date. While it lives, a signal waits for the last save.
+pub(super) struct Autosave {
+    file: SaveFile,
+    last: Option<Instant>,
+    hold: Hold,
+}
+
+impl Autosave {
+    pub fn new(file: SaveFile) -> Self {
+        Self { file, last: None, hold: Hold::new() }
+    }
+
+    /// Whether it is time to [`finish`](Self::finish).
+    pub fn is_signalled(&self) -> bool {
+        self.hold.is_signalled()
+    }
+
+    /// Call it between ticks. It begins a save if one is due, and fails if the one before has.
+    pub fn follow(&mut self, scene: &mut Scene) -> Result<(), Error> {
+        if self.last.is_some_and(|last| last.elapsed() < PERIOD) || scene.simulation.is_saving() {
+            return Ok(());
+        }
+        let data = data_of(scene);
+        let outcome = scene.simulation.begin_save(&mut scene.world, &self.file, &data);
+        self.last = Some(Instant::now());
+        outcome
+    }
+
+    pub fn finish(self, scene: &mut Scene) -> Result<(), Error> {
+        // This save makes up for an earlier one that has failed.
+        _ = scene.simulation.finish_save();
+        let data = data_of(scene);
+        scene.simulation.save(&mut scene.world, &self.file, &data)
+    }
+}
+
+fn data_of(scene: &Scene) -> Vec<u8> {
+    serde_json::to_vec(&scene.progress()).expect("it holds only numbers and lists")
+}
