@@ -3,7 +3,7 @@
 use std::error::Error;
 
 use rockfield::{
-    Crater, Ground, Material, Pose, RapierBodies, RapierSets, RockState, Scatter, Settings, Shape, Shapes, Simulation,
+    Crater, Ground, Land, Observer, SaveFile, Material, Pose, RapierBodies, RapierSets, RockState, Scatter, Settings, Shape, Shapes, Simulation,
     Struck,
     glam::{Vec2, Vec3},
     hecs::{Entity, World},
@@ -171,5 +171,74 @@ fn a_level_its_impacts_and_drawing() -> Outcome {
     }
     assert_eq!((audio.0.first(), &renderer.0[..2]), (Some(&"play"), &["add", "place"][..]));
     assert!(world.get::<&Pose>(rock)?.position.y > 2.0);
+    Ok(())
+}
+
+#[test]
+fn saves() -> Outcome {
+    const GOLD: u64 = 7;
+    struct Treasure {
+        key: u64,
+    }
+    let folder = tempfile::tempdir()?;
+    let (path, mut restored, mut keys) = (&folder.path().join("a.save"), Vec::new(), Vec::new());
+    for is_first in [true, false] {
+        let (settings, ground, shapes) = (Settings::default(), Ground::flat(600.0)?, Shapes::generate(1));
+        let (mut world, mut restore_game) = (World::new(), |bytes: &[u8]| restored = bytes.to_vec());
+        let file = SaveFile::open(path)?;
+        let mut rocks = Simulation::new(settings, Some(ground), shapes)?;
+        match rocks.load(&mut world, &file)? {
+            Some(game_data) => restore_game(&game_data),
+            None => _ = rocks.scatter(&mut world, &Scatter::new(100_000))?,
+        }
+        // Later, between two ticks:
+        rocks.save(&mut world, &file, b"your own bytes")?;
+
+        if is_first {
+            let rock = rocks.report().spawned[9];
+            rocks.set_tag(&mut world, rock, Some(GOLD))?;
+            keys.push(rocks.key(&world, rock)?);
+            rocks.save(&mut world, &file, b"level 2")?;
+        }
+        // After each tick, put your own components back.
+        for &rock in &rocks.report().loaded {
+            if rocks.tag(&world, rock) == Some(GOLD) {
+                world.insert_one(rock, Treasure { key: rocks.key(&world, rock)? })?;
+            }
+        }
+        keys.extend(world.query_mut::<&Treasure>().into_iter().map(|treasure| treasure.key));
+    }
+    assert_eq!((&restored[..], &keys[..]), (&b"level 2"[..], &[keys[0]; 2][..]));
+    Ok(())
+}
+
+#[test]
+fn large_worlds() -> Outcome {
+    let (mut settings, mut world, mut physics) = (Settings::default(), World::new(), PhysicsWorld::default());
+    settings.streaming.radius = 300.0;
+    settings.streaming.rocks_per_square_metre = 0.2;
+    let ground = Ground::streamed_hills(60_000.0, 24.0, 1)?;
+    let mut rocks = Simulation::new(settings, Some(ground), Shapes::generate(1))?;
+    let (mut bodies, mut camera) = (RapierBodies::new(&mut physics, rocks.environment())?, Vec3::X * 20_000.0);
+    world.spawn((Observer::at(camera),));
+    camera += rocks.recentre(&mut world, &mut bodies.within(&mut physics))?;
+    rocks.tick(&mut world, &mut bodies, &mut physics)?;
+    let in_the_world = rocks.origin() + camera.as_dvec3();
+    assert!(in_the_world.x == 20_000.0 && camera.x.abs() < 128.0 && rocks.report().loaded.len() > 40_000);
+
+    struct Dunes;
+
+    impl Land for Dunes {
+        fn height(&self, x: f64, z: f64) -> f32 {
+            (4.0 * (x / 40.0).sin() * (z / 90.0).cos()) as f32
+        }
+
+        fn density(&self, x: f64, _z: f64) -> f32 {
+            if x.abs() < 6.0 { 0.0 } else { 1.0 } // A clear road runs along z.
+        }
+    }
+
+    let ground = Ground::streamed(400_000.0, "dunes", Dunes)?;
+    assert!((ground.height(62.0, 0.0) - 4.0).abs() < 0.01);
     Ok(())
 }

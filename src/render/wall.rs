@@ -30,7 +30,7 @@ pub struct Wall {
 
 impl Wall {
     pub(crate) fn validate(&self) -> Result<(), Error> {
-        check_vector("position", self.position, 1e5)?;
+        check_vector("position", self.position, 1e6)?;
         self.size.to_array().into_iter().try_for_each(|side| check("size", side, 0.01..=1e4))?;
         check_vector("surface_velocity", self.surface_velocity, 100.0)?;
         check_vector("rotation", self.rotation, 360.0)
