@@ -7,6 +7,7 @@ mod digging;
 mod frames;
 mod level;
 mod memory;
+mod regions;
 mod soak;
 mod spikes;
 mod table;
@@ -20,7 +21,7 @@ use rockfield::{
 type Section = (&'static str, fn() -> Result<()>);
 
 /// `spikes` and `frames` are last, since they turn the spans on for good.
-const SECTIONS: [Section; 12] = [
+const SECTIONS: [Section; 14] = [
     ("colliders", level::colliders_elsewhere),
     ("sleepers", level::sleepers_elsewhere),
     ("roamers", level::roamers),
@@ -30,6 +31,8 @@ const SECTIONS: [Section; 12] = [
     ("digging", digging::ten_minutes),
     ("allocations", allocations),
     ("memory", memory::peak_and_build),
+    ("saves", regions::saves),
+    ("streaming", regions::streaming),
     ("soak", soak::ten_minutes),
     ("spikes", spikes::worst_ticks),
     ("frames", frames::across_sizes),
