@@ -83,12 +83,25 @@ pub struct Touch {
     pub surface_velocity: Vec3,
     /// The engine would hold a rock's body here. If not, the simulation does.
     pub holds_bodies: bool,
+    /// The engine has yet to ask the caller's hooks about this rock's body, and will stop it if it must. The
+    /// simulation only reports the impact, if there is one.
+    pub is_undecided: bool,
 }
 
 impl Touch {
     /// With a surface that holds bodies, and does not slide.
     pub fn new(rock: usize, collider: u64, visitor: Option<u64>, gap: Gap, friction: f32, restitution: f32) -> Self {
-        Self { rock, collider, visitor, gap, friction, restitution, surface_velocity: Vec3::ZERO, holds_bodies: true }
+        Self {
+            rock,
+            collider,
+            visitor,
+            gap,
+            friction,
+            restitution,
+            surface_velocity: Vec3::ZERO,
+            holds_bodies: true,
+            is_undecided: false,
+        }
     }
 }
 

@@ -190,6 +190,8 @@ impl Simulation {
         Work::unlimited(|work| members.graph.solve(work));
         let limit = settings.impacts.limit as usize;
         stages.list_impacts.run(world, members, &stages.touch_level.touches, limit, &mut report.impacts);
+        let undecided = stages.touch_level.undecided();
+        stages.list_impacts.hooked.note(backend, undecided, settings.impacts.speed, environment.timestep);
         stages.hand_over.run(world, backend, &members.graph);
         stages.touch_level.hand_over(backend, &members.graph, environment.timestep);
     }

@@ -116,6 +116,24 @@ fn a_hook_lets_a_rock_pass_or_not() {
     }
 }
 
+#[test]
+fn a_rock_that_lands_on_a_hooked_collider_is_one_impact_and_one_that_passes_is_none() {
+    for (effect, expected) in [(Effect::Belt(0.3), 1), (Effect::Emptied, 0)] {
+        for mut stage in crate::stage::stages().into_iter().filter(|stage| stage.tier != crate::stage::Tier::Plain) {
+            platform(&mut stage, effect, true);
+            stage.ball(Vec3::Y * 5.0, Vec3::ZERO);
+            let mut speeds = Vec::new();
+            for _ in 0..90 {
+                stage.run(1);
+                let impacts = stage.simulation.report().impacts.iter();
+                speeds.extend(impacts.filter(|impact| impact.point.y > 2.0).map(|impact| impact.speed));
+            }
+            let is_right = speeds.len() == expected && speeds.iter().all(|speed| (speed - 5.8).abs() < 0.5);
+            assert!(is_right, "{speeds:?} with {effect:?} in {:?}", stage.tier);
+        }
+    }
+}
+
 /// In plain rapier sleeping bodies would hang.
 #[test]
 fn resting_rocks_fall_through_a_trapdoor_that_a_hook_opens() {

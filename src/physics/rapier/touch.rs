@@ -193,8 +193,6 @@ impl Scene<'_> {
         let verdict = rock.map(|rock| hooks::verdict(self.sets, candidate.handle, rock));
         let (friction, restitution, surface_velocity) = match verdict {
             Some(Verdict::Passes) => return,
-            // rapier will ask in this step, and stop the body itself if it must.
-            Some(Verdict::Unasked) if probe.has_body => return,
             Some(Verdict::Touches { friction, restitution, surface_velocity }) => {
                 (friction, restitution, surface_velocity)
             }
@@ -225,9 +223,10 @@ impl Scene<'_> {
         // rapier lets a hull sink into a skin by its prediction distance, and shake there. To a body of
         // lower dominance, it takes a rock to stand still.
         let holds_bodies = collider.contact_skin() == 0.0 && candidate.visitor.is_none_or(|visitor| visitor.mass > 0.0);
+        let is_undecided = probe.has_body && verdict == Some(Verdict::Unasked);
         parts::touch(collider, candidate.place, rock, passage, &mut batch.manifold, |gap| {
             let touch = Touch::new(index, id, visitor, gap, friction, restitution);
-            batch.touches.push(Touch { surface_velocity, holds_bodies, ..touch });
+            batch.touches.push(Touch { surface_velocity, holds_bodies, is_undecided, ..touch });
         });
     }
 }

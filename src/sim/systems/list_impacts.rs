@@ -3,6 +3,7 @@
 use hecs::World;
 use tracing::instrument;
 
+use super::hooked_impacts::HookedImpacts;
 use crate::{
     contact::{Hit, Progress, Slot, Work, cost, with_room},
     physics::Touch,
@@ -22,6 +23,7 @@ enum Other {
 pub(in crate::sim) struct ListImpacts {
     /// Those of far steps wait here for the next tick's list.
     found: Vec<(Parties, Impact)>,
+    pub hooked: HookedImpacts,
     /// Scratch.
     hits: Vec<Hit>,
     /// Those of this tick and the two before. A backend may end a blow a step later than we foresaw.
@@ -30,7 +32,12 @@ pub(in crate::sim) struct ListImpacts {
 
 impl Default for ListImpacts {
     fn default() -> Self {
-        Self { found: with_room(), hits: Vec::new(), recent: std::array::from_fn(|_| with_room()) }
+        Self {
+            found: with_room(),
+            hooked: HookedImpacts::default(),
+            hits: Vec::new(),
+            recent: std::array::from_fn(|_| with_room()),
+        }
     }
 }
 
@@ -48,6 +55,11 @@ impl ListImpacts {
         self.found.retain(|(_, impact)| {
             world.contains(impact.rock) && !matches!(impact.other, Struck::Rock(other) if !world.contains(other))
         });
+        for impact in self.hooked.confirm(world) {
+            if let (Ok(rock), Struck::Collider(collider)) = (world.get::<&Rock>(impact.rock), impact.other) {
+                self.found.push(((rock.id, Other::Collider(collider)), impact));
+            }
+        }
         name_parties(world, members, touches, members.graph.hits(), &mut self.found);
         // A face lands on several points, of which the hardest stands for all.
         self.found.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.impulse.total_cmp(&a.1.impulse)));

@@ -6,6 +6,7 @@ pub(super) mod claim_contacts;
 pub(super) mod find_contacts;
 pub(super) mod foresee_impacts;
 pub(super) mod hand_over;
+pub(super) mod hooked_impacts;
 pub(super) mod list_impacts;
 pub(super) mod mutual_gravity;
 pub(super) mod read_back;

@@ -31,6 +31,8 @@ struct Past {
 pub(in crate::sim) struct TouchLevel {
     /// One for each of the graph's outside contacts.
     pub touches: Vec<Touch>,
+    /// Those that only the backend can decide, which are in no solve.
+    undecided: Vec<Touch>,
     probes: Vec<Probe>,
     /// By probe.
     slots: Vec<Slot>,
@@ -47,6 +49,7 @@ impl Default for TouchLevel {
     fn default() -> Self {
         Self {
             touches: with_room(),
+            undecided: Vec::new(),
             probes: with_room(),
             slots: with_room(),
             past: with_room(),
@@ -77,6 +80,7 @@ impl TouchLevel {
     ) -> Progress {
         work.once(0.0, || {
             self.touches.clear();
+            self.undecided.clear();
             self.links.clear();
             self.probes.clear();
             self.slots.clear();
@@ -87,8 +91,13 @@ impl TouchLevel {
             self.gather(members, slots);
             level.touch(&self.probes[first_probe..], &mut self.touches);
             self.touches[first_touch..].iter_mut().for_each(|touch| touch.rock += first_probe);
+            self.undecided.extend(self.touches.extract_if(first_touch.., |touch| touch.is_undecided));
         })?;
         work.once(0.0, || self.meet_visitors(level, &members.graph, timestep))
+    }
+
+    pub fn undecided(&self) -> impl Iterator<Item = (&Probe, &Touch)> {
+        self.undecided.iter().map(|touch| (&self.probes[touch.rock], touch))
     }
 
     /// Where the rocks are that touch something that moves, or that they could move.
