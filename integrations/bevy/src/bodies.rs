@@ -58,7 +58,7 @@ pub(crate) fn name_bodies(
 ) {
     let Field { world, simulation, in_rapier: Some(InRapier { bodies, .. }), .. } = &*field else { return };
     for &rock in bodies.changed_rocks() {
-        let (id, collider) = (RockId(rock), bodies.collider_of(rock));
+        let (id, collider) = (field.name(rock), bodies.collider_of(rock));
         if entities.of_rock.get(&id).map(|&(_, known)| known) != collider {
             if let Some((entity, _)) = entities.of_rock.remove(&id) {
                 entities.stop_collisions(entity, &mut commands);

@@ -1,8 +1,10 @@
 //! The field's description, and the simulation that is made from it.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use bevy::{ecs::change_detection::Tick, prelude::*};
 use bevy_rapier3d::prelude::{CollisionGroups, TimestepMode};
-use rockfield::{Ground, RapierBodies, Scatter, Settings, Shapes, Simulation, hecs};
+use rockfield::{Error, Ground, RapierBodies, Scatter, Settings, Shapes, Simulation, hecs};
 
 use crate::{bodies::BodyEntities, context::DefaultContext, tick::check_pace};
 
@@ -17,7 +19,7 @@ pub struct RockField {
     pub ground: Option<Ground>,
     /// By default eight carved rocks.
     pub shapes: Shapes,
-    /// Strewn in the first tick, clear of the colliders that you have by then.
+    /// Strewn in the first tick, clear of the colliders that you have by then. A streamed ground makes its own rocks.
     pub scatters: Vec<Scatter>,
     /// Of every rock's collider.
     pub collision_groups: CollisionGroups,
@@ -50,10 +52,18 @@ impl RockField {
 }
 
 /// A rock, in any tier. The entity that bevy_rapier reports for a rock's collider has this component,
-/// and so has the one that draws the rock. Both come and go, while the id lasts as long as the rock.
+/// and so has the one that draws the rock. Both come and go, while the id lasts as long as the rock is
+/// loaded. [`Rocks::key`](crate::Rocks::key) lasts longer.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[component(immutable)]
-pub struct RockId(pub(crate) hecs::Entity);
+pub struct RockId {
+    field: FieldId,
+    entity: hecs::Entity,
+}
+
+/// Each [`Field`] has its own, so that no [`RockId`] of an old field names a rock of a new one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct FieldId(u32);
 
 /// On the entity that bevy_rapier reports for the ground, and on those that draw it.
 #[derive(Component, Clone, Copy, Debug)]
@@ -61,12 +71,51 @@ pub struct RockGround;
 
 #[derive(Resource)]
 pub(crate) struct Field {
+    pub id: FieldId,
     pub world: hecs::World,
     pub simulation: Simulation,
     /// `None` until the first tick.
     pub in_rapier: Option<InRapier>,
     /// While a tick is under way: when its first half last changed bevy_rapier's context.
     pub begun_at: Option<Tick>,
+    /// Those that have yet to be strewn.
+    scatters: Vec<Scatter>,
+    /// What the field that this one replaces has left in bevy_rapier, until the first tick.
+    predecessor: Option<InRapier>,
+}
+
+impl Field {
+    pub fn new(RockField { settings, ground, shapes, scatters, .. }: &RockField) -> Result<Self, Error> {
+        static NEXT: AtomicU32 = AtomicU32::new(0);
+        Ok(Self {
+            id: FieldId(NEXT.fetch_add(1, Ordering::Relaxed)),
+            world: hecs::World::new(),
+            simulation: Simulation::new(settings.clone(), ground.clone(), shapes.clone())?,
+            in_rapier: None,
+            begun_at: None,
+            scatters: scatters.clone(),
+            predecessor: None,
+        })
+    }
+
+    pub fn name(&self, entity: hecs::Entity) -> RockId {
+        RockId { field: self.id, entity }
+    }
+
+    /// A rock of another field is one that is gone.
+    pub fn entity(&self, rock: RockId) -> hecs::Entity {
+        if rock.field == self.id { rock.entity } else { hecs::Entity::DANGLING }
+    }
+
+    pub fn strew(&mut self) -> Result<(), Error> {
+        self.scatters.drain(..).try_for_each(|scatter| self.simulation.scatter(&mut self.world, &scatter).map(drop))
+    }
+
+    /// Gives way to a field that holds a save, which has its scatters already.
+    pub fn replace_with(&mut self, loaded: Self) {
+        let predecessor = self.in_rapier.take().or(self.predecessor.take());
+        *self = Self { scatters: Vec::new(), predecessor, ..loaded };
+    }
 }
 
 pub(crate) struct InRapier {
@@ -74,18 +123,13 @@ pub(crate) struct InRapier {
     ground: Entity,
 }
 
-/// What lasts from one [`Field`] to the next.
+/// When the description was last followed.
 #[derive(Resource, Default)]
-pub(crate) struct Between {
-    /// When the description was last followed.
-    followed_at: Option<Tick>,
-    /// Empty. It is used again, so that no [`RockId`] of an old field names a rock of a new one.
-    spare: hecs::World,
-}
+pub(crate) struct FollowedAt(Option<Tick>);
 
 /// Whether the [`Field`] is that of the description, and is not about to be replaced.
 pub(crate) fn is_current(world: &World) -> bool {
-    let followed_at = world.get_resource::<Between>().and_then(|between| between.followed_at);
+    let followed_at = world.get_resource::<FollowedAt>().and_then(|followed_at| followed_at.0);
     let (Some(description), Some(followed_at)) = (world.get_resource_ref::<RockField>(), followed_at) else {
         return false;
     };
@@ -95,22 +139,24 @@ pub(crate) fn is_current(world: &World) -> bool {
 /// Makes the [`Field`] anew whenever its description has changed.
 pub(crate) fn follow_description(world: &mut World) -> Result {
     let (was_current, now) = (is_current(world), world.change_tick());
-    world.resource_mut::<Between>().followed_at = Some(now);
+    world.resource_mut::<FollowedAt>().0 = Some(now);
     if was_current {
         return Ok(());
     }
-    if let Some(Field { world: mut rocks, in_rapier, .. }) = world.remove_resource() {
-        let entities: Vec<_> = rocks.query_mut::<hecs::Entity>().into_iter().collect();
-        entities.into_iter().try_for_each(|entity| rocks.despawn(entity))?;
-        world.resource_mut::<Between>().spare = rocks;
-        if let Some(in_rapier) = in_rapier {
-            world.run_system_cached_with(leave_rapier, in_rapier)?;
-        }
+    if let Some(in_rapier) = world.remove_resource::<Field>().and_then(|old| old.in_rapier.or(old.predecessor)) {
+        world.run_system_cached_with(leave_rapier, in_rapier)?;
     }
-    if let Some(RockField { settings, ground, shapes, .. }) = world.get_resource() {
-        let simulation = Simulation::new(settings.clone(), ground.clone(), shapes.clone())?;
-        let rocks = std::mem::take(&mut world.resource_mut::<Between>().spare);
-        world.insert_resource(Field { world: rocks, simulation, in_rapier: None, begun_at: None });
+    if let Some(description) = world.get_resource() {
+        let field = Field::new(description)?;
+        world.insert_resource(field);
+    }
+    Ok(())
+}
+
+/// Takes out of bevy_rapier what a load has left there.
+pub(crate) fn clear_predecessor(world: &mut World) -> Result {
+    if let Some(in_rapier) = world.resource_mut::<Field>().predecessor.take() {
+        world.run_system_cached_with(leave_rapier, in_rapier)?;
     }
     Ok(())
 }
@@ -123,7 +169,7 @@ pub(crate) fn enter_rapier(
     description: Res<RockField>,
     (mode, time): (Res<TimestepMode>, Res<Time<Fixed>>),
 ) -> Result {
-    let Field { world, simulation, in_rapier: in_rapier @ None, .. } = &mut *field else { return Ok(()) };
+    let Field { simulation, in_rapier: in_rapier @ None, .. } = &mut *field else { return Ok(()) };
     let (environment, gravity) = (simulation.environment(), context.configuration.gravity);
     check_pace(simulation.settings(), *mode, &time, gravity)?;
     let mut bodies =
@@ -136,10 +182,7 @@ pub(crate) fn enter_rapier(
     }
 
     *in_rapier = Some(InRapier { bodies, ground });
-    for scatter in &description.scatters {
-        simulation.scatter(world, scatter)?;
-    }
-    Ok(())
+    Ok(field.strew()?)
 }
 
 fn leave_rapier(

@@ -38,7 +38,6 @@ pub(crate) fn loosen_rocks_for_characters(
     >,
     rocks: Query<&RockId>,
 ) -> Result {
-    let Field { world, simulation, .. } = &mut *field;
     for (controller, output) in &characters {
         let is_walking = output.desired_translation.reject_from(controller.up) != Vec3::ZERO;
         if !is_walking || !controller.apply_impulse_to_dynamic_bodies {
@@ -46,7 +45,8 @@ pub(crate) fn loosen_rocks_for_characters(
         }
         for collision in &output.collisions {
             // Of a rock that moves already, this would undo the controller's push.
-            if let Ok(&RockId(rock)) = rocks.get(collision.entity)
+            if let Ok(rock) = rocks.get(collision.entity).map(|&rock| field.entity(rock))
+                && let Field { world, simulation, .. } = &mut *field
                 && world.satisfies::<hecs::Without<&Full, &Velocity>>(rock)
             {
                 simulation.apply_impulse(world, rock, Vec3::ZERO)?;

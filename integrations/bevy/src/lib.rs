@@ -8,7 +8,9 @@ mod draw;
 mod field;
 mod level;
 mod messages;
+mod origin;
 mod rocks;
+mod saves;
 mod tick;
 
 use bevy::{
@@ -20,18 +22,21 @@ use bevy_rapier3d::plugin::PhysicsSet;
 pub use draw::{RockLooks, ShapeLook};
 pub use field::{RockField, RockGround, RockId};
 pub use level::PromotesRocks;
-pub use messages::{RockImpact, RockTierChange, Struck};
+pub use messages::{RockImpact, RockLoaded, RockTierChange, RockUnloaded, Struck};
+pub use origin::{IgnoresOriginShift, OriginShift};
 pub use rockfield;
 pub use rocks::{RockHit, Rocks, rocks_exist};
 pub use tick::RockObserver;
 
 /// What most games need, with the library's types that go with it.
 pub mod prelude {
+    #[cfg(feature = "sqlite")]
+    pub use rockfield::SaveFile;
     pub use rockfield::{Blast, Crater, Ground, RockState, Scatter, Tier};
 
     pub use crate::{
-        PromotesRocks, RockField, RockGround, RockId, RockImpact, RockObserver, RockTierChange, RockfieldPlugin,
-        RockfieldSet, Rocks, Struck, rocks_exist,
+        IgnoresOriginShift, OriginShift, PromotesRocks, RockField, RockGround, RockId, RockImpact, RockLoaded,
+        RockObserver, RockTierChange, RockUnloaded, RockfieldPlugin, RockfieldSet, Rocks, Struck, rocks_exist,
     };
     #[cfg(feature = "draw")]
     pub use crate::{RockLooks, ShapeLook};
@@ -86,8 +91,10 @@ impl Plugin for RockfieldPlugin {
             PhysicsSet::Writeback,
         );
         let before = (
+            field::clear_predecessor,
             field::enter_rapier,
             tick::sync_observers,
+            origin::recentre,
             level::mark_promoters,
             level::loosen_rocks_for_characters,
             tick::before_physics,
@@ -96,7 +103,10 @@ impl Plugin for RockfieldPlugin {
         let after = (tick::after_physics, bodies::note_collisions, bodies::name_bodies, messages::write_messages);
         app.add_message::<RockImpact>()
             .add_message::<RockTierChange>()
-            .init_resource::<field::Between>()
+            .add_message::<RockLoaded>()
+            .add_message::<RockUnloaded>()
+            .add_message::<OriginShift>()
+            .init_resource::<field::FollowedAt>()
             .init_resource::<bodies::BodyEntities>()
             .configure_sets(self.schedule, sets.chain())
             .configure_sets(self.schedule, RockfieldSet::BeforePhysics.run_if(tick::is_running))

@@ -49,27 +49,39 @@ pub struct RockTierChange {
     pub to: Tier,
 }
 
+/// A rock has come with a save or a region. Its [key](crate::Rocks::key) and [tag](crate::Rocks::tag) tell you which.
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RockLoaded(pub RockId);
+
+/// A rock has gone with its region. It will come back under a new id.
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RockUnloaded(pub RockId);
+
 pub(crate) fn write_messages(
     field: Res<Field>,
     context: Single<&RapierContextColliders, With<DefaultRapierContext>>,
     mut impacts: MessageWriter<RockImpact>,
     mut tier_changes: MessageWriter<RockTierChange>,
+    mut loaded: MessageWriter<RockLoaded>,
+    mut unloaded: MessageWriter<RockUnloaded>,
 ) {
     let Field { simulation, in_rapier: Some(in_rapier), .. } = &*field else { return };
     for &Impact { rock, other, point, normal, speed, impulse, .. } in &simulation.report().impacts {
         let other = match other {
             rockfield::Struck::Ground => Some(Struck::Ground),
-            rockfield::Struck::Rock(other) => Some(Struck::Rock(RockId(other))),
+            rockfield::Struck::Rock(other) => Some(Struck::Rock(field.name(other))),
             rockfield::Struck::Collider(id) => {
                 context.collider_entity(in_rapier.bodies.collider(id)).map(Struck::Collider)
             }
             _ => None,
         };
         if let Some(other) = other {
-            impacts.write(RockImpact { rock: RockId(rock), other, point, normal, speed, impulse });
+            impacts.write(RockImpact { rock: field.name(rock), other, point, normal, speed, impulse });
         }
     }
+    loaded.write_batch(simulation.report().loaded.iter().map(|&rock| RockLoaded(field.name(rock))));
+    unloaded.write_batch(simulation.report().unloaded.iter().map(|&rock| RockUnloaded(field.name(rock))));
     for &TierChange { entity, from, to, .. } in &simulation.report().tier_changes {
-        tier_changes.write(RockTierChange { rock: RockId(entity), from, to });
+        tier_changes.write(RockTierChange { rock: field.name(entity), from, to });
     }
 }

@@ -5,7 +5,7 @@ use rockfield::{
 };
 
 use crate::{
-    RockId,
+    RockField, RockId,
     field::{Field, is_current},
 };
 
@@ -13,14 +13,15 @@ use crate::{
 /// the fixed schedule, run the system before [`RockfieldSet::BeforePhysics`](crate::RockfieldSet), or a
 /// change may come a tick late.
 ///
-/// If the [`RockField`](crate::RockField) is inserted late or removed, run the system only if [`rocks_exist`].
+/// If the [`RockField`] is inserted late or removed, run the system only if [`rocks_exist`].
 #[derive(SystemParam)]
 pub struct Rocks<'w, 's> {
-    field: ResMut<'w, Field>,
+    pub(crate) field: ResMut<'w, Field>,
+    pub(crate) description: Res<'w, RockField>,
     ids: Query<'w, 's, &'static RockId>,
 }
 
-/// A run condition: the [`RockField`](crate::RockField) has been built, and has not changed since.
+/// A run condition: the [`RockField`] has been built, and has not changed since.
 pub fn rocks_exist(world: &World) -> bool {
     world.contains_resource::<Field>() && is_current(world)
 }
@@ -40,7 +41,13 @@ pub struct RockHit {
 }
 
 impl Rocks<'_, '_> {
-    fn parts(&mut self) -> (&mut Simulation, &mut hecs::World) {
+    pub(crate) fn parts_for(&mut self, rock: RockId) -> (&mut Simulation, &mut hecs::World, hecs::Entity) {
+        let rock = self.field.entity(rock);
+        let (simulation, world) = self.parts();
+        (simulation, world, rock)
+    }
+
+    pub(crate) fn parts(&mut self) -> (&mut Simulation, &mut hecs::World) {
         let Field { simulation, world, .. } = &mut *self.field;
         (simulation, world)
     }
@@ -53,38 +60,38 @@ impl Rocks<'_, '_> {
 
     /// Newton seconds, through the centre of mass.
     pub fn apply_impulse(&mut self, rock: RockId, impulse: Vec3) -> Result<(), Error> {
-        let (simulation, world) = self.parts();
-        simulation.apply_impulse(world, rock.0, impulse)
+        let (simulation, world, rock) = self.parts_for(rock);
+        simulation.apply_impulse(world, rock, impulse)
     }
 
     /// Newton seconds, at a point in the world.
     pub fn apply_impulse_at(&mut self, rock: RockId, impulse: Vec3, point: Vec3) -> Result<(), Error> {
-        let (simulation, world) = self.parts();
-        simulation.apply_impulse_at(world, rock.0, impulse, point)
+        let (simulation, world, rock) = self.parts_for(rock);
+        simulation.apply_impulse_at(world, rock, impulse, point)
     }
 
     /// Puts a rock somewhere else. Call it before each tick to carry one.
     pub fn move_rock(&mut self, rock: RockId, to: Pose, velocity: Velocity) -> Result<(), Error> {
-        let (simulation, world) = self.parts();
-        simulation.move_rock(world, rock.0, to, velocity)
+        let (simulation, world, rock) = self.parts_for(rock);
+        simulation.move_rock(world, rock, to, velocity)
     }
 
     /// Adds one rock.
     pub fn spawn(&mut self, rock: RockState) -> Result<RockId, Error> {
         let (simulation, world) = self.parts();
-        simulation.spawn(world, rock).map(RockId)
+        simulation.spawn(world, rock).map(|rock| self.field.name(rock))
     }
 
-    /// Adds all of `rocks` or none, as when a saved game is restored.
+    /// Adds all of `rocks` or none.
     pub fn spawn_all(&mut self, rocks: &[RockState]) -> Result<Vec<RockId>, Error> {
         let (simulation, world) = self.parts();
-        Ok(simulation.spawn_all(world, rocks)?.into_iter().map(RockId).collect())
+        Ok(simulation.spawn_all(world, rocks)?.into_iter().map(|rock| self.field.name(rock)).collect())
     }
 
     /// Removes a rock, and lets fall what it supported.
     pub fn despawn(&mut self, rock: RockId) -> Result<(), Error> {
-        let (simulation, world) = self.parts();
-        simulation.despawn(world, rock.0)
+        let (simulation, world, rock) = self.parts_for(rock);
+        simulation.despawn(world, rock)
     }
 
     /// Digs a crater, or raises a mound.
@@ -129,7 +136,7 @@ impl Rocks<'_, '_> {
     pub fn cast_ray(&self, origin: Vec3, direction: Vec3, max_distance: f32) -> Result<Option<RockHit>, Error> {
         let hit = self.field.simulation.cast_ray(&self.field.world, origin, direction, max_distance)?;
         Ok(hit.map(|RayHit { rock, distance, point, normal, .. }| RockHit {
-            rock: rock.map(RockId),
+            rock: rock.map(|rock| self.field.name(rock)),
             distance,
             point,
             normal,
@@ -138,17 +145,22 @@ impl Rocks<'_, '_> {
 
     /// The rocks whose centres are within `radius` metres, oldest first.
     pub fn within(&self, centre: Vec3, radius: f32) -> Vec<RockId> {
-        self.field.simulation.rocks_within(&self.field.world, centre, radius).into_iter().map(RockId).collect()
+        self.field
+            .simulation
+            .rocks_within(&self.field.world, centre, radius)
+            .into_iter()
+            .map(|rock| self.field.name(rock))
+            .collect()
     }
 
-    /// A rock's shape, size, mass, pose and velocity, which is also what a save game keeps.
+    /// A rock's shape, size, mass, pose and velocity.
     pub fn state(&self, rock: RockId) -> Result<RockState, Error> {
-        RockState::of(&self.field.world, rock.0)
+        RockState::of(&self.field.world, self.field.entity(rock))
     }
 
     /// `None` for a rock that is gone.
     pub fn tier(&self, rock: RockId) -> Option<Tier> {
-        Tier::of(&self.field.world, rock.0)
+        Tier::of(&self.field.world, self.field.entity(rock))
     }
 
     /// How many rocks each tier has, and how many move.

@@ -91,7 +91,7 @@ pub(crate) fn before_physics(
     let (Some(mut context), Some(mode)) = (context, mode) else {
         return Err("the RockField needs a RapierPhysicsPlugin with its default context".into());
     };
-    let Field { world, simulation, in_rapier: Some(in_rapier), begun_at } = &mut *field else { return Ok(()) };
+    let Field { world, simulation, in_rapier: Some(in_rapier), begun_at, .. } = &mut *field else { return Ok(()) };
     check_pace(simulation.settings(), *mode, &time, context.configuration.gravity)?;
     simulation.before_physics(world, &mut in_rapier.bodies.within_sets(context.sets()))?;
     *begun_at = Some(context.simulation.last_changed());
@@ -99,7 +99,7 @@ pub(crate) fn before_physics(
 }
 
 pub(crate) fn after_physics(mut field: ResMut<Field>, mut context: DefaultContext) -> Result {
-    let Field { world, simulation, in_rapier: Some(in_rapier), begun_at } = &mut *field else { return Ok(()) };
+    let Field { world, simulation, in_rapier: Some(in_rapier), begun_at, .. } = &mut *field else { return Ok(()) };
     let has_stepped = begun_at.take() != Some(context.simulation.last_changed());
     simulation.after_physics(world, &mut in_rapier.bodies.within_sets(context.sets()));
     if !has_stepped {

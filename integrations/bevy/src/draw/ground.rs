@@ -5,7 +5,7 @@ use bevy::{
     platform::collections::{HashMap, HashSet},
     prelude::*,
 };
-use rockfield::{Ground, GroundRegion};
+use rockfield::Ground;
 
 use super::{
     looks::{Looks, matt},
@@ -18,20 +18,32 @@ use crate::{RockGround, field::Field};
 pub(super) struct DrawnGround {
     tiles: HashMap<Tile, Entity>,
     material: Option<Handle<StandardMaterial>>,
-    /// Since the last frame.
-    dug: Vec<GroundRegion>,
+    /// Those that the ticks since the last frame have outdated.
+    stale: Vec<Entity>,
 }
 
 impl DrawnGround {
     pub fn clear(&mut self, commands: &mut Commands) {
-        for entity in std::mem::take(self).tiles.into_values() {
+        let Self { tiles, stale, .. } = std::mem::take(self);
+        for entity in tiles.into_values().chain(stale) {
             commands.entity(entity).try_despawn();
         }
     }
 }
 
 pub(super) fn note_tick(mut drawn: ResMut<DrawnGround>, field: Res<Field>) {
-    drawn.dug.extend_from_slice(&field.simulation.report().dug);
+    let (DrawnGround { tiles, stale, .. }, report) = (&mut *drawn, field.simulation.report());
+    if let Some(ground) = field.simulation.environment().ground.as_ref().filter(|_| report.origin_shift != Vec3::ZERO) {
+        for (tile, entity) in std::mem::take(tiles) {
+            match tile.shifted(ground, report.origin_shift) {
+                Some(tile) => _ = tiles.insert(tile, entity),
+                None => stale.push(entity),
+            }
+        }
+    }
+    for region in &report.dug {
+        stale.extend(tiles.extract_if(|tile, _| tile.shows(region)).map(|(_, entity)| entity));
+    }
 }
 
 /// The tiles that cover the ground for a view.
@@ -60,17 +72,16 @@ pub(super) fn draw(
     field: Res<Field>,
     view: Res<View>,
 ) -> Result {
-    let DrawnGround { tiles, material, dug } = &mut *drawn;
+    let DrawnGround { tiles, material, stale } = &mut *drawn;
     let Some(ground) = &field.simulation.environment().ground else { return Ok(()) };
-    if !view.has_moved && dug.is_empty() {
+    if !view.has_moved && stale.is_empty() {
         return Ok(());
     }
     let wanted = tiles_for(ground, &view, looks.view_distance()?);
-    let is_stale = |tile: &Tile| !wanted.contains(tile) || dug.iter().any(|region| tile.shows(region));
-    for (_, entity) in tiles.extract_if(|tile, _| is_stale(tile)) {
+    stale.extend(tiles.extract_if(|tile, _| !wanted.contains(tile)).map(|(_, entity)| entity));
+    for entity in stale.drain(..) {
         commands.entity(entity).try_despawn();
     }
-    dug.clear();
 
     let own = looks.chosen.ground_material.clone();
     let is_coloured = own.is_none();

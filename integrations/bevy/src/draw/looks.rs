@@ -22,7 +22,8 @@ pub struct RockLooks {
     pub view_distance: f32,
     /// By the index into the field's shapes.
     pub shapes: BTreeMap<u8, ShapeLook>,
-    /// In place of grass, earth and stone. The ground's UVs are x and z in metres.
+    /// In place of grass, earth and stone. The ground's UVs are x and z in metres. In a streamed world they jump
+    /// by multiples of 128 from tile to tile, so choose a period that divides that.
     pub ground_material: Option<Handle<StandardMaterial>>,
 }
 

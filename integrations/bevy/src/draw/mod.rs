@@ -9,7 +9,11 @@ mod view;
 use bevy::{asset::AssetEventSystems, prelude::*};
 pub use looks::{RockLooks, ShapeLook};
 
-use crate::{FinishTick, RockfieldSet, field::Field, messages::write_messages};
+use crate::{
+    FinishTick, RockfieldSet,
+    field::{Field, FieldId},
+    messages::write_messages,
+};
 
 pub(crate) fn add_to(app: &mut App) {
     let note = (rocks::note_tick, ground::note_tick).after(write_messages);
@@ -33,11 +37,13 @@ fn can_draw(field: Option<Res<Field>>, materials: Option<Res<Assets<StandardMate
 fn start_afresh(
     mut commands: Commands,
     (field, looks): (Option<Res<Field>>, Res<RockLooks>),
+    mut drawn_field: Local<Option<FieldId>>,
     mut view: ResMut<view::View>,
     mut rocks: ResMut<rocks::DrawnRocks>,
     mut ground: ResMut<ground::DrawnGround>,
 ) {
-    if looks.is_changed() || field.is_none_or(|field| field.is_added()) {
+    let id = field.map(|field| field.id);
+    if std::mem::replace(&mut *drawn_field, id) != id || looks.is_changed() {
         *view = view::View::default();
         rocks.clear(&mut commands);
         ground.clear(&mut commands);

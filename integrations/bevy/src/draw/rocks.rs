@@ -45,16 +45,25 @@ fn cell_of(position: Vec3) -> IVec3 {
 pub(super) fn note_tick(mut rocks: ResMut<DrawnRocks>, field: Res<Field>, time: Res<Time<Fixed>>) {
     let (DrawnRocks { cells, moving, changed, ticked_at, .. }, report) = (&mut *rocks, field.simulation.report());
     *ticked_at = time.elapsed();
+    if report.origin_shift != Vec3::ZERO {
+        *cells = cells.drain().map(|(cell, distance)| (cell + cell_of(report.origin_shift), distance)).collect();
+    }
     // With nothing in view, there is nothing to bring up to date.
     if !cells.is_empty() {
         changed.append(moving);
-        changed.extend(report.spawned.iter().chain(&report.despawned).copied().map(RockId));
+        changed.extend(
+            [&report.spawned, &report.despawned, &report.loaded, &report.unloaded]
+                .into_iter()
+                .flatten()
+                .copied()
+                .map(|rock| field.name(rock)),
+        );
     }
     moving.clear();
     // A slowed rock is drawn moving in the ticks between its steps too, and may settle in one of those.
-    moving.extend(field.world.query::<hecs::Entity>().with::<&Slowed>().iter().map(RockId));
+    moving.extend(field.world.query::<hecs::Entity>().with::<&Slowed>().iter().map(|rock| field.name(rock)));
     let is_near = |&&rock: &&hecs::Entity| !field.world.satisfies::<&Slowed>(rock);
-    moving.extend(report.moved.iter().filter(is_near).chain(&report.settled).copied().map(RockId));
+    moving.extend(report.moved.iter().filter(is_near).chain(&report.settled).copied().map(|rock| field.name(rock)));
 }
 
 #[derive(SystemParam)]
@@ -78,7 +87,7 @@ pub(super) fn draw(
             // A little more than reaches the corners.
             let near = field.simulation.rocks_within(&field.world, (cell.as_vec3() + 0.5) * CELL, CELL * 0.87);
             let is_inside = |&rock: &_| field.world.get::<&Pose>(rock).is_ok_and(|pose| cell_of(pose.position) == cell);
-            due.extend(near.into_iter().filter(is_inside).map(RockId));
+            due.extend(near.into_iter().filter(is_inside).map(|rock| field.name(rock)));
         }
     }
     let fraction = if rocks.ticked_at == time.elapsed() { time.overstep_fraction().min(1.0) } else { 1.0 };
@@ -120,10 +129,10 @@ impl DrawnRocks {
 
     /// Makes, moves or removes a rock's entity. `fraction` is of the last tick.
     fn update(&mut self, id: RockId, field: &Field, fraction: f32, canvas: &mut Canvas) {
-        let mut query = field.world.query_one::<(&Rock, &Pose, &Appearance)>(id.0);
+        let mut query = field.world.query_one::<(&Rock, &Pose, &Appearance)>(field.entity(id));
         let in_view = query.get().ok().and_then(|(rock, pose, &appearance)| {
             let distance = *self.cells.get(&cell_of(pose.position))?;
-            let pose = field.simulation.pose_between_ticks(&field.world, id.0, fraction).ok()?;
+            let pose = field.simulation.pose_between_ticks(&field.world, field.entity(id), fraction).ok()?;
             Some((rock, pose, appearance, distance))
         });
         let Some((rock, pose, appearance, distance)) = in_view else {

@@ -31,7 +31,7 @@ fn point(ground: &Ground, column: usize, row: usize) -> (Vec3, usize) {
     let (column, row) = (column.min(last), row.min(last));
     let [x, z] = [column, row].map(|index| (index as f32 / last as f32 - 0.5) * ground.size());
     let index = row * ground.points() + column;
-    (Vec3::new(x, ground.heights()[index], z), index)
+    (Vec3::new(x, ground.height_at(column, row), z), index)
 }
 
 impl Tile {
@@ -49,6 +49,14 @@ impl Tile {
         };
         let all = [(0, 0), (1, 0), (0, 1), (1, 1)].into_iter().map(quarter);
         (stride > 0).then(|| all.filter(move |tile| tile.column < last && tile.row < last))
+    }
+
+    /// The same square after the origin has shifted, unless it has left the lattice.
+    pub fn shifted(self, ground: &Ground, offset: Vec3) -> Option<Self> {
+        let cells = (offset * (ground.points() - 1) as f32 / ground.size()).round();
+        let (column, row) =
+            (self.column.checked_add_signed(cells.x as isize)?, self.row.checked_add_signed(cells.z as isize)?);
+        Some(Self { column, row, ..self })
     }
 
     /// Its first corner and its last.

@@ -116,3 +116,38 @@ fn the_grounds_mesh_covers_the_world_and_follows_digging() {
     }
     assert!((area - 1e6).abs() < 10.0 && near > 1500, "{area} square metres, {near} triangles near");
 }
+
+#[test]
+fn a_streamed_world_is_drawn_whole_across_an_origin_shift_and_keeps_its_entities() {
+    let (mut game, camera) = game(streamed());
+    game.0.world_mut().entity_mut(camera).insert((RockObserver::default(), Transform::from_xyz(1020.0, 10.0, 0.0)));
+    game.run(3);
+    let near = |game: &mut Game| {
+        let mut entities = game.0.world_mut().query::<(Entity, &RockId, &Transform)>();
+        entities.iter(game.0.world()).map(|(entity, &rock, at)| (entity, rock, at.translation)).collect::<Vec<_>>()
+    };
+    let before: HashSet<_> = near(&mut game).into_iter().map(|drawn| drawn.0).collect();
+    game.place(camera).translation.x = 1025.0;
+    game.run(3);
+    let (after, eye) = (near(&mut game), game.place(camera).translation);
+    assert!(eye.x == 1.0 && after.len() > 500);
+    assert!(after.iter().filter(|drawn| before.contains(&drawn.0)).count() * 10 > after.len() * 7);
+    assert!(after.iter().all(|&(_, rock, at)| game.position(rock) == at));
+    let ids: HashSet<_> = after.iter().map(|drawn| drawn.1).collect();
+    assert!(game.rocks(move |rocks| rocks.within(eye, 36.0)).iter().all(|rock| ids.contains(rock)));
+
+    let ground = game.rocks(|rocks| rocks.ground().unwrap().clone());
+    let mut tiles = game.0.world_mut().query_filtered::<(&Mesh3d, &Transform), With<RockGround>>();
+    let (meshes, mut area) = (game.0.world().resource::<Assets<Mesh>>(), 0.0);
+    for (tile, place) in tiles.iter(game.0.world()) {
+        for triangle in meshes.get(tile).unwrap().triangles().unwrap() {
+            let [a, b, c] = triangle.vertices.map(|vertex| vertex + place.translation);
+            let (from_above, middle) = ((b - a).cross(c - a).y / 2.0, (a + b + c) / 3.0);
+            area += f64::from(from_above);
+            if from_above > 0.0 && middle.xz().length() < 30.0 {
+                assert!((middle.y - ground.height(middle.x, middle.z)).abs() < 1e-3, "at {middle}");
+            }
+        }
+    }
+    assert!((area / 8192.0_f64.powi(2) - 1.0).abs() < 1e-5, "{area} square metres");
+}

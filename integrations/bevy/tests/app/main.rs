@@ -4,7 +4,10 @@
 mod drawing;
 mod mapping;
 mod physics;
+#[cfg(feature = "sqlite")]
+mod saves;
 mod setup;
+mod streaming;
 
 use bevy::{ecs::system::RunSystemOnce, prelude::*, time::TimeUpdateStrategy};
 use bevy_rapier3d::prelude::*;
@@ -19,6 +22,13 @@ struct Heard<M>(Vec<M>);
 
 fn flat() -> RockField {
     RockField::new(Ground::flat(200.0).unwrap())
+}
+
+/// Hills that are 200 km a side.
+fn streamed() -> RockField {
+    let mut field = RockField::new(Ground::streamed_hills(200_000.0, 20.0, 1).unwrap());
+    field.settings.streaming.radius = 48.0;
+    field
 }
 
 fn app_with(rapier: impl Plugin, field: RockField) -> App {
