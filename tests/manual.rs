@@ -3,8 +3,8 @@
 use std::error::Error;
 
 use rockfield::{
-    Crater, Ground, Land, Observer, SaveFile, Material, Pose, RapierBodies, RapierSets, RockState, Scatter, Settings, Shape, Shapes, Simulation,
-    Struck,
+    Crater, Ground, Land, Material, Observer, Pose, RapierBodies, RapierSets, RockState, SaveFile, Scatter, Settings,
+    Shape, Shapes, Simulation, Struck,
     glam::{Vec2, Vec3},
     hecs::{Entity, World},
     rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder},

@@ -8,6 +8,8 @@ mod outputs;
 mod player;
 mod profiling;
 mod replay;
+#[cfg(unix)]
+mod saves;
 mod settings;
 mod shaders;
 mod sources;

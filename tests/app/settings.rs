@@ -24,7 +24,7 @@ fn what_config_prints_reads_back_the_same_for_every_scene() {
 
 #[test]
 fn the_defaults_of_the_app_are_those_of_the_library() {
-    let config = Stack::new(None, &["water.enabled=false"]).unwrap().load().unwrap();
+    let config = Stack::new(None, &["water.enabled=false", "rocks.clustering=0"]).unwrap().load().unwrap();
     assert_eq!(config.settings(), rockfield::Settings::default());
     assert_eq!(config.rocks.radius_range, rockfield::Scatter::new(0).radius_range);
 }

@@ -8,6 +8,7 @@ mod ground;
 mod occlusion;
 mod references;
 mod shadows;
+mod streaming;
 mod water;
 mod window;
 

@@ -5,4 +5,6 @@
 mod app_0_1;
 mod quarry_0_1;
 mod save_games;
+#[cfg(feature = "app")]
+mod saves_1;
 mod scatter_0_1;
