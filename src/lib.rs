@@ -25,6 +25,7 @@ mod error;
 mod gravity;
 mod landscape;
 mod physics;
+mod queries;
 #[cfg(feature = "app")]
 #[doc(hidden)]
 pub mod render;
@@ -44,6 +45,7 @@ pub use physics::{
     LevelBackend, Mobility, NewBody, Obstacles, Probe, RapierBackend, RapierBodies, RapierSets, Reaction, Solid,
     StubBackend, StubCall, Survey, Touch, Velocity, Visitor,
 };
+pub use queries::{Filter, Hit, Queries};
 pub use rapier3d;
 #[cfg(feature = "sqlite")]
 pub use sim::SaveFile;

@@ -262,42 +262,6 @@ impl Ground {
         let lattice = self.lattice();
         if self.steepest == 0.0 || lattice.is_wide(reach) { 2.0 * self.steepest } else { lattice.bend(x, z, reach) }
     }
-
-    /// Metres along a unit ray to the surface, within the world's edge.
-    pub(crate) fn cast_ray(&self, origin: Vec3, direction: Vec3, max_distance: f32) -> Option<f32> {
-        // Metres. The march never overshoots by more than this, and bisection takes it back.
-        const SHORTEST_STEP: f32 = 0.05;
-        let clearance = |distance: f32| {
-            let point = origin + direction * distance;
-            point.y - self.height(point.x, point.z)
-        };
-        let (mut above, exit) = self.span_over_world(origin, direction, max_distance)?;
-        let fastest_descent = self.steepest * direction.x.hypot(direction.z) - direction.y;
-        if clearance(above) < 0.0 || fastest_descent <= 0.0 {
-            return None;
-        }
-        while above < exit {
-            let mut below = (above + (clearance(above) / fastest_descent).max(SHORTEST_STEP)).min(exit);
-            if clearance(below) <= 0.0 {
-                for _ in 0..12 {
-                    let middle = (above + below) * 0.5;
-                    *(if clearance(middle) > 0.0 { &mut above } else { &mut below }) = middle;
-                }
-                return Some(below);
-            }
-            above = below;
-        }
-        None
-    }
-
-    fn span_over_world(&self, origin: Vec3, direction: Vec3, max_distance: f32) -> Option<(f32, f32)> {
-        let Edge { centre, half } = self.edge;
-        let (origin, half) = (origin - Vec3::new(centre.x, 0.0, centre.y), Vec3::new(half.x, Self::MAX_HEIGHT, half.y));
-        let (first, second) = ((-half - origin) / direction, (half - origin) / direction);
-        let enter = first.min(second).max_element().max(0.0);
-        let exit = first.max(second).min_element().min(max_distance);
-        (enter <= exit).then_some((enter, exit))
-    }
 }
 
 /// The x of a column, or the z of a row.
@@ -314,14 +278,6 @@ mod tests {
         let ground = Ground::from_heights(100.0, 2, &[0.0, 1.0, 2.0, 3.0]).unwrap();
         let corners = [(-50.0, -50.0), (50.0, -50.0), (-50.0, 50.0), (50.0, 50.0)];
         assert_eq!(corners.map(|(x, z)| ground.height(x, z)), [0.0, 1.0, 2.0, 3.0]);
-    }
-
-    #[test]
-    fn a_ray_meets_a_slope_where_algebra_says() {
-        let ground = Ground::from_fn(100.0, |x, _| x * 0.5).unwrap();
-        let distance = ground.cast_ray(Vec3::new(-20.0, 5.0, 1.0), Vec3::X, 500.0).unwrap();
-        assert!((distance - 30.0).abs() < 1e-3, "{distance}");
-        assert_eq!(ground.cast_ray(Vec3::new(-20.0, 5.0, 1.0), Vec3::NEG_X, 500.0), None);
     }
 
     #[test]

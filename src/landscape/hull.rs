@@ -15,6 +15,8 @@ pub struct Hull {
     mesh: Mesh,
     /// The corners' x, y and z, four to a vector, padded with repeats.
     lanes: [[Vec4; 3]; MAX_CORNERS / 4],
+    /// The faces' normals and their distances from the centre, likewise.
+    faces: Vec<[Vec4; 4]>,
     squash: Vec3,
     volume: f32,
     inertia: Mat3,
@@ -39,6 +41,23 @@ impl Cylinder {
     #[inline]
     pub fn support(self, direction: Vec3) -> Vec3 {
         (direction.with_y(0.0).normalize_or(Vec3::X) * self.radius).with_y(self.half_height.copysign(direction.y))
+    }
+
+    /// The distances from a point at which a line enters it and leaves it, and the normal at the first.
+    fn span_of_line(self, point: Vec3, direction: Vec3) -> Option<([f32; 2], Vec3)> {
+        let (across, pace) = (point.with_y(0.0), direction.with_y(0.0));
+        let squared_pace = pace.length_squared().max(1e-20);
+        let middle = -across.dot(pace) / squared_pace;
+        let room = self.radius.powi(2) - (across + pace * middle).length_squared();
+        let half_chord = (room >= 0.0).then(|| (room / squared_pace).sqrt())?;
+        let up = direction.y.signum();
+        let [first_cap, second_cap] =
+            [-1.0, 1.0].map(|side| (side * self.half_height - point.y * up) / direction.y.abs());
+        let normal = match first_cap > middle - half_chord {
+            true => Vec3::NEG_Y * up,
+            false => (across + pace * (middle - half_chord)) / self.radius,
+        };
+        Some(([first_cap.max(middle - half_chord), second_cap.min(middle + half_chord)], normal))
     }
 }
 
@@ -80,7 +99,13 @@ impl Hull {
         seats.truncate(seats.partition_point(|seat| seat.tipping_slope > 0.0).max(1));
 
         let corner = |index: usize| mesh.positions[index % mesh.positions.len()];
+        // The normal of a sliver is inexact, so its plane is moved out until it cuts no corner off.
+        let reach = |normal: Vec3| mesh.positions.iter().map(|corner| corner.dot(normal)).fold(0.0, f32::max);
+        let faces: Vec<Vec4> = planes(&mesh).map(|(normal, _)| normal.extend(reach(normal))).collect();
+        let in_lanes =
+            |four: &[Vec4]| [0, 1, 2, 3].map(|part| Vec4::from([0, 1, 2, 3].map(|lane| four[lane % four.len()][part])));
         Self {
+            faces: faces.chunks(4).map(in_lanes).collect(),
             lanes: std::array::from_fn(|group| {
                 [0, 1, 2].map(|axis| Vec4::from([0, 1, 2, 3].map(|lane| corner(group * 4 + lane)[axis])))
             }),
@@ -113,6 +138,7 @@ impl Hull {
         Self {
             mesh: Mesh::default(),
             lanes: Default::default(),
+            faces: Vec::new(),
             squash: Vec3::ONE,
             volume: 4.0 / 3.0 * std::f32::consts::PI,
             inertia: Mat3::IDENTITY * 0.4,
@@ -267,22 +293,37 @@ impl Hull {
     /// The distance along a unit ray, given in the hull's frame, to its surface, and the normal there.
     /// From inside they are 0 and the ray's reverse.
     pub(crate) fn cast_ray(&self, origin: Vec3, direction: Vec3) -> Option<(f32, Vec3)> {
-        let nearest = -origin.dot(direction);
-        let half_chord = (1.0 - (origin + direction * nearest).length_squared()).sqrt();
-        if half_chord.is_nan() {
-            return None;
-        }
-        let (mut enter, mut exit) = ((nearest - half_chord).max(0.0), nearest + half_chord);
-        let mut outward = if enter > 0.0 { (origin + direction * enter).normalize() } else { -direction };
-        for (normal, offset) in planes(&self.mesh) {
-            let (room, approach) = (offset - normal.dot(origin), normal.dot(direction));
-            if approach >= 0.0 {
-                exit = exit.min(room / approach.abs());
-            } else if room / approach > enter {
-                (enter, outward) = (room / approach, normal);
+        // From its nearest point to the centre, the arithmetic is as exact for a far ray as for a near one.
+        let ahead = -origin.dot(direction);
+        let nearest = origin + direction * ahead;
+        let ([enter, exit], normal) = match self.cylinder {
+            Some(cylinder) => cylinder.span_of_line(nearest, direction)?,
+            None if self.is_sphere() => {
+                let half_chord = (1.0 - nearest.length_squared()).sqrt();
+                ([-half_chord, half_chord], nearest - direction * half_chord)
             }
+            None => self.span_of_line(nearest, direction),
+        };
+        let hit = if ahead + enter > 0.0 { (ahead + enter, normal) } else { (0.0, -direction) };
+        (enter <= exit && ahead + exit >= 0.0).then_some(hit)
+    }
+
+    /// The distances from a point at which a line enters the faces and leaves them, and the normal at the first.
+    #[inline]
+    fn span_of_line(&self, point: Vec3, direction: Vec3) -> ([f32; 2], Vec3) {
+        let (mut enter, mut exit, mut groups) = (Vec4::MIN, Vec4::MAX, Vec4::ZERO);
+        for (group, &[x, y, z, offset]) in self.faces.iter().enumerate() {
+            let approach = x * direction.x + y * direction.y + z * direction.z;
+            let distance = (offset - (x * point.x + y * point.y + z * point.z)) / approach.abs();
+            let (faces_it, entry) = (approach.cmplt(Vec4::ZERO), -distance);
+            let is_later = faces_it & entry.cmpgt(enter);
+            enter = Vec4::select(is_later, entry, enter);
+            groups = Vec4::select(is_later, Vec4::splat(group as f32), groups);
+            exit = Vec4::select(!faces_it & distance.cmplt(exit), distance, exit);
         }
-        (enter <= exit).then_some((enter, outward))
+        let lane = enter.max_position();
+        let [x, y, z, _] = self.faces[groups[lane] as usize];
+        ([enter[lane], exit.min_element()], Vec3::new(x[lane], y[lane], z[lane]))
     }
 }
 

@@ -7,6 +7,7 @@ mod darts;
 mod edits;
 mod fingerprint;
 mod ground;
+mod ground_queries;
 mod hills;
 mod hull;
 mod lattice;
@@ -21,6 +22,7 @@ mod ring;
 mod scatter;
 mod shape;
 mod streamed;
+mod sweep;
 
 pub use appearance::Appearance;
 pub(crate) use clustering::Clustering;
@@ -44,6 +46,7 @@ pub(crate) use shape::Choice;
 pub use shape::{Shape, ShapeId, Shapes};
 pub use streamed::Land;
 pub(crate) use streamed::{Footing, GENERATOR_VERSION, Generation, Order, Strewing, Tile, Tiles, WINDOW_REGIONS};
+pub(crate) use sweep::{Cells, Sweep};
 
 use rand::SeedableRng;
 

@@ -14,6 +14,7 @@ pub use level::{EmptyLevel, LevelBackend, Probe, Reaction, Survey, Touch, Visito
 pub use motion::{Impulse, Mobility, Velocity};
 pub use proximity::{Gap, Solid};
 pub use rapier::{HasColliders, Obstacles, RapierBackend, RapierBodies, RapierSets};
+pub(crate) use rapier::{collider_handle, collider_id, isometry};
 pub use stub::{StubBackend, StubCall};
 
 /// Metres a second. rapier caps speed here, so every tier does.

@@ -8,7 +8,7 @@ use hecs::Entity;
 use rustc_hash::FxHashMap;
 
 use super::layer::Layer;
-use crate::landscape::Ground;
+use crate::landscape::{Ground, Sweep};
 
 /// Metres, in the finest layer. Each of the others has cells four times as wide as the last.
 pub(super) const CELL_SIZE: f32 = 8.0;
@@ -20,7 +20,11 @@ pub(crate) struct CellKey {
     cell: IVec3,
 }
 
-pub(super) struct Grid([Layer; LAYERS]);
+pub(super) struct Grid {
+    layers: [Layer; LAYERS],
+    /// No rock's centre has ever been below the first y, or above the second.
+    heights: [f32; 2],
+}
 
 fn cell_size(layer: usize) -> f32 {
     CELL_SIZE * (1 << (2 * layer)) as f32
@@ -39,32 +43,35 @@ impl CellKey {
 
 impl Grid {
     pub fn new(ground: Option<&Ground>) -> Self {
-        Self(std::array::from_fn(|layer| Layer::new(ground, cell_size(layer))))
+        Self {
+            layers: std::array::from_fn(|layer| Layer::new(ground, cell_size(layer))),
+            heights: [f32::MAX, f32::MIN],
+        }
     }
 
     /// Moves the cells of a streamed world as [`CellKey::shifted`] does. Rocks that then have another key are
     /// the caller's to refile.
     pub fn shift(&mut self, offset: Vec3) {
-        for (index, layer) in self.0.iter_mut().enumerate() {
+        for (index, layer) in self.layers.iter_mut().enumerate() {
             layer.shift(cells_in(offset, index));
         }
     }
 
     fn used_layers(&self) -> impl Iterator<Item = (u32, &Layer)> {
-        (0..).zip(&self.0).filter(|(_, layer)| !layer.is_unused())
+        (0..).zip(&self.layers).filter(|(_, layer)| !layer.is_unused())
     }
 
     /// The cell of a rock. Past the ground's edge it is the nearest one.
     #[inline]
     pub fn key(&self, position: Vec3, radius: f32) -> CellKey {
         let layer = (0..LAYERS).find(|&layer| 2.0 * radius <= cell_size(layer)).unwrap_or(LAYERS - 1);
-        CellKey { layer: layer as u32, cell: self.0[layer].key(position) }
+        CellKey { layer: layer as u32, cell: self.layers[layer].key(position) }
     }
 
     /// A quick test that a position still has this key. It may say no when it does.
     #[inline]
     pub fn stays(&self, key: CellKey, position: Vec3) -> bool {
-        self.0[key.layer as usize].stays(key.cell, position)
+        self.layers[key.layer as usize].stays(key.cell, position)
     }
 
     /// Files many rocks by counting sort. `rocks` is called twice, and gives each rock's entity,
@@ -81,28 +88,68 @@ impl Grid {
             }
             arrivals[place].1 += 1;
         });
-        for (layer, arrivals) in self.0.iter_mut().zip(arrivals).filter(|(_, arrivals)| !arrivals.is_empty()) {
+        for (layer, arrivals) in self.layers.iter_mut().zip(arrivals).filter(|(_, arrivals)| !arrivals.is_empty()) {
             layer.make_room(&arrivals);
         }
-        rocks(&mut |entity, position, radius| self.insert(entity, self.key(position, radius), radius));
+        rocks(&mut |entity, position, radius| _ = self.insert(entity, position, radius));
     }
 
-    pub fn insert(&mut self, entity: Entity, key: CellKey, radius: f32) {
-        self.0[key.layer as usize].insert(entity, key.cell, radius);
+    pub fn insert(&mut self, entity: Entity, position: Vec3, radius: f32) -> CellKey {
+        let key = self.key(position, radius);
+        self.layers[key.layer as usize].insert(entity, key.cell, radius);
+        self.note_height(position.y);
+        key
+    }
+
+    #[inline]
+    pub fn note_height(&mut self, y: f32) {
+        self.heights = [self.heights[0].min(y), self.heights[1].max(y)];
+    }
+
+    /// A rock has moved within its cell.
+    #[inline]
+    pub fn note_move(&mut self, key: CellKey, position: Vec3) {
+        self.layers[key.layer as usize].blocks.outdate(key.cell);
+        self.note_height(position.y);
+    }
+
+    /// Whether queries have left bounds that a move would outdate. If not, only a rock's height counts.
+    pub fn has_bounds(&mut self) -> bool {
+        self.layers.iter_mut().any(|layer| layer.blocks.has_bounds())
+    }
+
+    /// Drops the bounds that no query has read since the last call.
+    pub fn drop_unread_bounds(&mut self) {
+        self.layers.iter_mut().for_each(|layer| layer.blocks.sweep_out());
+    }
+
+    /// Visits the rocks that a sweep may touch within `limit`, roughly the nearest first. What is swept also fits in
+    /// a sphere of `radius`. `visit` gets the distance before which a rock cannot be touched, and returns the new limit.
+    #[inline]
+    pub fn along(
+        &self,
+        (sweep, radius): (&Sweep, f32),
+        mut limit: f32,
+        sphere_of: impl Fn(Entity) -> Option<(Vec3, f32)>,
+        mut visit: impl FnMut(Entity, f32) -> f32,
+    ) {
+        for (_, layer) in self.used_layers() {
+            limit = layer.along((sweep, radius), limit, self.heights, &sphere_of, &mut visit);
+        }
     }
 
     pub fn remove(&mut self, entity: Entity, key: CellKey) {
-        self.0[key.layer as usize].remove(entity, key.cell);
+        self.layers[key.layer as usize].remove(entity, key.cell);
     }
 
     pub fn members(&self, key: CellKey) -> &[Entity] {
-        self.0[key.layer as usize].members(key.cell)
+        self.layers[key.layer as usize].members(key.cell)
     }
 
     /// From a point to the nearest part of a cell, in square metres.
     #[inline]
     pub fn distance_squared(&self, key: CellKey, point: Vec3) -> f32 {
-        self.0[key.layer as usize].distance_squared(key.cell, point)
+        self.layers[key.layer as usize].distance_squared(key.cell, point)
     }
 
     /// Visits each cell that may hold a rock whose centre is within `radius`.

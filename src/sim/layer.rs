@@ -4,7 +4,8 @@ use glam::{IVec3, Vec3};
 use hecs::Entity;
 use rustc_hash::FxHashMap;
 
-use crate::landscape::Ground;
+use super::blocks::{BLOCK, Blocks, Bounds, Candidates};
+use crate::landscape::{Cells, Ground, Sweep};
 
 /// A run of `Layer::slots`.
 #[derive(Clone, Copy, Default)]
@@ -34,6 +35,7 @@ pub(super) struct Layer {
     spare: [Vec<u32>; 32],
     /// Metres. No rock in a cell has a larger radius.
     largest: f32,
+    pub blocks: Blocks,
 }
 
 impl Layer {
@@ -50,6 +52,7 @@ impl Layer {
             slots: Vec::new(),
             spare: Default::default(),
             largest: 0.0,
+            blocks: Blocks::default(),
         }
     }
 
@@ -57,6 +60,8 @@ impl Layer {
     pub fn shift(&mut self, by: IVec3) {
         if let Layout::Sparse(cells) = &mut self.layout {
             *cells = cells.drain().map(|(key, cell)| (key + by, cell)).collect();
+            self.blocks = Blocks::default();
+            cells.keys().for_each(|&key| self.blocks.occupy(key));
         }
     }
 
@@ -110,6 +115,10 @@ impl Layer {
         if cell.len == cell.capacity {
             self.relocate(key, (cell.capacity + cell.capacity / 2 + 2).next_power_of_two());
         }
+        if cell.len == 0 {
+            self.blocks.occupy(key);
+        }
+        self.blocks.outdate(key);
         self.largest = self.largest.max(radius);
         let cell = self.cell_mut(key);
         let slot = (cell.start + cell.len) as usize;
@@ -124,6 +133,10 @@ impl Layer {
         if let Some(place) = run.iter().rposition(|&other| other == entity) {
             run[place] = run[run.len() - 1];
             cell.len -= 1;
+            self.blocks.outdate(key);
+            if cell.len == 0 {
+                self.blocks.vacate(key);
+            }
         }
         *self.cell_mut(key) = cell;
         if let (Layout::Sparse(cells), 0) = (&mut self.layout, cell.len) {
@@ -207,6 +220,62 @@ impl Layer {
                 visit(key, self.run(cell));
             }
         });
+    }
+
+    /// Visits the rocks that a sweep may touch within `limit`, as [`Grid::along`](super::grid::Grid::along) does.
+    /// `heights` bound the y of their centres.
+    #[inline]
+    pub fn along(
+        &self,
+        (sweep, radius): (&Sweep, f32),
+        mut limit: f32,
+        heights: [f32; 2],
+        sphere_of: impl Fn(Entity) -> Option<(Vec3, f32)>,
+        mut visit: impl FnMut(Entity, f32) -> f32,
+    ) -> f32 {
+        let (size, range @ [first, last]) = (self.cell_size * BLOCK as f32, self.blocks.range);
+        let to_centres = Sweep { margin: sweep.margin + self.largest, ..*sweep };
+        let centres_in = |first: IVec3, last: IVec3| {
+            [(first.as_vec3() * size).with_y(heights[0]), ((last + 1).as_vec3() * size).with_y(heights[1])]
+        };
+        let is_occupied = self.blocks.keys().len() > 0;
+        let Some(span) = is_occupied.then(|| to_centres.span_in(centres_in(first, last), limit)).flatten() else {
+            return limit;
+        };
+        let mut found = Candidates::new();
+        let mut search = |key: IVec3| {
+            let Some(bounds) = self.blocks.bounds(key, || self.bounds_of(key, &sphere_of)) else { return limit };
+            bounds.find(sweep, radius, limit, &mut found);
+            found.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+            while let Some((enter, rock)) = found.pop() {
+                if enter <= limit {
+                    limit = visit(rock, enter);
+                }
+            }
+            limit
+        };
+        // A sweep that is wider than the occupied blocks are many takes them in turn.
+        let width = 2.0 * to_centres.margin.max_element() / size;
+        if width > 1.0 && width.powi(if self.has_columns { 2 } else { 3 }) > self.blocks.keys().len() as f32 {
+            let is_passed = |&key: &IVec3| to_centres.span_in(centres_in(key, key), span[1]).is_some();
+            self.blocks.keys().filter(is_passed).for_each(|key| _ = search(key));
+        } else {
+            to_centres.cross(Cells { size, are_columns: self.has_columns, range }, span, |key, _| search(key));
+        }
+        limit
+    }
+
+    #[cold]
+    fn bounds_of(&self, block: IVec3, sphere_of: impl Fn(Entity) -> Option<(Vec3, f32)>) -> Bounds {
+        let count = BLOCK.pow(if self.has_columns { 2 } else { 3 });
+        let keys =
+            (0..count).map(|index| block * BLOCK + IVec3::new(index, index / BLOCK.pow(2), index / BLOCK) % BLOCK);
+        let exists = |key: &IVec3| match self.layout {
+            Layout::Dense { half, .. } => key.min_element() >= -half && key.max_element() < half,
+            Layout::Sparse(_) => true,
+        };
+        let sphere = |&rock: &Entity| sphere_of(rock).map(|(centre, radius)| (rock, centre, radius));
+        Bounds::new(keys.filter(exists).map(|key| self.members(key).iter().filter_map(sphere)))
     }
 
     /// Visits the members of the cells in a box, and perhaps of others.

@@ -1,6 +1,7 @@
 //! The tiers: components, rules, the grid and the systems that run a tick.
 
 mod arrivals;
+mod blocks;
 mod components;
 mod departures;
 mod digging;
@@ -39,6 +40,7 @@ pub use components::{Dormant, Full, Observer, Rock, Simplified, Slowed, Tier};
 pub use forces::Blast;
 pub(crate) use motion::Motion;
 pub use queries::RayHit;
+pub(crate) use queries::{Search, checked_ray};
 #[cfg(feature = "sqlite")]
 pub use regions::SaveFile;
 pub use regions::{Changes, RegionChange, Store};

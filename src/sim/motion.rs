@@ -106,10 +106,11 @@ impl Motion {
 
     /// Moves the rock to the cell in which it now is.
     pub(super) fn refile(&mut self, grid: &mut Grid, entity: Entity, rock: &Rock, position: Vec3) {
-        let cell = grid.key(position, rock.radius);
-        if cell != self.cell {
-            grid.remove(entity, std::mem::replace(&mut self.cell, cell));
-            grid.insert(entity, cell, rock.radius);
+        if grid.key(position, rock.radius) == self.cell {
+            grid.note_move(self.cell, position);
+        } else {
+            grid.remove(entity, self.cell);
+            self.cell = grid.insert(entity, position, rock.radius);
         }
     }
 }

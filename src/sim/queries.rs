@@ -3,13 +3,13 @@
 use std::hash::Hasher;
 
 use glam::Vec3;
-use hecs::{Entity, World};
+use hecs::{Entity, ViewBorrow, World};
 
-use super::{Motion, Rock, Simulation, Slowed, grid::CELL_SIZE, regions::Generated};
+use super::{Motion, Rock, Simulation, Slowed, grid::Grid, regions::Generated};
 use crate::{
     error::{Error, check, check_vector},
-    landscape::Pose,
-    physics::Velocity,
+    landscape::{Pose, Sweep},
+    physics::{Environment, Solid, Velocity},
 };
 
 /// Where a ray ended.
@@ -24,6 +24,56 @@ pub struct RayHit {
     pub point: Vec3,
     /// The unit vector out of the surface there.
     pub normal: Vec3,
+}
+
+pub(crate) fn checked_ray(origin: Vec3, direction: Vec3, max_distance: f32) -> Result<Sweep, Error> {
+    check_vector("origin", origin, 1e9)?;
+    check("max_distance", max_distance, 0.0..=100_000.0)?;
+    let direction = direction.try_normalize().ok_or_else(|| Error::invalid("direction", "must have a length"))?;
+    Ok(Sweep::new(origin, direction, Vec3::ZERO))
+}
+
+/// The rocks and the ground, borrowed for queries on any number of threads.
+pub(crate) struct Search<'a> {
+    grid: &'a Grid,
+    pub environment: &'a Environment,
+    rocks: ViewBorrow<'a, (&'static Rock, &'static Pose)>,
+}
+
+impl Search<'_> {
+    /// As [`Grid::along`]. `visit` returns the distance of a hit that is nearer than all before it.
+    #[inline]
+    pub fn rocks_along(
+        &self,
+        swept: (&Sweep, f32),
+        mut limit: f32,
+        mut visit: impl FnMut(Entity, Solid, f32) -> Option<f32>,
+    ) {
+        let sphere_of = |entity| self.rocks.get(entity).map(|(rock, pose)| (pose.position, rock.radius));
+        self.grid.along(swept, limit, sphere_of, |entity, enter| {
+            let solid = self.rocks.get(entity).map(|(rock, &pose)| rock.solid(pose, &self.environment.shapes));
+            limit = solid.and_then(|solid| visit(entity, solid, enter)).unwrap_or(limit);
+            limit
+        });
+    }
+
+    /// `accepts` is asked about each rock that is hit, and with `None` about the ground.
+    #[inline]
+    pub fn cast_ray(&self, ray: &Sweep, limit: f32, accepts: impl Fn(Option<Entity>) -> bool) -> Option<RayHit> {
+        let hit = |rock, distance, normal| RayHit { rock, distance, point: ray.at(distance), normal };
+        let ground = self.environment.ground.as_ref().and_then(|ground| ground.cast_ray(ray, limit));
+        let mut nearest = ground.filter(|_| accepts(None)).map(|(distance, normal)| hit(None, distance, normal));
+        let limit = nearest.map_or(limit, |hit| hit.distance);
+        self.rocks_along((ray, 0.0), limit, |entity, Solid { hull, radius, pose, .. }, _| {
+            let to_local = pose.rotation.conjugate();
+            let (radii, normal) =
+                hull.cast_ray(to_local * (ray.origin - pose.position) / radius, to_local * ray.direction)?;
+            let distance = radii * radius;
+            let is_nearest = distance <= nearest.map_or(limit, |hit| hit.distance) && accepts(Some(entity));
+            is_nearest.then(|| nearest.insert(hit(Some(entity), distance, pose.rotation * normal)).distance)
+        });
+        nearest
+    }
 }
 
 impl Simulation {
@@ -54,8 +104,8 @@ impl Simulation {
         found.into_iter().map(|(_, entity)| entity).collect()
     }
 
-    /// The first rock or ground along a ray, up to `max_distance` metres (at most 100,000). It costs
-    /// the rocks near the ray.
+    /// The first rock or ground along a ray, up to `max_distance` metres (at most 100,000). It needs no backend.
+    /// With rapier, [`queries`](Self::queries) sees your colliders too.
     pub fn cast_ray(
         &self,
         world: &World,
@@ -63,38 +113,12 @@ impl Simulation {
         direction: Vec3,
         max_distance: f32,
     ) -> Result<Option<RayHit>, Error> {
-        check_vector("origin", origin, 1e9)?;
-        check("max_distance", max_distance, 0.0..=100_000.0)?;
-        let direction = direction.try_normalize().ok_or_else(|| Error::invalid("direction", "must have a length"))?;
-        let ground =
-            self.environment.ground.as_ref().and_then(|ground| ground.cast_ray(origin, direction, max_distance));
-        let mut nearest = (ground.unwrap_or(max_distance), None);
+        let ray = checked_ray(origin, direction, max_distance)?;
+        Ok(self.search(world).cast_ray(&ray, max_distance, |_| true))
+    }
 
-        let rocks = world.view::<(&Rock, &Pose)>();
-        let mut start = 0.0;
-        while start <= nearest.0 {
-            self.grid.near(origin + direction * (start + CELL_SIZE / 2.0), CELL_SIZE / 2.0, |entity| {
-                let Some((rock, pose)) = rocks.get(entity) else { return };
-                let to_local = pose.rotation.conjugate();
-                let hit = self
-                    .environment
-                    .shapes
-                    .hull(rock.shape)
-                    .cast_ray(to_local * (origin - pose.position) / rock.radius, to_local * direction);
-                if let Some((distance, normal)) = hit.filter(|(distance, _)| distance * rock.radius < nearest.0) {
-                    nearest = (distance * rock.radius, Some((entity, pose.rotation * normal)));
-                }
-            });
-            start += CELL_SIZE;
-        }
-        let (distance, point) = (nearest.0, origin + direction * nearest.0);
-        Ok(match (nearest.1, ground.and(self.environment.ground.as_ref())) {
-            (Some((rock, normal)), _) => Some(RayHit { rock: Some(rock), distance, point, normal }),
-            (None, Some(ground)) => {
-                Some(RayHit { rock: None, distance, point, normal: ground.surface(point.x, point.z).1 })
-            }
-            (None, None) => None,
-        })
+    pub(crate) fn search<'a>(&'a self, world: &'a World) -> Search<'a> {
+        Search { grid: &self.grid, environment: &self.environment, rocks: world.view() }
     }
 
     /// A rock's pose `fraction` of the way through the last tick, for drawing between ticks. A [`Slowed`]

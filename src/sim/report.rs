@@ -74,15 +74,15 @@ pub struct Impact {
     pub impulse: f32,
 }
 
-/// The other party to an [`Impact`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The other party to an [`Impact`], or what a [query](crate::Queries) has found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Struck {
     /// The ground, or the world's edge.
     Ground,
     /// In any tier.
     Rock(Entity),
-    /// One of yours, by the backend's name for it. See [`RapierBodies::collider`](crate::RapierBodies::collider).
+    /// One of yours, by the backend's name for it. With rapier, [`collider`](Self::collider) gives its handle.
     Collider(u64),
 }
 

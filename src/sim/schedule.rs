@@ -99,7 +99,12 @@ impl Simulation {
 
     /// One stage: refiles the rocks that changed cell.
     pub fn update_grid(&mut self, world: &mut World) {
+        /// Ticks for which the bounds that a query has made are kept, at least.
+        const BOUNDS_LIFE: u64 = 600;
         self.stages.update_grid.run(world, &mut self.grid, &mut self.report.open().moved);
+        if self.ticks.is_multiple_of(BOUNDS_LIFE) {
+            self.grid.drop_unread_bounds();
+        }
     }
 
     /// One stage: brings calm rocks to rest. Run [`update_grid`](Self::update_grid) first.

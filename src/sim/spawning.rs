@@ -197,7 +197,7 @@ impl Simulation {
             rescue(&rock, &mut pose, velocity, &self.environment);
         }
         let entity = self.insert(world, (rock, appearance, pose), velocity);
-        self.grid.insert(entity, self.grid.key(pose.position, rock.radius), rock.radius);
+        self.grid.insert(entity, pose.position, rock.radius);
         if velocity.is_none() && !rock.is_anchored {
             self.unrecorded.rocks.push(entity);
         }

@@ -2,6 +2,8 @@
 
 #[path = "../field/mod.rs"]
 mod field;
+#[path = "../plain/mod.rs"]
+mod plain;
 
 mod contacts;
 mod digging;
@@ -14,6 +16,7 @@ mod kinds;
 mod level;
 mod movers;
 mod orbits;
+mod queries;
 mod reports;
 mod rest;
 mod scatter;

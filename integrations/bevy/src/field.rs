@@ -107,6 +107,11 @@ impl Field {
         if rock.field == self.id { rock.entity } else { hecs::Entity::DANGLING }
     }
 
+    /// Those that bevy_rapier has, which after a load are the old field's until the next tick.
+    pub fn bodies(&self) -> Option<&RapierBodies> {
+        self.in_rapier.as_ref().or(self.predecessor.as_ref()).map(|in_rapier| &in_rapier.bodies)
+    }
+
     pub fn strew(&mut self) -> Result<(), Error> {
         self.scatters.drain(..).try_for_each(|scatter| self.simulation.scatter(&mut self.world, &scatter).map(drop))
     }

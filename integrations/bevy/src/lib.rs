@@ -9,6 +9,7 @@ mod field;
 mod level;
 mod messages;
 mod origin;
+mod queries;
 mod rocks;
 mod saves;
 mod tick;
@@ -24,6 +25,7 @@ pub use field::{RockField, RockGround, RockId};
 pub use level::PromotesRocks;
 pub use messages::{RockImpact, RockLoaded, RockTierChange, RockUnloaded, Struck};
 pub use origin::{IgnoresOriginShift, OriginShift};
+pub use queries::{QueryHit, RockFilter, RockQueries};
 pub use rockfield;
 pub use rocks::{RockHit, Rocks, rocks_exist};
 pub use tick::RockObserver;
@@ -35,8 +37,9 @@ pub mod prelude {
     pub use rockfield::{Blast, Crater, Ground, RockState, Scatter, Tier};
 
     pub use crate::{
-        IgnoresOriginShift, OriginShift, PromotesRocks, RockField, RockGround, RockId, RockImpact, RockLoaded,
-        RockObserver, RockTierChange, RockUnloaded, RockfieldPlugin, RockfieldSet, Rocks, Struck, rocks_exist,
+        IgnoresOriginShift, OriginShift, PromotesRocks, RockField, RockFilter, RockGround, RockId, RockImpact,
+        RockLoaded, RockObserver, RockTierChange, RockUnloaded, RockfieldPlugin, RockfieldSet, Rocks, Struck,
+        rocks_exist,
     };
     #[cfg(feature = "draw")]
     pub use crate::{RockLooks, ShapeLook};

@@ -25,7 +25,7 @@ pub struct RockImpact {
     pub impulse: f32,
 }
 
-/// The other party to a [`RockImpact`].
+/// The other party to a [`RockImpact`], or what a [query](crate::RockQueries) has found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Struck {
@@ -35,6 +35,16 @@ pub enum Struck {
     Rock(RockId),
     /// The entity of a collider of yours.
     Collider(Entity),
+}
+
+impl Struck {
+    pub(crate) fn of(target: rockfield::Struck, field: &Field, colliders: &RapierContextColliders) -> Option<Self> {
+        match target {
+            rockfield::Struck::Ground => Some(Self::Ground),
+            rockfield::Struck::Rock(rock) => Some(Self::Rock(field.name(rock))),
+            _ => colliders.collider_entity(target.collider()?).map(Self::Collider),
+        }
+    }
 }
 
 /// One rock's move from one tier to another.
@@ -65,17 +75,9 @@ pub(crate) fn write_messages(
     mut loaded: MessageWriter<RockLoaded>,
     mut unloaded: MessageWriter<RockUnloaded>,
 ) {
-    let Field { simulation, in_rapier: Some(in_rapier), .. } = &*field else { return };
+    let simulation = &field.simulation;
     for &Impact { rock, other, point, normal, speed, impulse, .. } in &simulation.report().impacts {
-        let other = match other {
-            rockfield::Struck::Ground => Some(Struck::Ground),
-            rockfield::Struck::Rock(other) => Some(Struck::Rock(field.name(other))),
-            rockfield::Struck::Collider(id) => {
-                context.collider_entity(in_rapier.bodies.collider(id)).map(Struck::Collider)
-            }
-            _ => None,
-        };
-        if let Some(other) = other {
+        if let Some(other) = Struck::of(other, &field, &context) {
             impacts.write(RockImpact { rock: field.name(rock), other, point, normal, speed, impulse });
         }
     }

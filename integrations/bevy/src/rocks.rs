@@ -132,7 +132,7 @@ impl Rocks<'_, '_> {
         self.ids.get(entity).ok().copied()
     }
 
-    /// The first rock or ground along a ray. bevy_rapier's own rays see only the rocks that have a body.
+    /// The first rock or ground along a ray. [`queries`](Self::queries) sees your colliders too.
     pub fn cast_ray(&self, origin: Vec3, direction: Vec3, max_distance: f32) -> Result<Option<RockHit>, Error> {
         let hit = self.field.simulation.cast_ray(&self.field.world, origin, direction, max_distance)?;
         Ok(hit.map(|RayHit { rock, distance, point, normal, .. }| RockHit {

@@ -10,6 +10,9 @@ mod growth;
 #[path = "../../../tests/heaps/mod.rs"]
 mod heaps;
 mod piles;
+#[path = "../../../tests/plain/mod.rs"]
+mod plain;
+mod queries;
 mod race;
 mod serial;
 mod streamed;
@@ -20,7 +23,7 @@ use anyhow::{Result, ensure};
 type Section = (&'static str, fn() -> Result<()>);
 
 /// `memory` is first, while the process has no other peak. `serial` is last, since it turns the spans on for good.
-const SECTIONS: [Section; 14] = [
+const SECTIONS: [Section; 15] = [
     ("memory", growth::memory),
     ("column", piles::column),
     ("observed", piles::observed),
@@ -32,6 +35,7 @@ const SECTIONS: [Section; 14] = [
     ("starts", far::starts),
     ("lap", field::lap),
     ("blast", field::blast),
+    ("queries", queries::beside_rapier),
     ("sizes", growth::sizes),
     ("walk", growth::round_a_heap),
     ("serial", serial::landslide),

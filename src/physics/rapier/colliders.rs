@@ -27,7 +27,7 @@ use crate::{
 pub(super) struct RockColliders {
     /// Per hull, at radius 1 and mass 1. A sphere has no polyhedron.
     pub templates: Vec<(Option<Arc<ConvexPolyhedron>>, MassProperties)>,
-    groups: InteractionGroups,
+    pub groups: InteractionGroups,
     rocks: FxHashMap<ColliderHandle, (Entity, ShapeId)>,
     handles: FxHashMap<Entity, ColliderHandle>,
     /// Of the Full rocks.

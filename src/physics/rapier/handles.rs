@@ -4,7 +4,11 @@ use rapier3d::prelude::{Collider, ColliderHandle, Pose as Isometry, RigidBodyHan
 
 use crate::landscape::Pose;
 
-pub(super) fn isometry(pose: Pose) -> Isometry {
+pub(crate) fn collider_id(handle: ColliderHandle) -> u64 {
+    pack(handle.into_raw_parts())
+}
+
+pub(crate) fn isometry(pose: Pose) -> Isometry {
     Isometry::from_parts(pose.position, pose.rotation)
 }
 
@@ -16,7 +20,7 @@ pub(super) fn body_handle(id: u64) -> RigidBodyHandle {
     RigidBodyHandle::from_raw_parts(id as u32, (id >> 32) as u32)
 }
 
-pub(super) fn collider_handle(id: u64) -> ColliderHandle {
+pub(crate) fn collider_handle(id: u64) -> ColliderHandle {
     ColliderHandle::from_raw_parts(id as u32, (id >> 32) as u32)
 }
 

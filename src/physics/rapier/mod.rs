@@ -26,7 +26,8 @@ pub use backend::RapierBackend;
 use backend::RockBody;
 use colliders::RockColliders;
 use glam::Vec3;
-use handles::{body_handle, collider_handle};
+use handles::body_handle;
+pub(crate) use handles::{collider_handle, collider_id, isometry};
 use hecs::Entity;
 pub use obstacles::Obstacles;
 use origin::Distant;
@@ -175,7 +176,11 @@ impl RapierBodies {
         }
     }
 
-    fn is_ours(&self, collider: ColliderHandle) -> bool {
+    pub(crate) fn rock_groups(&self) -> InteractionGroups {
+        self.colliders.groups
+    }
+
+    pub(crate) fn is_ours(&self, collider: ColliderHandle) -> bool {
         self.colliders.has(collider) || self.is_ground(collider)
     }
 
@@ -185,7 +190,7 @@ impl RapierBodies {
     }
 
     /// How many colliders are not ours.
-    fn callers(&self, colliders: &ColliderSet) -> usize {
+    pub(crate) fn callers(&self, colliders: &ColliderSet) -> usize {
         let ground = self.terrain.as_ref().map_or(0, |terrain| terrain.colliders().len());
         colliders.len().saturating_sub(self.colliders.len() + ground)
     }

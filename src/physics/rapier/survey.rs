@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     colliders::RockColliders,
-    handles::{pack, place_of},
+    handles::{collider_id, place_of},
     hooks::{self, Verdict},
     sets::RapierSets,
     visitor::visitor,
@@ -183,7 +183,7 @@ impl Level {
     fn forget(&mut self, handle: ColliderHandle) {
         let Some(known) = self.known.remove(&handle) else { return };
         self.zones.remove(index(handle));
-        self.news.changed.extend(known.support.map(|_| pack(handle.into_raw_parts())));
+        self.news.changed.extend(known.support.map(|_| collider_id(handle)));
     }
 
     fn look_at(&mut self, sets: &RapierSets, surveyor: Surveyor, handle: ColliderHandle) {
@@ -209,7 +209,7 @@ impl Level {
         }
         known.look = Some(look);
         if known.support.take_if(|support| moving.is_some() || support.has_changed(&look)).is_some() {
-            self.news.changed.push(pack(handle.into_raw_parts()));
+            self.news.changed.push(collider_id(handle));
         }
 
         let bounds = collider.shape().compute_aabb(&place).loosened(collider.contact_skin().max(0.0));
@@ -265,7 +265,7 @@ impl Level {
         };
         if support.sentinel.is_some_and(has_changed) {
             known.support = None;
-            return self.news.changed.push(pack(handle.into_raw_parts()));
+            return self.news.changed.push(collider_id(handle));
         }
         let rests_on_it = |&rock: &ColliderHandle| {
             // Marking a collider wakes the bodies that are paired with it.

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     colliders::RockColliders,
-    handles::{collider_handle, pack, place_of},
+    handles::{collider_handle, collider_id, place_of},
     hooks::{self, Verdict},
     parts::{self, Manifold, Passage},
     sets::RapierSets,
@@ -219,7 +219,7 @@ impl Scene<'_> {
             swing: (velocity.angular.distance(theirs.angular) * timestep).min(1.0) * radius,
             leeway: doubt * timestep + SKIN * radius,
         };
-        let (id, visitor) = (pack(candidate.handle.into_raw_parts()), candidate.visitor.map(|visitor| visitor.id));
+        let (id, visitor) = (collider_id(candidate.handle), candidate.visitor.map(|visitor| visitor.id));
         // rapier lets a hull sink into a skin by its prediction distance, and shake there. To a body of
         // lower dominance, it takes a rock to stand still.
         let holds_bodies = collider.contact_skin() == 0.0 && candidate.visitor.is_none_or(|visitor| visitor.mass > 0.0);

@@ -67,7 +67,9 @@ impl Group {
             slowed.note_move(entity, *tick, report);
 
             presence.position = pose.position;
-            if !grid.stays(motion.cell, pose.position) {
+            if grid.stays(motion.cell, pose.position) {
+                grid.note_move(motion.cell, pose.position);
+            } else {
                 motion.refile(grid, entity, rock, pose.position);
             }
             if stay {

@@ -153,7 +153,7 @@ impl Simulation {
             let now = self.grid.key(pose.position, rock.radius);
             if now != cell {
                 self.grid.remove(entity, cell);
-                self.grid.insert(entity, now, rock.radius);
+                self.grid.insert(entity, pose.position, rock.radius);
             }
             if let Some(motion) = motion {
                 (motion.cell, motion.previous.position) = (now, motion.previous.position + offset);

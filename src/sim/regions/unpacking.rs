@@ -209,7 +209,7 @@ impl Simulation {
         }
         for (&entity, Arriving { rock, pose, tag, .. }) in entities.iter().zip(&*rocks) {
             tag.map(|tag| world.insert_one(entity, Tag(tag)));
-            self.grid.insert(entity, self.grid.key(pose.position, rock.radius), rock.radius);
+            self.grid.insert(entity, pose.position, rock.radius);
         }
         entities
     }

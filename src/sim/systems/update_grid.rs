@@ -28,6 +28,10 @@ impl UpdateGrid {
             presence.position = pose.position;
             !grid.stays(motion.cell, pose.position)
         });
+        let has_bounds = grid.has_bounds();
+        for (pose, motion) in world.query_mut::<(&Pose, &Motion)>().without::<&Slowed>() {
+            if has_bounds { grid.note_move(motion.cell, pose.position) } else { grid.note_height(pose.position.y) }
+        }
         for (_, entity) in self.leaving.drain(..) {
             let Ok((rock, pose, motion)) = world.query_one_mut::<(&Rock, &Pose, &mut Motion)>(entity) else { continue };
             motion.refile(grid, entity, rock, pose.position);

@@ -88,3 +88,26 @@ fn a_sensor_keeps_a_rock_through_changes_of_tier_until_it_is_despawned() {
         assert!(matches!(game.heard()[..], [CollisionEvent::Started(..), CollisionEvent::Stopped(..)]));
     }
 }
+
+#[test]
+fn one_query_sees_far_rocks_the_ground_and_colliders_through_one_filter() {
+    let mut game = Game::new(flat());
+    let rock = game.seat(80.0, 0.0, 0.5);
+    let roof = game.spawn((RigidBody::Fixed, Collider::cuboid(2.0, 0.1, 2.0), Transform::from_xyz(80.0, 3.0, 0.0)));
+    game.run(2);
+    let ask = move |rocks: Rocks, rapier: ReadRapierContext| {
+        let (context, from, ball) = (rapier.single().unwrap(), Vec3::new(80.0, 9.0, 0.0), Collider::ball(0.2));
+        let (queries, past_roof) = (rocks.queries(&context), RockFilter::new().exclude_body(roof));
+        let is_not_rock = |target| target != Struck::Rock(rock);
+        let hits = [
+            queries.cast_ray(from, Vec3::NEG_Y, 20.0, RockFilter::new()),
+            queries.cast_shape(&ball, from.into(), Vec3::NEG_Y, 20.0, past_roof),
+            queries.cast_ray(from, Vec3::NEG_Y, 20.0, past_roof.predicate(&is_not_rock)),
+        ];
+        let overlaps = queries.overlaps(&Collider::ball(10.0), from.into(), RockFilter::new());
+        (hits.map(|hit| hit.unwrap().unwrap().target), overlaps.unwrap())
+    };
+    let (hits, overlaps) = game.0.world_mut().run_system_once(ask).unwrap();
+    assert_eq!(hits, [Struck::Collider(roof), Struck::Rock(rock), Struck::Ground]);
+    assert_eq!(overlaps, [Struck::Ground, Struck::Rock(rock), Struck::Collider(roof)]);
+}
