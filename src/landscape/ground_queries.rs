@@ -144,7 +144,7 @@ mod tests {
             |y: f32, direction| ground.cast_ray(&Sweep::new(Vec3::new(-20.0, y, 2.0), direction, Vec3::ZERO), 500.0);
         let (distance, normal) = cast(5.0, Vec3::X).unwrap();
         assert!((distance - 30.0).abs() < 1e-3 && normal.abs_diff_eq(Vec3::new(-0.5, 1.0, 0.0).normalize(), 1e-6));
-        assert_eq!(cast(5.0, Vec3::NEG_Y).map(|(distance, _)| distance), Some(15.0));
+        assert!((cast(5.0, Vec3::NEG_Y).unwrap().0 - 15.0).abs() < 1e-5);
         assert_eq!(
             [cast(5.0, Vec3::NEG_X), cast(-10.0, Vec3::Y), cast(-12.0, Vec3::Y), cast(-12.0, Vec3::X)],
             [None; 4]

@@ -6,6 +6,7 @@ mod clustering;
 mod darts;
 mod edits;
 mod fingerprint;
+mod fracture;
 mod ground;
 mod ground_queries;
 mod hills;
@@ -27,8 +28,10 @@ mod sweep;
 pub use appearance::Appearance;
 pub(crate) use clustering::Clustering;
 pub(crate) use darts::{Density, Disc};
+pub(crate) use edits::Edit;
 pub use edits::{Crater, GroundEdits, GroundRegion};
 pub(crate) use fingerprint::Fingerprint;
+pub(crate) use fracture::Fragment;
 pub(crate) use ground::Edge;
 pub use ground::Ground;
 pub use hull::Hull;
@@ -84,4 +87,3 @@ pub(crate) fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
     let along = ((value - from) / (to - from)).clamp(0.0, 1.0);
     along * along * (3.0 - 2.0 * along)
 }
-pub(crate) use edits::Edit;

@@ -4,9 +4,24 @@ use glam::{DVec3, Vec3};
 
 use super::Mesh;
 
-/// Shares of the cloud's size: a point this near a face is on it; a cloud this thin is flat.
+/// The share of a cloud's size within which a point is on a face.
 const ON_FACE: f64 = 1e-5;
-const FLAT: f64 = 2e-3;
+
+#[derive(Clone, Copy)]
+pub(super) struct Precision {
+    /// The share of its size from which a cloud is too thin to have a volume.
+    flat: f64,
+    /// The share of a cloud's thickness by which a point may be left outside.
+    slack: f64,
+}
+
+impl Precision {
+    const SHAPE: Self = Self { flat: 2e-3, slack: 0.0 };
+    /// A part of a shape can be thinner than the shape.
+    pub const EXACT_CELL: Self = Self { flat: 0.0, slack: 0.0 };
+    /// Corners that almost coincide would give faces whose normals are noise.
+    pub const PIECE: Self = Self { flat: 0.0, slack: 4e-3 };
+}
 
 struct Face {
     corners: [usize; 3],
@@ -53,16 +68,21 @@ impl Outlier {
 /// Grows a tetrahedron by the point farthest outside it, until none is left or `max_corners` are
 /// used. `None` if the points have no volume or are not finite.
 pub(super) fn enclose(points: &[Vec3], max_corners: usize) -> Option<Mesh> {
+    enclose_with(points, max_corners, Precision::SHAPE)
+}
+
+pub(super) fn enclose_with(points: &[Vec3], max_corners: usize, precision: Precision) -> Option<Mesh> {
     if !points.iter().all(|point| point.is_finite()) {
         return None;
     }
     let points: Vec<DVec3> = points.iter().map(|point| point.as_dvec3()).collect();
-    let (mut corners, size) = tetrahedron(&points)?;
+    let (mut corners, size, thickness) =
+        tetrahedron(&points).filter(|&(_, size, thickness)| thickness > precision.flat * size)?;
     let mut faces = Vec::from([[0, 2, 1], [0, 1, 3], [1, 2, 3], [2, 0, 3]].map(|face| Face::new(face, &corners)));
     let mut outside: Vec<Outlier> = points.iter().map(|&point| Outlier::new(point, &faces)).collect();
 
     while corners.len() < max_corners {
-        outside.retain(|outlier| outlier.height > ON_FACE * size);
+        outside.retain(|outlier| outlier.height > (ON_FACE * size).max(precision.slack * thickness));
         let Some(&Outlier { point: apex, .. }) = outside.iter().max_by(|a, b| a.height.total_cmp(&b.height)) else {
             break;
         };
@@ -93,8 +113,8 @@ fn farthest(points: &[DVec3], measure: impl Fn(DVec3) -> f64) -> Option<(DVec3, 
     points.iter().map(|&point| (point, measure(point))).max_by(|a, b| a.1.total_cmp(&b.1))
 }
 
-/// Four far-apart points, the last above the first three, and the cloud's size.
-fn tetrahedron(points: &[DVec3]) -> Option<(Vec<DVec3>, f64)> {
+/// Four far-apart points, the last above the first three, and the cloud's size and thickness.
+fn tetrahedron(points: &[DVec3]) -> Option<(Vec<DVec3>, f64, f64)> {
     let start = *points.first()?;
     let (a, _) = farthest(points, |point| point.distance(start))?;
     let (b, size) = farthest(points, |point| point.distance(a))?;
@@ -102,5 +122,5 @@ fn tetrahedron(points: &[DVec3]) -> Option<(Vec<DVec3>, f64)> {
     let normal = (b - a).cross(c - a).try_normalize()?;
     let (d, thickness) = farthest(points, |point| normal.dot(point - a).abs())?;
     let corners = if normal.dot(d - a) > 0.0 { vec![a, b, c, d] } else { vec![a, c, b, d] };
-    (thickness > FLAT * size).then_some((corners, size))
+    Some((corners, size, thickness))
 }

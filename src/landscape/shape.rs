@@ -3,7 +3,12 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
-use super::{Cylinder, Hull, Material, Mesh, Purpose, carving::Carving, hull, polytope, stream};
+use super::{
+    Cylinder, Fragment, Hull, Material, Mesh, Purpose,
+    carving::Carving,
+    fracture::{Fracture, NODES, Tree},
+    hull, polytope, stream,
+};
 use crate::error::{Error, check, check_vector};
 
 /// The proportions that each shape comes in. The first is the shape as it was given.
@@ -13,8 +18,10 @@ const SQUASHES: [Vec3; Shapes::VARIANTS] =
 /// A rock's form at radius 1: four meshes to draw, and a collider for each squash.
 #[derive(Clone, Debug)]
 pub struct Shape {
-    meshes: [Mesh; Shapes::LEVELS],
+    meshes: Arc<[Mesh; Shapes::LEVELS]>,
     hulls: [Hull; Shapes::VARIANTS],
+    /// Of each hull.
+    fractures: Arc<[Fracture; Shapes::VARIANTS]>,
     pub(crate) material: Option<Material>,
     is_scattered: bool,
     is_anchored: bool,
@@ -22,7 +29,8 @@ pub struct Shape {
 
 impl Shape {
     fn plain(meshes: [Mesh; Shapes::LEVELS], hulls: [Hull; Shapes::VARIANTS]) -> Self {
-        Self { meshes: matched(meshes), hulls, material: None, is_scattered: true, is_anchored: false }
+        let (meshes, fractures) = (Arc::new(matched(meshes)), Arc::default());
+        Self { meshes, hulls, fractures, material: None, is_scattered: true, is_anchored: false }
     }
 
     /// A box, which is never squashed. It has this `size` at a radius of half its diagonal.
@@ -57,7 +65,7 @@ impl Shape {
 
     /// The same shape, with its true proportions in every variant.
     pub fn unsquashed(self) -> Self {
-        Self { hulls: SQUASHES.map(|_| self.hulls[0].clone()), ..self }
+        Self { hulls: SQUASHES.map(|_| self.hulls[0].clone()), fractures: Arc::default(), ..self }
     }
 
     /// The same shape, which a rock gets only if its `RockState` or its `Scatter` names it.
@@ -75,7 +83,7 @@ impl Shape {
     pub fn sphere() -> Self {
         let [mut fine, coarse] = Carving::sphere().meshes();
         fine.positions.clone_from(&fine.normals);
-        let (icosahedron, cube) = (icosahedron(|_| 1.0), bounding_box(&fine));
+        let (icosahedron, cube) = (Mesh::icosahedron(|_| 1.0), fine.bounding_box());
         Self::plain([fine, coarse, icosahedron, cube], SQUASHES.map(|_| Hull::sphere()))
     }
 
@@ -97,7 +105,7 @@ impl Shape {
         let reach = |mesh: &Mesh, squash: Vec3| {
             mesh.positions.iter().map(|&position| (position * squash).as_dvec3().length()).fold(0.0, f64::max) as f32
         };
-        let centre = centre_of_mass(&outline);
+        let centre = outline.centre_of_mass();
         for mesh in meshes.iter_mut().chain([&mut outline]) {
             mesh.recentre(centre, 1.0);
         }
@@ -107,10 +115,7 @@ impl Shape {
         }
         let hulls = SQUASHES.map(|squash| Hull::new(&outline, squash / reach(&meshes[0], squash)));
 
-        let surface = |direction: Vec3| {
-            hull::planes(&outline).map(|(normal, offset)| normal.dot(direction) / offset).fold(0.0, f32::max).recip()
-        };
-        let fitted = [outline.clone(), icosahedron(surface), bounding_box(&outline)];
+        let fitted = [outline.clone(), Mesh::icosahedron_within(&outline), outline.bounding_box()];
         meshes.extend(fitted.into_iter().skip(meshes.len() - 1));
         Ok(Self::plain(std::array::from_fn(|level| std::mem::take(&mut meshes[level])), hulls))
     }
@@ -132,57 +137,39 @@ fn matched(mut meshes: [Mesh; Shapes::LEVELS]) -> [Mesh; Shapes::LEVELS] {
     meshes
 }
 
-fn centre_of_mass(solid: &Mesh) -> Vec3 {
-    let apex = solid.positions[0].as_dvec3();
-    let (mut volume, mut moment) = (0.0, glam::DVec3::ZERO);
-    for [a, b, c] in solid.triangles().map(|corners| corners.map(|corner| corner.as_dvec3() - apex)) {
-        volume += a.dot(b.cross(c));
-        moment += (a + b + c) * a.dot(b.cross(c)) / 4.0;
-    }
-    (apex + moment / volume).as_vec3()
-}
-
-/// An icosahedron with each corner at the distance that `surface` gives for its direction.
-fn icosahedron(surface: impl Fn(Vec3) -> f32) -> Mesh {
-    let golden = (1.0 + 5f32.sqrt()) / 2.0;
-    let rectangle = [(1.0, golden), (1.0, -golden), (-1.0, golden), (-1.0, -golden)];
-    let corners: Vec<Vec3> = rectangle
-        .iter()
-        .flat_map(|&(a, b)| [Vec3::new(0.0, a, b), Vec3::new(a, b, 0.0), Vec3::new(b, 0.0, a)])
-        .map(Vec3::normalize)
-        .collect();
-    reshaped(&corners, |corner| corner * surface(corner))
-}
-
-fn bounding_box(mesh: &Mesh) -> Mesh {
-    let low = mesh.positions.iter().copied().fold(Vec3::MAX, Vec3::min);
-    let high = mesh.positions.iter().copied().fold(Vec3::MIN, Vec3::max);
-    let corners: Vec<Vec3> =
-        (0..8).map(|bits| Vec3::from([1, 2, 4].map(|bit| if bits & bit == 0 { -1.0 } else { 1.0 }))).collect();
-    let mut cube = reshaped(&corners, |corner| Vec3::select(corner.cmpgt(Vec3::ZERO), high, low));
-    // Averaged normals would lean towards whichever faces have two triangles at a corner.
-    cube.normals = cube.positions.iter().map(|corner| corner.recip().normalize()).collect();
-    cube
-}
-
-fn reshaped(regular_solid: &[Vec3], place: impl Fn(Vec3) -> Vec3) -> Mesh {
-    let solid = polytope::enclose(regular_solid, regular_solid.len()).expect("a regular solid has volume");
-    Mesh::smooth(solid.positions.into_iter().map(place).collect(), solid.indices)
-}
-
-/// One squash of one shape.
+/// One squash of one shape, or a piece of one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct ShapeId {
     /// The index into [`Shapes`].
     pub shape: u8,
-    /// Below [`Shapes::VARIANTS`]. 0 is not squashed.
+    /// The squashes are below [`Shapes::VARIANTS`], and 0 is not squashed. The rest are pieces of broken rocks.
     pub variant: u8,
 }
 
 impl ShapeId {
-    /// The position among all hulls of a set.
+    /// Whether it is a piece of a broken rock. Draw that with [`Shapes::mesh`].
+    pub fn is_piece(self) -> bool {
+        self.node() > 0
+    }
+
+    /// The position among all ids of a set.
+    #[inline(always)]
     pub(crate) fn index(self) -> usize {
-        usize::from(self.shape) * Shapes::VARIANTS + usize::from(self.variant)
+        usize::from(self.shape) * Shapes::IDS + usize::from(self.variant)
+    }
+
+    /// Its squash, or that of the rock that it is a piece of.
+    pub(crate) fn squash(self) -> usize {
+        usize::from(self.variant) % Shapes::VARIANTS
+    }
+
+    /// Its place in the tree of pieces, where 0 is the whole.
+    pub(crate) fn node(self) -> usize {
+        usize::from(self.variant) / Shapes::VARIANTS
+    }
+
+    pub(crate) fn with_node(self, node: usize) -> Self {
+        Self { variant: (node * Shapes::VARIANTS + self.squash()) as u8, ..self }
     }
 }
 
@@ -194,7 +181,10 @@ impl Shapes {
     /// How many squashes each shape comes in.
     pub const VARIANTS: usize = 4;
     pub(crate) const LEVELS: usize = 4;
-    pub(crate) const MAX: usize = 64;
+    /// The most shapes in a set.
+    pub const MAX: usize = 64;
+    /// How many ids each shape has, with its pieces.
+    pub(crate) const IDS: usize = Self::VARIANTS * NODES;
 
     /// A set of 1 to 64 shapes.
     pub fn new(shapes: Vec<Shape>) -> Result<Self, Error> {
@@ -226,22 +216,55 @@ impl Shapes {
     /// If `id` is not from this set.
     #[inline]
     pub fn hull(&self, id: ShapeId) -> &Hull {
-        &self.0[usize::from(id.shape)].hulls[usize::from(id.variant)]
+        match self.0[usize::from(id.shape)].hulls.get(usize::from(id.variant)) {
+            Some(whole) => whole,
+            None => &self.tree(id).piece(id.node()).hull,
+        }
     }
 
-    /// Every hull, in order of [`ShapeId::index`].
-    pub(crate) fn hulls(&self) -> impl Iterator<Item = &Hull> {
-        self.0.iter().flat_map(|shape| &shape.hulls)
+    /// What to draw for a rock, whole or a piece, at a `level` from 0, the finest, to 3. Scale it by the
+    /// [`Hull::squash`] and the radius of the rock.
+    ///
+    /// # Panics
+    /// If `id` is not from this set, or there is no such level.
+    pub fn mesh(&self, id: ShapeId, level: usize) -> &Mesh {
+        match id.node() {
+            0 => &self.0[usize::from(id.shape)].meshes[level],
+            node => self.tree(id).piece(node).mesh(level),
+        }
+    }
+
+    #[inline]
+    fn tree(&self, id: ShapeId) -> Tree<'_> {
+        let shape = &self.0[usize::from(id.shape)];
+        Tree { whole: &shape.hulls[id.squash()], fracture: &shape.fractures[id.squash()] }
+    }
+
+    /// As [`Tree::fragments`].
+    pub(crate) fn fragments(&self, id: ShapeId, point: Vec3, least_radius: f32) -> Vec<Fragment> {
+        self.tree(id).fragments(id.node(), point, least_radius)
+    }
+
+    /// Cuts all the pieces of some shapes now, so that no tick has to.
+    pub(crate) fn cut_pieces(&self, of: impl Fn(ShapeId) -> bool) {
+        let wholes: Vec<ShapeId> = self.wholes().filter(|&id| of(id)).collect();
+        wholes.into_par_iter().for_each(|id| (1..NODES).for_each(|node| _ = self.tree(id).piece(node)));
+    }
+
+    /// Every squash of every shape.
+    pub(crate) fn wholes(&self) -> impl Iterator<Item = ShapeId> + use<> {
+        let squashes = |shape| (0..Self::VARIANTS as u8).map(move |variant| ShapeId { shape, variant });
+        (0..self.0.len() as u8).flat_map(squashes)
     }
 
     /// Refuses an id that is not from this set.
     pub(crate) fn check(&self, id: ShapeId) -> Result<(), Error> {
         check("shape", usize::from(id.shape), 0..=self.0.len() - 1)?;
-        check("variant", usize::from(id.variant), 0..=Self::VARIANTS - 1)
+        check("variant", usize::from(id.variant), 0..=Self::IDS - 1)
     }
 
     pub(crate) fn is_anchored(&self, id: ShapeId) -> bool {
-        self.0[usize::from(id.shape)].is_anchored
+        self.0[usize::from(id.shape)].is_anchored && !id.is_piece()
     }
 
     /// The shapes that are `named` or, if none is, those that may be scattered. Of these, spheres
