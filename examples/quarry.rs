@@ -4,7 +4,7 @@
 use std::f32::consts::FRAC_PI_2;
 
 use rockfield::{
-    Error, Ground, Observer, Pose, RapierBodies, Rock, RockState, Settings, Shapes, Simulation, Velocity,
+    Error, Ground, Material, Observer, Pose, RapierBodies, Rock, RockState, Settings, Shapes, Simulation,
     glam::{Quat, Vec3},
     hecs::{Entity, World},
     rapier3d::prelude::{
@@ -102,30 +102,21 @@ impl Quarry {
         self.wait_for_rest()
     }
 
-    /// Replaces a rock with eight that share its mass and its motion.
-    fn shatter(&mut self, rock: Entity) -> Result<Vec<Entity>, Error> {
-        let whole = RockState::of(&self.world, rock)?;
-        self.rocks.despawn(&mut self.world, rock)?;
-        let fragment = |corner: u8| {
-            let offset = Vec3::from([1, 2, 4].map(|bit| if corner & bit == 0 { -0.4 } else { 0.4 })) * whole.radius;
-            let mut fragment = RockState::new(whole.pose.position + offset, whole.radius * 0.45);
-            (fragment.mass, fragment.appearance) = (whole.mass.map(|mass| mass / 8.0), whole.appearance);
-            fragment.velocity = Some(Velocity::linear(whole.velocity.unwrap_or_default().linear + offset * 4.0));
-            fragment
-        };
-        self.rocks.spawn_all(&mut self.world, &(0..8).map(fragment).collect::<Vec<_>>())
-    }
-
-    /// Returns its fragments, if it broke.
+    /// Returns all the pieces that it has broken into, once they are at rest.
     fn drop_boulder(&mut self, boulder: Entity) -> Result<Vec<Entity>, Error> {
-        for _ in 0..300 {
+        let mut pieces = Vec::new();
+        for _ in 0..3000 {
             self.tick()?;
-            let impacts = &self.rocks.report().impacts;
-            if impacts.iter().any(|impact| impact.rock == boulder && impact.speed > BREAKING_SPEED) {
-                return self.shatter(boulder);
+            for broken in &self.rocks.report().broken {
+                pieces.retain(|&piece| piece != broken.rock);
+                pieces.extend(&broken.pieces);
+            }
+            if self.rocks.report().counts.moving == 0 {
+                break;
             }
         }
-        Ok(Vec::new())
+        assert_eq!(pieces.is_empty(), self.world.contains(boulder));
+        Ok(pieces)
     }
 
     fn mass(&self, rock: Entity) -> f32 {
@@ -151,14 +142,17 @@ fn main() -> Result<(), Error> {
     println!("the hopper held {held} rocks, the truck carried {carried}, and {tipped} lie at the tip");
     assert_eq!([held, carried, tipped], [LOAD; 3]);
 
-    for (height, pieces) in [(3.0, 0), (15.0, 8)] {
-        let boulder = quarry.rocks.spawn(&mut quarry.world, RockState::new(Vec3::new(-20.0, height, height), 1.2))?;
+    let brittle = Shapes::generate(2).as_slice()[0].clone().made_of(Material::default().breaking_at(BREAKING_SPEED));
+    let shape = Some(quarry.rocks.add_shape(brittle)?);
+    for (height, breaks) in [(3.0, false), (15.0, true)] {
+        let mut boulder = RockState::new(Vec3::new(-20.0, height, height), 1.2);
+        boulder.shape = shape;
+        let boulder = quarry.rocks.spawn(&mut quarry.world, boulder)?;
         let mass = quarry.mass(boulder);
-        let fragments = quarry.drop_boulder(boulder)?;
-        quarry.wait_for_rest()?;
-        let left: f32 = fragments.iter().chain([&boulder]).map(|&rock| quarry.mass(rock)).sum();
-        println!("{mass:.0} kg fell {height} m: {} fragments, and {left:.0} kg in all", fragments.len());
-        assert!(fragments.len() == pieces && (left / mass - 1.0).abs() < 1e-5);
+        let pieces = quarry.drop_boulder(boulder)?;
+        let left: f32 = pieces.iter().chain([&boulder]).map(|&rock| quarry.mass(rock)).sum();
+        println!("{mass:.0} kg fell {height} m: {} pieces, and {left:.0} kg in all", pieces.len());
+        assert!(pieces.is_empty() != breaks && (left / mass - 1.0).abs() < 1e-5);
     }
     Ok(())
 }

@@ -50,9 +50,9 @@ pub use rapier3d;
 #[cfg(feature = "sqlite")]
 pub use sim::SaveFile;
 pub use sim::{
-    Blast, Changes, Counts, Dormant, Full, GravitySettings, Impact, ImpactSettings, Observer, RayHit, RegionChange,
-    Rock, RockState, Settings, Simplified, Simulation, Slowed, Steps, Store, Streaming, Struck, TickReport, Tier,
-    TierChange, TierSettings,
+    Blast, Break, BreakingSettings, Changes, Counts, Dormant, Full, GravitySettings, Impact, ImpactSettings, Observer,
+    RayHit, RegionChange, Rock, RockState, Settings, Simplified, Simulation, Slowed, Steps, Store, Streaming, Struck,
+    TickReport, Tier, TierChange, TierSettings,
 };
 #[doc(hidden)]
 pub use sim::{Pour, Pouring, Stack};

@@ -3,11 +3,11 @@
 use std::error::Error;
 
 use rockfield::{
-    Crater, Ground, Land, Material, Observer, Pose, RapierBodies, RapierSets, RockState, SaveFile, Scatter, Settings,
-    Shape, Shapes, Simulation, Struck,
+    Blast, Crater, Filter, Ground, Hit, Land, Material, Observer, Pose, RapierBodies, RapierSets, RockState, SaveFile,
+    Scatter, Settings, Shape, Shapes, Simulation, Struck,
     glam::{Vec2, Vec3},
     hecs::{Entity, World},
-    rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder},
+    rapier3d::prelude::{Ball, ColliderBuilder, PhysicsWorld, RigidBodyBuilder},
 };
 
 type Game = (World, PhysicsWorld, Simulation, RapierBodies);
@@ -189,7 +189,7 @@ fn saves() -> Outcome {
         let mut rocks = Simulation::new(settings, Some(ground), shapes)?;
         match rocks.load(&mut world, &file)? {
             Some(game_data) => restore_game(&game_data),
-            None => _ = rocks.scatter(&mut world, &Scatter::new(100_000))?,
+            None => rocks.scatter(&mut world, &Scatter::new(100_000))?,
         }
         // Later, between two ticks:
         rocks.save(&mut world, &file, b"your own bytes")?;
@@ -240,5 +240,55 @@ fn large_worlds() -> Outcome {
 
     let ground = Ground::streamed(400_000.0, "dunes", Dunes)?;
     assert!((ground.height(62.0, 0.0) - 4.0).abs() < 0.01);
+    Ok(())
+}
+
+#[test]
+fn a_shot_and_a_grenade() -> Outcome {
+    let (mut world, mut physics, mut rocks, mut bodies) = game(100.0)?;
+    let (muzzle, aim, mut wounded) = (Vec3::Y * 0.4, Vec3::X, Vec::new());
+    let (player, figure) = physics.insert(RigidBodyBuilder::fixed().translation(muzzle), ColliderBuilder::ball(0.3));
+    rocks.spawn(&mut world, rocks.seated(5.0, 0.0, 1.0)?)?;
+    rocks.tick(&mut world, &mut bodies, &mut physics)?;
+
+    let filter = Filter::new().exclude_body(player);
+    let hit = rocks.queries(&world, &bodies, &physics).cast_ray(muzzle, aim, 100.0, filter)?;
+    if let Some(Hit { target: Struck::Rock(rock), point, .. }) = hit {
+        rocks.apply_impulse_at(&mut world, rock, aim * 500.0, point)?;
+    }
+    assert_eq!(rocks.report().started.len(), 1);
+
+    let mut hurt = |collider| wounded.push(collider);
+    let queries = rocks.queries(&world, &bodies, &physics);
+    if let Some(hit) = queries.cast_shape(&Ball::new(0.1), Pose::at(muzzle), aim, 30.0, filter)? {
+        let caught = queries.overlaps(&Ball::new(6.0), Pose::at(hit.point), Filter::new())?;
+        caught.iter().filter_map(|target| target.collider()).for_each(&mut hurt);
+        drop(queries);
+        rocks.blast(&mut world, Blast::new(hit.point, 6.0, 15.0))?;
+    }
+    assert_eq!(wounded, [figure]);
+    Ok(())
+}
+
+#[test]
+fn a_breaking_boulder() -> Outcome {
+    let (mut world, mut physics, mut rocks, mut bodies) = game(100.0)?;
+    let points = Shapes::generate(2).mesh(Default::default(), 1).positions.clone();
+    let chalk = Material::default().breaking_at(8.0);
+    let shape = rocks.add_shape(Shape::convex(&points)?.made_of(chalk))?;
+    let mut boulder = RockState::new(Vec3::Y * 12.0, 1.5);
+    boulder.shape = Some(shape);
+    rocks.spawn(&mut world, boulder)?;
+    assert!((0..120).any(|_| rocks.tick(&mut world, &mut bodies, &mut physics).is_ok_and(|it| !it.broken.is_empty())));
+    // After each tick:
+    for broken in &rocks.report().broken {
+        println!("a rock of {} m broke into {} pieces", broken.state.radius, broken.pieces.len());
+    }
+
+    let (rock, point, aim) = (rocks.report().broken[0].pieces[0], Vec3::ZERO, Vec3::X);
+    for piece in rocks.break_rock(&mut world, rock, point)? {
+        rocks.apply_impulse_at(&mut world, piece, aim * 500.0, point)?;
+    }
+    assert_eq!(rocks.report().counts.total(), 12);
     Ok(())
 }

@@ -22,7 +22,7 @@ pub(super) fn backstop(
         for (contact, height) in outside.iter().zip(heights) {
             let ([wall, slot], normal) = (contact.bodies, Vec3A::from(contact.normal));
             let rock = bodies.body(slot);
-            let room = height - NEAREST_CENTRE * bodies.hulls[rock.shape.index()].inner_radius * rock.radius;
+            let room = height - NEAREST_CENTRE * bodies.hulls.of(rock.shape).inner_radius * rock.radius;
             let travel = |slot: Slot| solver.result(places[slot.index()])[0];
             let closing = (travel(wall).at(contact.arms[0].into()) - travel(slot).linear).dot(normal);
             let excess = closing - room.max(0.0) / bodies.timestep;

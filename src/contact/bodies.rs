@@ -5,6 +5,7 @@ use glam::{Mat3A, Vec3A};
 use super::{
     body::{Body, Slot, Surface, Twist},
     hull::{Hull, Hulls},
+    hull_table::HullTable,
     lanes::{Indices, LANES, Lanes, Row},
     tuning::STIFF_FALL,
     wide::{Quaternions, Vectors, gather},
@@ -48,7 +49,7 @@ impl Member {
     }
 }
 
-/// The bits of a collider's tag. The low ones hold the index of its hull.
+/// The bits of a collider's tag. The low ones hold the place of its hull.
 pub(super) mod tag {
     pub const HULL: u32 = 0xffff;
     pub const SPHERE: u32 = 1 << 16;
@@ -78,16 +79,16 @@ pub(super) struct Collider {
 impl Collider {
     /// `state` has the tag's bits that the body itself does not tell.
     #[inline(always)]
-    pub fn new(member: &Member, hulls: &[Hull], timestep: f32, state: u32) -> Self {
+    pub fn new(member: &Member, hulls: &HullTable, timestep: f32, state: u32) -> Self {
         let Body { position, rotation, twist: Twist { linear, angular }, radius, shape, in_backend, .. } = member.body;
-        let (hull, fall) = (&hulls[shape.index()], if state & tag::MOVING == 0 { 0.0 } else { member.fall(timestep) });
+        let (hull, fall) = (hulls.of(shape), if state & tag::MOVING == 0 { 0.0 } else { member.fall(timestep) });
         let kind = (u32::from(hull.is_sphere) * tag::SPHERE)
             | (u32::from(hull.cylinder.is_some()) * tag::CYLINDER)
             | (u32::from(hull.has_flat_sides) * tag::FLAT)
             | (u32::from(member.body.is_on_trial) * tag::ON_TRIAL)
             | (u32::from(in_backend) * tag::IN_BACKEND)
             | (u32::from(fall.abs() * timestep > STIFF_FALL * radius) * tag::STIFF);
-        let tag = f32::from_bits(shape.index() as u32 | kind | state);
+        let tag = f32::from_bits(hulls.place(shape) as u32 | kind | state);
         Self {
             pose: [position.x, position.y, position.z, radius, rotation.x, rotation.y, rotation.z, rotation.w],
             motion: [linear.x, linear.y - fall, linear.z, fall, angular.x, angular.y, angular.z, tag],
@@ -168,8 +169,7 @@ impl<L: Lanes> Colliders<'_, L> {
 
 /// By slot.
 pub(super) struct Bodies {
-    /// By shape.
-    pub hulls: Vec<Hull>,
+    pub hulls: HullTable,
     pub ground_surface: Surface,
     /// Seconds.
     pub timestep: f32,
@@ -183,6 +183,7 @@ pub(super) struct Bodies {
 impl Bodies {
     /// `state` is as for [`Collider::new`].
     pub fn set(&mut self, slot: Slot, member: Member, state: u32) {
+        self.hulls.admit(member.body.shape);
         self.colliders[slot.index()] = Collider::new(&member, &self.hulls, self.timestep, state);
         self.members[slot.index()] = member;
     }
@@ -194,12 +195,12 @@ impl Bodies {
 
     #[inline(always)]
     pub fn hull_of(&self, collider: &Collider) -> &Hull {
-        &self.hulls[(collider.tag() & tag::HULL) as usize]
+        self.hulls.at((collider.tag() & tag::HULL) as usize)
     }
 
     #[inline(always)]
     pub fn gather<L: Lanes>(&self, lanes: L, slots: Indices) -> Colliders<'_, L> {
-        let (mut colliders, mut hulls) = ([&self.colliders[0]; LANES], [&self.hulls[0]; LANES]);
+        let (mut colliders, mut hulls) = ([&self.colliders[0]; LANES], [self.hulls.at(0); LANES]);
         for lane in 0..LANES {
             colliders[lane] = &self.colliders[slots[lane] as usize];
             hulls[lane] = self.hull_of(colliders[lane]);
@@ -230,7 +231,7 @@ impl Bodies {
     pub fn inverse_inertia(&self, slot: Slot) -> (f32, Mat3A) {
         let body = self.body(slot);
         let turn = Mat3A::from_quat(body.rotation) * body.radius.recip();
-        (body.solver_mass.recip(), turn * self.hulls[body.shape.index()].inverse_inertia * turn.transpose())
+        (body.solver_mass.recip(), turn * self.hulls.of(body.shape).inverse_inertia * turn.transpose())
     }
 
     /// For a body that moves.

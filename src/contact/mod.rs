@@ -25,6 +25,7 @@ mod gjk;
 mod graph;
 mod ground;
 mod hull;
+mod hull_table;
 mod lanes;
 mod loads;
 mod manifold;

@@ -15,7 +15,7 @@ fn random_body(shapes: &Shapes, radius: f32, random: &mut impl RngExt) -> Body {
 
 fn empty_graph(shapes: &Shapes, surface: Surface) -> Graph {
     let mut graph = Graph::new(shapes, TIMESTEP);
-    graph.set_surfaces(|_| surface, surface);
+    graph.set_shapes(shapes, |_| surface, surface);
     graph.set_hit_speed(1.0);
     graph
 }

@@ -58,7 +58,7 @@ impl Wakes {
                 gained * bodies.timestep > SWEPT * body.radius && struck.impact.mass == 0.0 && is_moving[1 - side]
             } else if striker.impact.mass > 0.0 {
                 // An impact that is passed on goes sideways. Downwards, a heap stands firm.
-                let friction = bodies.hulls[body.shape.index()].surface.friction;
+                let friction = bodies.hulls.of(body.shape).surface.friction;
                 unheld(direction * gained, body.gravity, friction) > wake_speed(body.gravity)
             } else {
                 gained > wake_speed(body.gravity) || (is_wedged && mass > WEDGING_MASS * body.mass)
@@ -114,7 +114,7 @@ impl Pushes {
                 continue;
             }
             loaded.push(slot);
-            let friction = bodies.hulls[body.shape.index()].surface.friction;
+            let friction = bodies.hulls.of(body.shape).surface.friction;
             let push = unheld(load.impulse / body.mass, body.gravity, friction).max(0.0);
             let held = if load.tick.wrapping_add(1) == self.tick { load.held.unwrap_or(push) } else { 0.0 };
             *load = Load { impulse: Vec3A::ZERO, held: Some(held), tick: self.tick };

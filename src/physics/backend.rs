@@ -118,6 +118,6 @@ pub trait FullTierBackend: LevelBackend {
     /// has, the caller's too. A body over 3,840 m from the origin along x or z may lose its ground, so hold it still.
     fn shift_origin(&mut self, offset: Vec3);
 
-    /// The environment's frictions and restitutions have changed.
+    /// The environment's frictions and restitutions have changed, or it has more shapes.
     fn set_materials(&mut self, environment: &Environment);
 }

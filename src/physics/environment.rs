@@ -6,7 +6,7 @@ use crate::{
     landscape::{Ground, Material, ShapeId, Shapes},
 };
 
-/// The facts that a backend and the Simplified tier must agree on. Only the ground's heights change.
+/// The facts that a backend and the Simplified tier must agree on.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Environment {
@@ -33,6 +33,12 @@ impl Environment {
     /// If `shape` is not one of [`shapes`](Self::shapes).
     pub fn material_of(&self, shape: ShapeId) -> Material {
         self.shapes.as_slice()[usize::from(shape.shape)].material.unwrap_or(self.material)
+    }
+
+    /// Metres a second at which the weakest material breaks.
+    pub(crate) fn least_breaking_speed(&self) -> Option<f32> {
+        let materials = self.shapes.as_slice().iter().map(|shape| shape.material.unwrap_or(self.material));
+        materials.filter_map(|material| material.breaking_speed).reduce(f32::min)
     }
 
     /// A second: how fast a rock of this shape loses its spin. Only one that rolls does, and only where it can rest.

@@ -82,8 +82,9 @@ impl Simulation {
         // Like an observer, it acts on a streamed world up to the streaming radius.
         let reach = blast.radius.min(self.settings.streaming.radius);
         self.load_about(world, [[-reach, reach].map(|by| blast.position.xz() + by)])?;
-        let is_caught =
-            |rock: &Rock, pose: &Pose| !rock.is_anchored && pose.position.distance(blast.position) <= blast.radius;
+        let is_caught = |rock: &Rock, pose: &Pose| {
+            blast.kick(pose.position).is_some_and(|kick| !rock.is_anchored || self.is_broken_by(rock, kick))
+        };
         let caught = self.select(world, blast.position, blast.radius, is_caught);
         self.push_all(world, &caught, |position| blast.kick(position).unwrap_or_default());
         Ok(caught.len())

@@ -21,6 +21,11 @@ use crate::{
 /// Metres. Moving rocks that lie within a box this wide look for resting ones together.
 const WIDEST_SEARCH: f32 = 16.0;
 
+/// Metres a second above which a contact is reported, or may break a rock.
+pub(super) fn hit_speed(environment: &Environment, settings: &Settings) -> f32 {
+    environment.least_breaking_speed().unwrap_or(f32::MAX).min(settings.impacts.speed)
+}
+
 pub(super) struct Members {
     pub group: GroupId,
     pub graph: Graph,
@@ -56,15 +61,16 @@ impl Members {
             reached: FxHashSet::default(),
             arrivals: Vec::new(),
         };
-        members.set_materials(environment);
-        members.graph.set_hit_speed(settings.impacts.speed);
+        members.configure(environment, settings);
         members
     }
 
-    pub fn set_materials(&mut self, environment: &Environment) {
-        let of_shape =
-            |index: usize| environment.shapes.as_slice()[index].material.unwrap_or(environment.material).into();
-        self.graph.set_surfaces(of_shape, environment.ground_material.into());
+    /// Takes over the shapes, their materials, and the speeds at which a contact is an impact.
+    pub fn configure(&mut self, environment: &Environment, settings: &Settings) {
+        self.shapes = environment.shapes.clone();
+        let surface_of = |index: usize| self.shapes.as_slice()[index].material.unwrap_or(environment.material).into();
+        self.graph.set_shapes(&self.shapes, surface_of, environment.ground_material.into());
+        self.graph.set_hit_speed(hit_speed(environment, settings));
     }
 
     pub fn immersion(&self, rock: &Rock, pose: &Pose) -> Immersion {

@@ -2,6 +2,7 @@
 
 mod arrivals;
 mod blocks;
+mod breaking;
 mod components;
 mod departures;
 mod digging;
@@ -46,8 +47,8 @@ pub use regions::SaveFile;
 pub use regions::{Changes, RegionChange, Store};
 #[cfg(feature = "app")]
 pub(crate) use regions::{Generated, key_of};
-pub use report::{Counts, Impact, Steps, Struck, TickReport, TierChange};
-pub use settings::{GravitySettings, ImpactSettings, Settings, Streaming, TierSettings};
+pub use report::{Break, Counts, Impact, Steps, Struck, TickReport, TierChange};
+pub use settings::{BreakingSettings, GravitySettings, ImpactSettings, Settings, Streaming, TierSettings};
 pub use simulation::Simulation;
 pub use sources::{Pour, Pouring, Stack};
 pub use spawning::RockState;

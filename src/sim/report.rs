@@ -1,7 +1,7 @@
 use glam::Vec3;
 use hecs::Entity;
 
-use super::{Tier, regions::Rests};
+use super::{RockState, Tier, regions::Rests};
 use crate::landscape::GroundRegion;
 
 /// What one tick did, together with the calls made since the tick before. Following it costs what
@@ -34,7 +34,9 @@ pub struct TickReport {
     /// The metres that [`recentre`](crate::Simulation::recentre) has added to every position. Rocks that it alone has
     /// moved are not in `moved`.
     pub origin_shift: Vec3,
-    /// By rock id, and then by what was hit.
+    /// The rocks that broke. They are in `despawned` too, and their pieces in `spawned`.
+    pub broken: Vec<Break>,
+    /// By rock id, and then by what was hit. A rock that its impact broke is gone.
     pub impacts: Vec<Impact>,
     /// Where the ground's heights were changed: by an edit, or as a dug region came or went.
     pub dug: Vec<GroundRegion>,
@@ -54,6 +56,24 @@ pub struct TierChange {
     pub from: Tier,
     /// The tier that it entered.
     pub to: Tier,
+}
+
+/// A rock that has broken.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Break {
+    /// It is gone, with its components.
+    pub rock: Entity,
+    /// Its [key](crate::Simulation::key).
+    pub key: u64,
+    /// Its [tag](crate::Simulation::tag), which the pieces do not inherit.
+    pub tag: Option<u64>,
+    /// As it was when it broke.
+    pub state: RockState,
+    /// Where it was hit.
+    pub point: Vec3,
+    /// From three to eight new rocks.
+    pub pieces: Vec<Entity>,
 }
 
 /// One blow between a rock and something else.
@@ -143,6 +163,7 @@ impl TickReport {
             self.loaded.shrink_to(1 << 16);
             self.unloaded.clear();
             self.origin_shift = Vec3::ZERO;
+            self.broken.clear();
             self.impacts.clear();
             self.dug.clear();
             self.despawned.clear();

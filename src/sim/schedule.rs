@@ -5,6 +5,7 @@ use tracing::instrument;
 
 use super::{
     Dormant, Full, Rock, Simplified, Simulation, TickReport,
+    members::hit_speed,
     settings::budget,
     simulation::Stages,
     systems::{
@@ -35,6 +36,9 @@ impl Simulation {
         self.begin(world, backend)?;
         self.is_between_halves = false;
         self.report.open();
+        if std::mem::take(&mut self.has_new_materials) {
+            backend.set_materials(&self.environment);
+        }
         self.follow_departures(world);
         self.tiers.holdings.free_orphans(backend);
         self.follow_bodies(world, backend);
@@ -71,6 +75,7 @@ impl Simulation {
         self.follow_departures(world);
         self.read_back(world, backend);
         self.simplified_step(world);
+        self.break_rocks(world);
         if let Some(gravity) = &mut self.mutual {
             mutual_gravity(world, gravity);
             half_kick(world, self.environment.timestep);
@@ -166,9 +171,6 @@ impl Simulation {
                 self.streamed_ground.clear();
             }
         }
-        if std::mem::take(&mut self.has_new_materials) {
-            backend.set_materials(&self.environment);
-        }
     }
 
     fn find_nearby(&mut self, world: &mut World) {
@@ -183,7 +185,7 @@ impl Simulation {
 
     /// Finds and solves the coming step's contacts, and tells the backend of those that it cannot see.
     fn solve_contacts(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
-        let Self { members, supports, grid, environment, stages, report, settings, .. } = self;
+        let Self { members, supports, grid, environment, stages, report, settings, breaking, .. } = self;
         stages.find_contacts.gather(world, members, environment, &stages.foresee_impacts.meetings);
         Work::unlimited(|work| {
             stages.find_contacts.run(work, world, members, Scene { supports, grid, environment, report })
@@ -193,10 +195,13 @@ impl Simulation {
         stages.touch_level.run(backend, members, environment.timestep);
         stages.foresee_impacts.needs.extend(stages.touch_level.beside_marked());
         Work::unlimited(|work| members.graph.solve(work));
-        let limit = settings.impacts.limit as usize;
-        stages.list_impacts.run(world, members, &stages.touch_level.touches, limit, &mut report.impacts);
+        for impact in stages.hooked_impacts.confirm(world) {
+            breaking.note_hooked(world, &impact, environment);
+            stages.list_impacts.add_hooked(world, impact);
+        }
+        stages.list_impacts.run(world, members, &stages.touch_level.touches, settings.impacts, &mut report.impacts);
         let undecided = stages.touch_level.undecided();
-        stages.list_impacts.hooked.note(backend, undecided, settings.impacts.speed, environment.timestep);
+        stages.hooked_impacts.note(backend, undecided, hit_speed(environment, settings), environment.timestep);
         stages.hand_over.run(world, backend, &members.graph);
         stages.touch_level.hand_over(backend, &members.graph, environment.timestep);
     }

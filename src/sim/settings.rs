@@ -25,6 +25,8 @@ pub struct Settings {
     pub ground_material: Option<Material>,
     /// Which impacts are reported.
     pub impacts: ImpactSettings,
+    /// How small and how fast rocks break. Their strength is their material's.
+    pub breaking: BreakingSettings,
     /// The y of the water's surface, in metres, wherever the ground is lower.
     pub water_level: Option<f32>,
     /// It counts only with a [streamed](crate::Ground::streamed) ground.
@@ -41,6 +43,7 @@ impl Default for Settings {
             material: Material::default(),
             ground_material: None,
             impacts: ImpactSettings::default(),
+            breaking: BreakingSettings::default(),
             water_level: None,
             streaming: Streaming::default(),
         }
@@ -54,6 +57,7 @@ impl Settings {
         self.tiers.validate()?;
         self.gravity.validate()?;
         self.impacts.validate()?;
+        check("breaking.least_radius", self.breaking.least_radius, 0.01..=1000.0)?;
         self.material.validate("rocks")?;
         self.ground_material.map_or(Ok(()), |material| material.validate("ground_material"))
     }
@@ -134,6 +138,25 @@ impl Default for ImpactSettings {
 impl ImpactSettings {
     pub(crate) fn validate(&self) -> Result<(), Error> {
         check("impacts.speed", self.speed, 0.01..=1000.0)
+    }
+}
+
+/// The limits on breaking. A rock breaks only if its material has a
+/// [`breaking_speed`](crate::Material::breaking_speed), or by a [call](crate::Simulation::break_rock).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+#[non_exhaustive]
+pub struct BreakingSettings {
+    /// Metres. No piece is smaller, so a rock of about twice this radius stays whole.
+    pub least_radius: f32,
+    /// The most rocks that impacts and blasts break in a tick, hardest hit first. The others break in later ticks.
+    /// 0 lifts the budget.
+    pub per_tick: u32,
+}
+
+impl Default for BreakingSettings {
+    fn default() -> Self {
+        Self { least_radius: 0.1, per_tick: 32 }
     }
 }
 

@@ -3,6 +3,7 @@ use glam::Vec3;
 use super::{
     ImpactSettings, Settings, TickReport, TierSettings,
     arrivals::Arrivals,
+    breaking::Breaking,
     far::{Far, GroupId},
     grid::Grid,
     ids::Ids,
@@ -17,6 +18,7 @@ use super::{
         find_contacts::FindContacts,
         foresee_impacts::ForeseeImpacts,
         hand_over::HandOver,
+        hooked_impacts::HookedImpacts,
         list_impacts::ListImpacts,
         mutual_gravity::MutualGravity,
         record_supports::RecordSupports,
@@ -32,7 +34,7 @@ use super::{
 use crate::{
     contact::{Slot, with_room},
     error::Error,
-    landscape::{Ground, GroundRegion, Material, Shapes},
+    landscape::{Ground, GroundRegion, Material, Shape, ShapeId, Shapes},
     physics::Environment,
 };
 
@@ -54,6 +56,7 @@ pub struct Simulation {
     /// Of the rocks that are stepped on every tick.
     pub(super) members: Members,
     pub(super) far: Far,
+    pub(super) breaking: Breaking,
     /// Rocks have appeared since the last tick.
     pub(super) has_new_rocks: bool,
     pub(super) register: Register,
@@ -81,6 +84,7 @@ pub(super) struct Stages {
     pub find_contacts: FindContacts,
     pub claim_contacts: ClaimContacts,
     pub touch_level: TouchLevel,
+    pub hooked_impacts: HookedImpacts,
     pub list_impacts: ListImpacts,
     pub hand_over: HandOver,
     pub show_rocks: ShowRocks,
@@ -113,11 +117,13 @@ impl Simulation {
             timestep: settings.tick_rate.recip(),
             can_rest: gravity.down > 0.0 && !gravity.mutual,
         };
+        environment.shapes.cut_pieces(|shape| environment.material_of(shape).breaking_speed.is_some());
         Ok(Self {
             grid: Grid::new(environment.ground.as_ref()),
             regions: Regions::new(Streamer::new(&settings, &environment)?),
             members: Members::new(GroupId::NEAR, &environment, &settings),
             far: Far::default(),
+            breaking: Breaking::default(),
             environment,
             mutual: gravity.mutual.then(|| gravity.attraction()).transpose()?.map(MutualGravity::new),
             settings,
@@ -161,7 +167,7 @@ impl Simulation {
     pub fn set_impacts(&mut self, impacts: ImpactSettings) -> Result<(), Error> {
         impacts.validate()?;
         self.settings.impacts = impacts;
-        self.all_members().for_each(|members| members.graph.set_hit_speed(impacts.speed));
+        self.configure_members();
         Ok(())
     }
 
@@ -172,11 +178,29 @@ impl Simulation {
         material.validate("rocks")?;
         (self.settings.material, self.environment.material) = (material, material);
         self.environment.ground_material = self.settings.ground_material.unwrap_or(material);
-        for members in self.far.members_mut().chain([&mut self.members]) {
-            members.set_materials(&self.environment);
-        }
+        self.configure_members();
         self.has_new_materials = true;
         Ok(())
+    }
+
+    /// Adds a shape between two ticks, and returns the id of its first squash. A set holds up to [`Shapes::MAX`].
+    ///
+    /// The regions of a streamed world go on with the shapes that it started with. Before you load a save, add the
+    /// same shapes in the same order.
+    pub fn add_shape(&mut self, shape: Shape) -> Result<ShapeId, Error> {
+        self.check_between_ticks("add_shape")?;
+        let old = self.environment.shapes.as_slice();
+        let id = ShapeId { shape: old.len() as u8, variant: 0 };
+        self.environment.shapes = Shapes::new(old.iter().cloned().chain([shape]).collect())?;
+        self.configure_members();
+        self.has_new_materials = true;
+        Ok(id)
+    }
+
+    fn configure_members(&mut self) {
+        for members in self.far.members_mut().chain([&mut self.members]) {
+            members.configure(&self.environment, &self.settings);
+        }
     }
 
     /// `call` names what is refused between the two halves of a tick.

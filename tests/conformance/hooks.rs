@@ -119,7 +119,7 @@ fn a_hook_lets_a_rock_pass_or_not() {
 #[test]
 fn a_rock_that_lands_on_a_hooked_collider_is_one_impact_and_one_that_passes_is_none() {
     for (effect, expected) in [(Effect::Belt(0.3), 1), (Effect::Emptied, 0)] {
-        for mut stage in crate::stage::stages().into_iter().filter(|stage| stage.tier != crate::stage::Tier::Plain) {
+        for mut stage in crate::stage::stages().filter(|stage| stage.tier != crate::stage::Tier::Plain) {
             platform(&mut stage, effect, true);
             stage.ball(Vec3::Y * 5.0, Vec3::ZERO);
             let mut speeds = Vec::new();

@@ -5,6 +5,7 @@ mod field;
 #[path = "../plain/mod.rs"]
 mod plain;
 
+mod breaking;
 mod contacts;
 mod digging;
 mod embedding;

@@ -216,7 +216,8 @@ fn one_filter_holds_for_rocks_the_ground_and_the_level() {
     let past_shooter = Filter::new().exclude_body(shooter);
     assert_eq!(first(past_shooter), Some(Struck::Rock(rock)));
     assert_eq!(first(past_shooter.groups(InteractionGroups::all().with_filter(Group::GROUP_1))), Some(Struck::Ground));
-    assert_eq!(first(past_shooter.predicate(&|target| target != Struck::Rock(rock))), Some(Struck::Ground));
+    let is_another = |target| target != Struck::Rock(rock);
+    assert_eq!(first(past_shooter.predicate(&is_another)), Some(Struck::Ground));
     assert_eq!(first(Filter::new().predicate(&|_| false)), None);
 
     let (queries, ball) = (game.rocks.queries(&game.world, &game.bodies, &game.physics), SharedShape::ball(20.0));

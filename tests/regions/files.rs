@@ -41,7 +41,7 @@ fn a_file_is_one_file_whatever_its_name() -> Outcome {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("file:it's ?mode=memory; #1");
     let game = saved_to(&path);
-    assert_eq!(fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path()).collect::<Vec<_>>(), [path.clone()]);
+    assert_eq!(fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path()).collect::<Vec<_>>(), [path.as_path()]);
     assert_same(&game.census(), &level().load(&SaveFile::open(&path)?)?.census(), 0.0);
     Ok(())
 }

@@ -254,3 +254,22 @@ fn edits_and_states_that_do_not_fit_are_refused() -> Outcome {
     assert!(serde_json::from_str::<RockState>(&json.replace("velocity", "velocty")).is_err());
     Ok(())
 }
+
+#[test]
+fn pieces_and_added_shapes_are_saved_like_any_other() -> Outcome {
+    let (mut game, store, plank) = (level(), Memory::default(), Shape::cuboid(Vec3::new(3.0, 0.4, 1.0))?);
+    let mut whole = RockState::new(Vec3::new(32.0, 2.0, 0.0), 1.5);
+    whole.shape = Some(game.rocks.add_shape(plank.clone())?);
+    let whole = game.spawn(whole);
+    game.save(&store)?;
+    let pieces = game.rocks.break_rock(&mut game.world, whole, Vec3::ZERO)?;
+    game.settle();
+    game.save(&store)?;
+
+    assert_eq!(fault_of(level().load(&store)).0, SaveFault::OtherWorld);
+    let mut loaded = level();
+    loaded.rocks.add_shape(plank)?;
+    assert_same(&game.census(), &loaded.load(&store)?.census(), 0.0);
+    assert_eq!(game.census().len(), pieces.len());
+    Ok(())
+}

@@ -30,7 +30,7 @@ fn all_within_the_radius_is_loaded_at_any_speed_and_the_report_says_what_came_an
             );
 
             let ground = game.rocks.environment().ground.as_ref().unwrap();
-            for around in (0..16).map(|share| Vec2::from_angle(share as f32 * 0.3927) * 47.9) {
+            for around in (0..16).map(|share| Vec2::from_angle(share as f32 * std::f32::consts::FRAC_PI_8) * 47.9) {
                 let point = (game.local(x, 0.0, x * 0.3) + Vec3::new(around.x, 0.0, around.y) + 4096.0) / 2.0;
                 assert!(ground.is_loaded(point.x as usize, point.z as usize));
             }
@@ -209,5 +209,23 @@ fn generated_rocks_keep_out_of_the_level_and_a_new_sensor_finds_them() -> Outcom
         .intersection_pairs_with(sensor)
         .filter(|&(a, b, touches)| touches && game.bodies.rock(a).or(game.bodies.rock(b)).is_some());
     assert!(inside.count() >= game.census_about(500.0, 40.0, 5.0).len().max(10));
+    Ok(())
+}
+
+#[test]
+fn a_generated_rock_that_broke_is_still_in_pieces_after_a_journey() -> Outcome {
+    let mut game = Game::new(streaming(0.05), plain());
+    game.stand(0.0, 0.0);
+    game.tick()?;
+    let radius = |&rock: &_| (RockState::of(&game.world, rock).unwrap().radius * 1e3) as u32;
+    let largest = game.rocks.rocks_within(&game.world, Vec3::ZERO, 20.0).into_iter().max_by_key(radius).unwrap();
+    assert!(game.rocks.break_rock(&mut game.world, largest, Vec3::ZERO)?.len() >= 4);
+    game.settle();
+    let before = game.census_about(0.0, 0.0, 30.0);
+    for x in [5000.0, 0.0] {
+        game.stand(x, 0.0);
+        game.run(30);
+    }
+    assert_same(&before, &game.census_about(0.0, 0.0, 30.0), 1e-3);
     Ok(())
 }

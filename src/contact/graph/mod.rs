@@ -14,7 +14,7 @@ use super::{
     body::{Body, Slot, Surface, Twist},
     broad_phase::MOST_TREES,
     collision::{Round, Scratch},
-    hull::Hull,
+    hull_table::HullTable,
     lanes::Width,
     loads::Handover,
     ownership::Touching,
@@ -85,10 +85,10 @@ pub(crate) struct Graph {
 }
 
 impl Graph {
-    /// `timestep` is in seconds. Call [`set_surfaces`](Self::set_surfaces) next.
+    /// `timestep` is in seconds. Call [`set_shapes`](Self::set_shapes) next.
     pub fn new(shapes: &Shapes, timestep: f32) -> Self {
         let bodies = Bodies {
-            hulls: shapes.hulls().map(Hull::new).collect(),
+            hulls: HullTable::new(shapes),
             ground_surface: Surface::default(),
             timestep,
             members: Vec::new(),
@@ -128,12 +128,10 @@ impl Graph {
         graph
     }
 
-    /// `of_shape` is asked with each shape's index.
-    pub fn set_surfaces(&mut self, of_shape: impl Fn(usize) -> Surface, ground: Surface) {
+    /// As [`HullTable::set_shapes`].
+    pub fn set_shapes(&mut self, shapes: &Shapes, surface_of: impl Fn(usize) -> Surface, ground: Surface) {
         self.lasting.bodies.ground_surface = ground;
-        for (index, hull) in self.lasting.bodies.hulls.iter_mut().enumerate() {
-            hull.surface = of_shape(index / Shapes::VARIANTS);
-        }
+        self.lasting.bodies.hulls.set_shapes(shapes, surface_of);
     }
 
     /// Metres a second from which a contact is a [`Hit`].

@@ -58,7 +58,7 @@ impl Graph {
         let (bodies, Step { outside, heights, copies, blocks, solver, .. }) = (&self.lasting.bodies, &mut self.step);
         let (rock, [their_arm, arm]) = (bodies.body(contact.bodies[1]), contact.arms);
         let share = lead_share(f32x8::splat(rock.gravity * bodies.timestep.powi(2)), f32x8::splat(rock.radius));
-        let seconds = if bodies.hulls[rock.shape.index()].rolls() { 0.0 } else { LEVEL_LEAD * bodies.timestep };
+        let seconds = if bodies.hulls.of(rock.shape).rolls() { 0.0 } else { LEVEL_LEAD * bodies.timestep };
         let led = lead(Vectors::splat(share, arm.into()), Vectors::splat(share, rock.twist.angular * seconds) * share);
         let mut contact = Contact {
             arms: [their_arm, lane_of(&led.store(), 0).into()],

@@ -116,7 +116,7 @@ impl FullTierBackend for RapierBackend<'_> {
         // Its last body may have yielded its contacts.
         let types = self.sets.colliders[collider].active_collision_types();
         self.sets.colliders[collider].set_active_collision_types(types | ActiveCollisionTypes::DYNAMIC_DYNAMIC);
-        let (_, unit) = &self.ours.colliders.templates[new.shape.index()];
+        let unit = &self.ours.colliders.template(new.shape).unit;
         let (mass, velocity) = (new.mass.min(HEAVIEST / new.radius.max(1.0).powi(2)), new.velocity.unwrap_or_default());
         let mut body = RigidBodyBuilder::dynamic()
             .pose(isometry(new.pose))
@@ -282,6 +282,11 @@ impl FullTierBackend for RapierBackend<'_> {
 
     fn set_materials(&mut self, environment: &Environment) {
         let RapierBodies { environment: ours, colliders, terrain, .. } = &mut *self.ours;
+        ours.shapes = environment.shapes.clone();
+        colliders.set_shapes(&environment.shapes);
+        if (ours.material, ours.ground_material) == (environment.material, environment.ground_material) {
+            return;
+        }
         (ours.material, ours.ground_material) = (environment.material, environment.ground_material);
         colliders.set_materials(self.sets.colliders, environment);
         for handle in terrain.iter().flat_map(Terrain::colliders) {

@@ -1,32 +1,28 @@
 //! The rocks' colliders. A rock keeps one collider through rest and changes of tier, so that queries
 //! never miss it and sensors hear it once.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use hecs::Entity;
-use rapier3d::{
-    parry::shape::ConvexPolyhedron,
-    prelude::{
-        Collider, ColliderBuilder, ColliderHandle, ColliderSet, InteractionGroups, MassProperties, RigidBodyHandle,
-        SharedShape,
-    },
+use rapier3d::prelude::{
+    Collider, ColliderBuilder, ColliderHandle, ColliderSet, InteractionGroups, RigidBodyHandle, SharedShape,
 };
 use rustc_hash::FxHashMap;
 
 use super::{
     handles::isometry,
-    polyhedron::{Polyhedron, template},
+    polyhedron::{Polyhedron, Template},
     sets::RapierSets,
 };
 use crate::{
-    error::Error,
     landscape::{Cylinder, ShapeId, Shapes},
     physics::{Environment, NewBody},
 };
 
 pub(super) struct RockColliders {
-    /// Per hull, at radius 1 and mass 1. A sphere has no polyhedron.
-    pub templates: Vec<(Option<Arc<ConvexPolyhedron>>, MassProperties)>,
+    shapes: Shapes,
+    /// By [`ShapeId::index`]. That of a broken rock's piece is made when it is first needed.
+    templates: Vec<OnceLock<Template>>,
     pub groups: InteractionGroups,
     rocks: FxHashMap<ColliderHandle, (Entity, ShapeId)>,
     handles: FxHashMap<Entity, ColliderHandle>,
@@ -38,16 +34,30 @@ pub(super) struct RockColliders {
 }
 
 impl RockColliders {
-    pub fn new(shapes: &Shapes) -> Result<Self, Error> {
-        Ok(Self {
-            templates: shapes.hulls().map(template).collect::<Result<_, _>>()?,
+    pub fn new(shapes: &Shapes) -> Self {
+        let mut colliders = Self {
+            shapes: shapes.clone(),
+            templates: Vec::new(),
             groups: InteractionGroups::all(),
             rocks: FxHashMap::default(),
             handles: FxHashMap::default(),
             bodies: FxHashMap::default(),
             removed: Default::default(),
             changed: Vec::new(),
-        })
+        };
+        colliders.set_shapes(shapes);
+        colliders
+    }
+
+    /// They may be more than before, after the same ones.
+    pub fn set_shapes(&mut self, shapes: &Shapes) {
+        self.shapes = shapes.clone();
+        self.templates.resize_with(shapes.as_slice().len() * Shapes::IDS, OnceLock::new);
+        shapes.wholes().for_each(|id| _ = self.template(id));
+    }
+
+    pub fn template(&self, id: ShapeId) -> &Template {
+        self.templates[id.index()].get_or_init(|| Template::new(self.shapes.hull(id)))
     }
 
     pub fn len(&self) -> usize {
@@ -101,7 +111,7 @@ impl RockColliders {
             None => {}
         }
         let material = environment.material_of(rock.shape);
-        let collider = ColliderBuilder::new(self.shape(&environment.shapes, rock.shape, rock.radius))
+        let collider = ColliderBuilder::new(self.shape(rock.shape, rock.radius))
             .position(isometry(rock.pose))
             .density(0.0)
             .friction(material.friction)
@@ -154,16 +164,17 @@ impl RockColliders {
         }
     }
 
-    fn shape(&self, shapes: &Shapes, id: ShapeId, radius: f32) -> SharedShape {
-        match (shapes.hull(id).cylinder, &self.templates[id.index()]) {
+    fn shape(&self, id: ShapeId, radius: f32) -> SharedShape {
+        let &Template { ref polyhedron, unit } = self.template(id);
+        match (self.shapes.hull(id).cylinder, polyhedron) {
             (Some(Cylinder { radius: across, half_height }), _) => {
                 SharedShape::cylinder(half_height * radius, across * radius)
             }
-            (None, (None, _)) => SharedShape::ball(radius),
-            (None, &(Some(ref template), unit)) => SharedShape::new(Polyhedron {
+            (None, None) => SharedShape::ball(radius),
+            (None, Some(template)) => SharedShape::new(Polyhedron {
                 template: template.clone(),
                 scaled: OnceLock::new(),
-                shapes: shapes.clone(),
+                shapes: self.shapes.clone(),
                 id,
                 radius,
                 unit,

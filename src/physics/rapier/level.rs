@@ -151,7 +151,7 @@ impl LevelBackend for RapierBackend<'_> {
     }
 
     fn gap(&self, visitor: &Visitor, rock: &Solid, within: f32) -> Option<Gap> {
-        let template = self.ours.colliders.templates[rock.shape.index()].0.as_deref();
+        let template = self.ours.colliders.template(rock.shape).polyhedron.as_deref();
         let parts = self.sets.bodies.get(body_handle(visitor.id))?.colliders().iter();
         let solid =
             parts.filter_map(|&part| self.sets.colliders.get(part)).filter(|part| self.ours.colliders.bump_into(part));

@@ -77,7 +77,7 @@ impl RapierBodies {
     ) -> Result<Self, Error> {
         check_pace(gravity, timestep, environment)?;
         Ok(Self {
-            colliders: RockColliders::new(&environment.shapes)?,
+            colliders: RockColliders::new(&environment.shapes),
             terrain: (environment.ground.as_ref())
                 .map(|ground| Terrain::new(colliders, ground, environment.ground_material)),
             environment: Environment { ground: None, ..environment.clone() },

@@ -17,10 +17,7 @@ use rapier3d::parry::{
     },
 };
 
-use crate::{
-    error::Error,
-    landscape::{Hull, ShapeId, Shapes},
-};
+use crate::landscape::{Hull, Mesh, ShapeId, Shapes};
 
 #[derive(Clone)]
 pub(super) struct Polyhedron {
@@ -42,14 +39,27 @@ pub(super) fn scale_mass(unit: &MassProperties, mass: f32, radius: f32) -> MassP
     MassProperties::with_principal_inertia_frame(Vec3::ZERO, mass, inertia, unit.principal_inertia_local_frame)
 }
 
-/// A hull at radius 1 and mass 1. A sphere has no polyhedron.
-pub(super) fn template(hull: &Hull) -> Result<(Option<Arc<ConvexPolyhedron>>, MassProperties), Error> {
-    let polyhedron =
-        || ConvexPolyhedron::from_convex_hull(&hull.mesh().positions).map(Arc::new).ok_or(Error::FlatShape);
-    Ok((
-        (!hull.is_sphere()).then(polyhedron).transpose()?,
-        MassProperties::with_inertia_matrix(Vec3::ZERO, 1.0, hull.inertia()),
-    ))
+/// A hull at radius 1 and mass 1.
+pub(super) struct Template {
+    /// A sphere has none.
+    pub polyhedron: Option<Arc<ConvexPolyhedron>>,
+    pub unit: MassProperties,
+}
+
+impl Template {
+    pub fn new(hull: &Hull) -> Self {
+        let Mesh { positions, indices, .. } = hull.mesh();
+        // parry's own hull has better faces, but it takes a sliver for flat.
+        let polyhedron = || {
+            ConvexPolyhedron::from_convex_hull(positions)
+                .or_else(|| ConvexPolyhedron::from_convex_mesh(positions.clone(), indices.as_chunks().0))
+                .expect("a hull is a closed mesh whose corners are distinct")
+        };
+        Self {
+            polyhedron: (!hull.is_sphere()).then(|| Arc::new(polyhedron())),
+            unit: MassProperties::with_inertia_matrix(Vec3::ZERO, 1.0, hull.inertia()),
+        }
+    }
 }
 
 impl Polyhedron {
@@ -172,7 +182,7 @@ pub(super) mod tests {
     /// Any hull, at any size and turn.
     pub fn random_rock(random: &mut impl RngExt) -> (Polyhedron, Quat) {
         let (id, radius) = (SHAPES.choice(&[]).unwrap().pick(random), random.random_range(0.15..1.6));
-        let (template, unit) = template(SHAPES.hull(id)).unwrap();
+        let Template { polyhedron: template, unit } = Template::new(SHAPES.hull(id));
         let (template, scaled) = (template.unwrap(), OnceLock::new());
         let rotation = Quat::from_axis_angle(random_direction(random), random.random_range(-3.0..3.0));
         (Polyhedron { template, scaled, shapes: SHAPES.clone(), id, radius, unit }, rotation)

@@ -209,7 +209,7 @@ impl Scene<'_> {
         };
 
         let solid = Solid { shape, hull: self.environment.shapes.hull(shape), radius, pose };
-        let rock = parts::Rock { solid, template: self.rocks.templates[shape.index()].0.as_deref() };
+        let rock = parts::Rock { solid, template: self.rocks.template(shape).polyhedron.as_deref() };
         let theirs = candidate.visitor.map_or(Velocity::default(), |visitor| Velocity {
             linear: visitor.velocity_at(pose.position),
             ..visitor.velocity

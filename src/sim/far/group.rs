@@ -16,6 +16,7 @@ use crate::{
     physics::{Environment, FullTierBackend, MAX_SPEED, Velocity},
     sim::{
         Motion, Rock, Settings, Slowed, TickReport,
+        breaking::Breaking,
         grid::Grid,
         lookup::Lookup,
         members::Members,
@@ -41,6 +42,7 @@ pub(super) struct Context<'a, B> {
     pub supports: &'a mut Supports,
     pub shown: &'a mut FxHashSet<Entity>,
     pub impacts: &'a mut ListImpacts,
+    pub breaking: &'a mut Breaking,
     pub report: &'a mut TickReport,
     pub tick: u64,
 }
@@ -198,6 +200,9 @@ impl Group {
             work.spread(slots, cost, |slots| self.commit_slots(slots, context))?;
             self.footprint.finish_renewal();
             Ok(())
+        })?;
+        work.unsized_pass(cost::LOOK, || {
+            context.breaking.note_hits(context.world, &self.members, context.environment)
         })?;
         self.fall_asleep(work, context)
     }

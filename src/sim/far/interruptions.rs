@@ -69,7 +69,7 @@ impl Simulation {
         slowed.sort_unstable();
         slowed.into_iter().for_each(|(_, rock)| moves::hasten(world, rock));
         for start in std::mem::take(&mut self.far.starts) {
-            self.push(world, start.rock, Velocity::linear(start.kick));
+            self.kick(world, start.rock, start.kick);
         }
     }
 }

@@ -59,6 +59,7 @@ impl Simulation {
             supports: &mut self.supports,
             shown: &mut self.tiers.holdings.shown,
             impacts: &mut self.stages.list_impacts,
+            breaking: &mut self.breaking,
             report: self.report.open(),
             tick: self.ticks,
         };

@@ -6,7 +6,6 @@ use hecs::{Entity, Satisfies, World};
 use crate::{
     contact::cost,
     landscape::Pose,
-    physics::Velocity,
     sim::{Motion, Simulation},
 };
 
@@ -38,7 +37,7 @@ impl Simulation {
             if can_wait && is_over_budget { self.far.starts.push(start) } else { now.push(start) }
         }
         drop(view);
-        now.into_iter().for_each(|start| self.push(world, start.rock, Velocity::linear(start.kick)));
+        now.into_iter().for_each(|start| self.kick(world, start.rock, start.kick));
     }
 
     /// Starts as many as the allowance pays for, and all that an observer has come near. No group is stepped
@@ -49,7 +48,7 @@ impl Simulation {
         let mut now = starts.split_off(starts.len() - due);
         let hysteresis = self.settings.tiers.hysteresis;
         now.extend(starts.extract_if(.., |start| self.observers.keep_awake(start.position, hysteresis)));
-        now.into_iter().for_each(|start| self.push(world, start.rock, Velocity::linear(start.kick)));
+        now.into_iter().for_each(|start| self.kick(world, start.rock, start.kick));
         // Putting them in a group is charged when it is done.
         self.far.allowance -= f64::from(cost::CHANGE) * due as f64;
         if !starts.is_empty() {

@@ -35,9 +35,12 @@ impl Drop for Writing {
     }
 }
 
+/// A region's bytes, with their summary if they come from the store.
+type StoredBytes = (Vec<u8>, Option<Summary>);
+
 impl Regions {
     /// A region's bytes from the shelf or the store, if it has any there.
-    pub(super) fn read(&self, region: Region) -> Result<Option<(Vec<u8>, Option<Summary>)>, Error> {
+    pub(super) fn read(&self, region: Region) -> Result<Option<StoredBytes>, Error> {
         if let Some(shelved) = self.shelf.get(&region) {
             return Ok(Some((shelved.bytes.clone(), None)));
         }

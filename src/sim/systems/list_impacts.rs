@@ -3,11 +3,10 @@
 use hecs::World;
 use tracing::instrument;
 
-use super::hooked_impacts::HookedImpacts;
 use crate::{
     contact::{Hit, Progress, Slot, Work, cost, with_room},
     physics::Touch,
-    sim::{Impact, Rock, Struck, members::Members},
+    sim::{Impact, ImpactSettings, Rock, Struck, members::Members},
 };
 
 /// A rock's id, and what it hit, in a form that sorts.
@@ -23,7 +22,6 @@ enum Other {
 pub(in crate::sim) struct ListImpacts {
     /// Those of far steps wait here for the next tick's list.
     found: Vec<(Parties, Impact)>,
-    pub hooked: HookedImpacts,
     /// Scratch.
     hits: Vec<Hit>,
     /// Those of this tick and the two before. A backend may end a blow a step later than we foresaw.
@@ -32,12 +30,7 @@ pub(in crate::sim) struct ListImpacts {
 
 impl Default for ListImpacts {
     fn default() -> Self {
-        Self {
-            found: with_room(),
-            hooked: HookedImpacts::default(),
-            hits: Vec::new(),
-            recent: std::array::from_fn(|_| with_room()),
-        }
+        Self { found: with_room(), hits: Vec::new(), recent: std::array::from_fn(|_| with_room()) }
     }
 }
 
@@ -49,18 +42,16 @@ impl ListImpacts {
         world: &mut World,
         members: &Members,
         touches: &[Touch],
-        limit: usize,
+        settings: ImpactSettings,
         impacts: &mut Vec<Impact>,
     ) {
+        let limit = settings.limit as usize;
         self.found.retain(|(_, impact)| {
             world.contains(impact.rock) && !matches!(impact.other, Struck::Rock(other) if !world.contains(other))
         });
-        for impact in self.hooked.confirm(world) {
-            if let (Ok(rock), Struck::Collider(collider)) = (world.get::<&Rock>(impact.rock), impact.other) {
-                self.found.push(((rock.id, Other::Collider(collider)), impact));
-            }
-        }
         name_parties(world, members, touches, members.graph.hits(), &mut self.found);
+        // The solve also lists slower hits, if they can break a rock.
+        self.found.retain(|(_, impact)| impact.speed > settings.speed);
         // A face lands on several points, of which the hardest stands for all.
         self.found.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.impulse.total_cmp(&a.1.impulse)));
         self.found.dedup_by(|(parties, point), (same, whole)| {
@@ -81,6 +72,13 @@ impl ListImpacts {
             self.found.sort_unstable_by_key(|&(parties, _)| parties);
         }
         impacts.extend(self.found.drain(..).map(|(_, impact)| impact));
+    }
+
+    /// For an impact on a collider that was in no solve of ours.
+    pub fn add_hooked(&mut self, world: &World, impact: Impact) {
+        if let (Ok(rock), Struck::Collider(collider)) = (world.get::<&Rock>(impact.rock), impact.other) {
+            self.found.push(((rock.id, Other::Collider(collider)), impact));
+        }
     }
 
     /// After a far solve, keeps the points that could be among the next tick's `limit` hardest impacts.

@@ -1,0 +1,219 @@
+//! Breaking rocks: which impacts are hard enough, the queue of rocks that are due, and their pieces.
+
+use glam::Vec3;
+use hecs::{Entity, World};
+use rustc_hash::FxHashMap;
+use tracing::instrument;
+
+use super::{Break, Motion, Rock, RockState, Simulation, members::Members, settings::budget};
+use crate::{
+    contact::{Hit, Slot},
+    error::{Error, check_vector},
+    landscape::{Fragment, Pose},
+    physics::{Environment, MAX_SPEED, Velocity},
+};
+
+/// The share of its breaking speed by which an impulse must be able to change a rock's speed. It keeps a pebble from
+/// breaking a boulder.
+const LEAST_JOLT: f32 = 0.1;
+/// The share of the energy that an impact has absorbed with which the pieces fly apart.
+const IMPACT_BURST: f32 = 0.2;
+/// The share of a blast's speed that a rock which breaks gives up, to pay for its pieces flying apart.
+const BLAST_BURST: f32 = 0.014;
+
+/// Why a rock is due to break.
+#[derive(Clone, Copy, Default)]
+struct Cause {
+    /// The closing speed over the breaking speed.
+    severity: f32,
+    /// In the rock's frame, and in its radii.
+    point: Vec3,
+    /// Joules with which the pieces fly apart.
+    energy: f32,
+    /// Metres a second that the pieces of an anchored rock start with.
+    kick: Vec3,
+}
+
+#[derive(Default)]
+pub(super) struct Breaking {
+    /// Each with its id.
+    due: FxHashMap<Entity, (u32, Cause)>,
+    /// Scratch.
+    order: Vec<(f32, u32, Entity)>,
+}
+
+impl Breaking {
+    fn note(&mut self, entity: Entity, rock: &Rock, cause: Cause) {
+        let (_, known) = self.due.entry(entity).or_insert((rock.id, Cause::default()));
+        let hardest = if cause.severity > known.severity { cause } else { *known };
+        *known = Cause { energy: known.energy + cause.energy, kick: known.kick + cause.kick, ..hardest };
+    }
+
+    /// Notes one side of an impact, if it breaks the rock. `pose` is the rock's when it was hit.
+    fn note_impact(&mut self, (entity, rock): (Entity, &Rock), pose: Pose, blow: Blow, environment: &Environment) {
+        let material = environment.material_of(rock.shape);
+        let Some(strength) = material.breaking_speed else { return };
+        if blow.speed >= strength && blow.impulse >= LEAST_JOLT * strength * rock.mass {
+            // At least this much is absorbed, however well the other party bounces.
+            let absorbed = blow.impulse * blow.speed / 2.0 * (1.0 - material.restitution);
+            let point = pose.rotation.conjugate() * (blow.point - pose.position) / rock.radius;
+            let cause =
+                Cause { severity: blow.speed / strength, point, energy: absorbed * IMPACT_BURST, kick: Vec3::ZERO };
+            self.note(entity, rock, cause);
+        }
+    }
+
+    /// Notes the hits of a solve, once its rocks have been moved. Returns how many it looked at.
+    pub fn note_hits(&mut self, world: &mut World, members: &Members, environment: &Environment) -> usize {
+        let Some(weakest) = environment.least_breaking_speed() else { return 0 };
+        let mut hits = 0;
+        for &Hit { bodies, point, speed, impulse, .. } in members.graph.hits().filter(|hit| hit.speed >= weakest) {
+            hits += 1;
+            if bodies.iter().any(|&slot| is_yet_to_land(world, members, slot)) {
+                continue;
+            }
+            for (slot, entity) in bodies.into_iter().filter_map(|slot| Some((slot, members.entity(slot)?))) {
+                let body = members.graph.body(slot);
+                let pose = Pose { position: body.position.into(), rotation: body.rotation };
+                if let Ok(rock) = world.query_one_mut::<&Rock>(entity) {
+                    self.note_impact((entity, rock), pose, Blow { point, speed, impulse }, environment);
+                }
+            }
+        }
+        hits
+    }
+
+    /// Notes an impact that was in no solve of ours.
+    pub fn note_hooked(&mut self, world: &World, impact: &super::Impact, environment: &Environment) {
+        if let Ok((rock, &pose)) = world.query_one::<(&Rock, &Pose)>(impact.rock).get() {
+            let blow = Blow { point: impact.point, speed: impact.speed, impulse: impact.impulse };
+            self.note_impact((impact.rock, rock), pose, blow, environment);
+        }
+    }
+}
+
+/// As in [`Impact`](super::Impact).
+#[derive(Clone, Copy)]
+struct Blow {
+    point: Vec3,
+    speed: f32,
+    impulse: f32,
+}
+
+/// A backend may end a step with a fast body just short of what it hits. The next solve then finds the hit again.
+fn is_yet_to_land(world: &mut World, members: &Members, slot: Slot) -> bool {
+    let body = members.graph.body(slot);
+    let Some(entity) = members.entity(slot).filter(|_| body.in_backend && members.graph.is_moving(slot)) else {
+        return false;
+    };
+    let (Ok(now), Some([_, solved])) = (world.query_one_mut::<&Velocity>(entity), members.graph.twists(slot)) else {
+        return false;
+    };
+    let (foreseen, delivered) = (solved.linear - body.twist.linear, now.linear - Vec3::from(body.twist.linear));
+    delivered.dot(foreseen.into()) < foreseen.length_squared() / 2.0
+}
+
+impl Simulation {
+    /// Breaks a rock now, whatever its strength, with the smallest pieces nearest to `point`. Returns the pieces,
+    /// which go on with the rock's motion. It returns none, and the rock stays, if they would be under
+    /// [`least_radius`](crate::BreakingSettings::least_radius).
+    pub fn break_rock(&mut self, world: &mut World, entity: Entity, point: Vec3) -> Result<Vec<Entity>, Error> {
+        check_vector("point", point, 1e9)?;
+        let RockState { pose, radius, .. } = RockState::of(world, entity)?;
+        let point = (pose.rotation.conjugate() * (point - pose.position) / radius).clamp_length_max(1.0);
+        self.shatter(world, entity, Cause { point, ..Cause::default() })
+    }
+
+    /// Whether a blast that adds this velocity breaks a rock.
+    pub(super) fn is_broken_by(&self, rock: &Rock, kick: Vec3) -> bool {
+        self.environment.material_of(rock.shape).breaking_speed.is_some_and(|strength| kick.length() >= strength)
+    }
+
+    /// Adds a blast's velocity to a rock, which may break it.
+    pub(super) fn kick(&mut self, world: &mut World, entity: Entity, mut kick: Vec3) {
+        if let Ok((rock, pose)) = world.query_one_mut::<(&Rock, &Pose)>(entity)
+            && self.is_broken_by(rock, kick)
+        {
+            let strength = self.environment.material_of(rock.shape).breaking_speed.unwrap_or(1.0);
+            let (severity, point) = (kick.length() / strength, pose.rotation.conjugate() * -kick.normalize());
+            let kept = kick * (1.0 - BLAST_BURST);
+            let energy = rock.mass * (kick.length_squared() - kept.length_squared()) / 2.0;
+            let cause = Cause { severity, point, energy, kick: if rock.is_anchored { kept } else { Vec3::ZERO } };
+            self.breaking.note(entity, rock, cause);
+            kick = kept;
+        }
+        self.push(world, entity, Velocity::linear(kick));
+    }
+
+    /// One stage: breaks the rocks that were hit hardest. The others wait for a later tick.
+    #[instrument(skip_all)]
+    pub fn break_rocks(&mut self, world: &mut World) {
+        self.breaking.note_hits(world, &self.members, &self.environment);
+        let mut order = std::mem::take(&mut self.breaking.order);
+        order.extend(self.breaking.due.iter().map(|(&entity, &(id, cause))| (cause.severity, id, entity)));
+        order.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        let mut room = budget(self.settings.breaking.per_tick);
+        for (.., entity) in order.drain(..) {
+            if room == 0 {
+                // A burst that came long after its impact would seem to come from nowhere.
+                self.breaking.due.entry(entity).and_modify(|(_, cause)| cause.energy /= 2.0);
+            } else if let Some((_, cause)) = self.breaking.due.remove(&entity) {
+                // A rock may be gone or too small, or the world full.
+                room -= usize::from(self.shatter(world, entity, cause).is_ok_and(|pieces| !pieces.is_empty()));
+            }
+        }
+        self.breaking.order = order;
+    }
+
+    fn shatter(&mut self, world: &mut World, entity: Entity, cause: Cause) -> Result<Vec<Entity>, Error> {
+        let (whole, key, tag) = (RockState::of(world, entity)?, self.key(world, entity)?, self.tag(world, entity));
+        let (shape, least) = (whole.shape.unwrap_or_default(), self.settings.breaking.least_radius / whole.radius);
+        let fragments = self.environment.shapes.fragments(shape, cause.point, least);
+        if fragments.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut states = pieces_of(&whole, &fragments, cause);
+        if let Some(ground) = &self.environment.ground {
+            states.iter_mut().for_each(|piece| piece.pose.position = ground.edge.clamp(piece.pose.position, 0.0));
+        }
+        let previous = world.get::<&Motion>(entity).map_or(whole.pose, |motion| motion.previous);
+        let pieces = self.spawn_all(world, &states)?;
+        self.despawn(world, entity)?;
+        for (&piece, fragment) in pieces.iter().zip(&fragments) {
+            // Between two ticks they are drawn where the rock would be.
+            if let Ok(motion) = world.query_one_mut::<&mut Motion>(piece) {
+                motion.previous = fragment.pose_in(previous, whole.radius);
+            }
+        }
+        let point = whole.pose.position + whole.pose.rotation * cause.point * whole.radius;
+        self.report.broken.push(Break { rock: entity, key, tag, state: whole, point, pieces: pieces.clone() });
+        Ok(pieces)
+    }
+}
+
+/// They share the rock's mass by volume, and move as its parts did. The cause's energy drives them straight away from
+/// their common centre, which changes neither their momentum nor their angular momentum.
+fn pieces_of(whole: &RockState, fragments: &[Fragment], cause: Cause) -> Vec<RockState> {
+    let volume: f32 = fragments.iter().map(|fragment| fragment.volume).sum();
+    let share = |fragment: &Fragment| fragment.volume / volume;
+    let centre: Vec3 = fragments.iter().map(|fragment| fragment.centre * share(fragment)).sum();
+    let arm = |fragment: &Fragment| whole.pose.rotation * (fragment.centre - centre) * whole.radius;
+    let spread: f32 = fragments.iter().map(|fragment| arm(fragment).length_squared() * share(fragment)).sum();
+    let (mass, velocity) = (whole.mass.unwrap_or_default(), whole.velocity.unwrap_or_default());
+    // A second: the rate at which the cloud of pieces expands.
+    let expansion = (2.0 * cause.energy / mass).sqrt().min(MAX_SPEED / 2.0) / spread.sqrt();
+    let piece = |fragment: &Fragment| RockState {
+        id: None,
+        shape: whole.shape.map(|shape| shape.with_node(fragment.node)),
+        radius: fragment.radius * whole.radius,
+        mass: Some(mass * share(fragment)),
+        appearance: whole.appearance,
+        pose: fragment.pose_in(whole.pose, whole.radius),
+        velocity: Some(Velocity {
+            linear: (velocity.at(arm(fragment)) + cause.kick + arm(fragment) * expansion)
+                .clamp_length_max(2.0 * MAX_SPEED),
+            angular: velocity.angular,
+        }),
+    };
+    fragments.iter().map(piece).collect()
+}
