@@ -1,14 +1,14 @@
 // Culls cells, then rocks, for every view at once, and sorts the survivors into one buffer by draw.
 //
 // Views 0 and 1 are the cached shadow cascades, 2 and 3 the live ones, and the last is the camera.
-// A draw is a group and a shape: one group per shadow view, then one per level of the camera's.
+// A draw is a group and a kind of mesh: one group per shadow view, then one per level of the camera's.
 // After them comes the contact map's draw, and then the camera's groups again, for the late phase.
 //
 // With occlusion, the camera has two phases. The early one draws the rocks that were not hidden in
 // the last frame. The late one tests every rock against the depth of that, and draws those that
 // are missing. So history decides only how much is drawn.
 
-import package::constants::{CAMERA_VIEW, CELL_SLOTS, CONTACT_REACH, FLAG_LIVE, LEVELS, OCCLUSION, VARIANTS, VIEWS};
+import package::constants::{CAMERA_VIEW, CELL_SLOTS, CONTACT_REACH, FLAG_LIVE, FLAG_PIECE, LEVELS, OCCLUSION, VARIANTS, VIEWS};
 import package::frame::{frame, is_on, touches_plane};
 import package::instance::{Cell, Instance};
 import package::pyramid::{is_hidden};
@@ -22,7 +22,8 @@ struct Views {
     lod_pixels: vec3f,
     // One bit per view that is wanted this frame.
     wanted: u32,
-    shapes: u32,
+    // The shapes, and one more for all pieces of broken rocks.
+    kinds: u32,
 }
 
 struct Draw {
@@ -123,15 +124,17 @@ fn choose_draw(rock: Instance, view: u32) -> u32 {
         let live = ((rock.traits >> 16u) & FLAG_LIVE) != 0u || length(offset - views.live_zone.xyz) < views.live_zone.w;
         inside &= live == (view >= 2u) && rock.radius > frame.shadow_texels[view % 2u];
     }
-    return select(NO_DRAW, group * views.shapes + ((rock.traits >> 8u) & 255u) / VARIANTS, inside);
+    let is_piece = ((rock.traits >> 16u) & FLAG_PIECE) != 0u;
+    let kind = select(((rock.traits >> 8u) & 255u) / VARIANTS, views.kinds - 1u, is_piece);
+    return select(NO_DRAW, group * views.kinds + kind, inside);
 }
 
 fn contact_draw() -> u32 {
-    return (CAMERA_VIEW + LEVELS) * views.shapes;
+    return (CAMERA_VIEW + LEVELS) * views.kinds;
 }
 
 fn late_draw(early: u32) -> u32 {
-    return early + LEVELS * views.shapes + 1u;
+    return early + LEVELS * views.kinds + 1u;
 }
 
 // Hidden rocks count too, since the ground beside one may be seen.
@@ -190,7 +193,7 @@ fn plan(first: u32, end: u32) {
         draws[draw].first_instance = counters.end;
         draws[draw].instance_count = count;
         counters.end += count;
-        counters.rocks_drawn += select(0u, count, draw >= CAMERA_VIEW * views.shapes && draw != contact_draw());
+        counters.rocks_drawn += select(0u, count, draw >= CAMERA_VIEW * views.kinds && draw != contact_draw());
         counters.rocks_dropped += wanted - count;
         counters.triangles += count * (draws[draw].index_count / 3u);
     }
@@ -223,7 +226,7 @@ fn count_late_rocks(@builtin(workgroup_id) group: vec3u, @builtin(local_invocati
     if draw == NO_DRAW {
         return;
     }
-    let reach = rock.radius * views.mesh_reach[draw / views.shapes - CAMERA_VIEW];
+    let reach = rock.radius * views.mesh_reach[draw / views.kinds - CAMERA_VIEW];
     let bits = (hidden_bits(slot) & WAS_HIDDEN) | select(0u, IS_HIDDEN, is_hidden(rock.position - frame.eye, reach));
     set_hidden_bits(slot, bits);
     if bits == WAS_HIDDEN {

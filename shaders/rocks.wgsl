@@ -1,17 +1,18 @@
 // Rocks, and the player's ball and the walls, which are drawn as rocks.
 
 import package::atmosphere::{through_haze};
-import package::constants::{FLAG_PLAYER, FLAG_WALLS, MAX_HULLS, TIER_BITS};
+import package::constants::{FLAG_PIECE, FLAG_PLAYER, FLAG_WALLS, MAX_HULLS, PIECE_CORNERS, SHAPE_IDS, TIER_BITS, VARIANTS};
 import package::frame::{frame, to_clip};
 import package::ground::{grass_cover, ground_height, ground_normal, meadow_colour};
 import package::instance::{Drawn, rotate};
 import package::lighting::{diffuse, specular, sunlit, tier_colour};
 import package::noise::{noise3};
 import package::planet::{PLANET_RADIUS, planet};
-import package::stone::{Surface, stone};
+import package::stone::{Stone, Surface, stone};
 
 // The w is 1 for a ball.
 @group(2) @binding(0) var<uniform> squashes: array<vec4f, MAX_HULLS>;
+@group(2) @binding(1) var<storage> piece_corners: array<PieceCorner>;
 @group(1) @binding(0) var<uniform> cascade: u32;
 
 // Pixels of radius below which a rock blends into the hillside.
@@ -20,6 +21,20 @@ const SPECK: f32 = 4.0;
 struct Corner {
     @location(4) position: vec3f,
     @location(5) normal: vec3f,
+}
+
+struct PieceCorner {
+    position: vec3f,
+    // Four signed bytes, of which the last is the freshness.
+    normal: u32,
+}
+
+// A corner in the rock's own frame, at radius 1.
+struct Vertex {
+    position: vec3f,
+    normal: vec3f,
+    // 1 on a face along which the rock broke.
+    freshness: f32,
 }
 
 struct Point {
@@ -35,19 +50,28 @@ struct Point {
     @location(6) @interpolate(flat) traits: vec4u,
     // In metres and in pixels.
     @location(7) @interpolate(flat) radius: vec2f,
+    @location(8) freshness: f32,
 }
 
 fn is_rock(traits: vec4u) -> bool {
     return (traits.z & (FLAG_PLAYER | FLAG_WALLS)) == 0u;
 }
 
-fn squash_of(rock: Drawn) -> vec3f {
-    return select(vec3f(1.0), squashes[rock.traits.y].xyz, is_rock(rock.traits));
+fn vertex_of(rock: Drawn, corner: Corner) -> Vertex {
+    if (rock.traits.z & FLAG_PIECE) != 0u {
+        // The mesh only numbers its corners, and each piece has a row of its own.
+        let row = rock.traits.y / VARIANTS * SHAPE_IDS + rock.traits.w;
+        let own = piece_corners[row * PIECE_CORNERS + u32(corner.position.x)];
+        let normal = unpack4x8snorm(own.normal);
+        return Vertex(own.position, normal.xyz, normal.w);
+    }
+    let squash = select(vec3f(1.0), squashes[rock.traits.y].xyz, is_rock(rock.traits));
+    return Vertex(corner.position * squash, corner.normal / squash, 0.0);
 }
 
 @vertex
 fn cast_shadow(rock: Drawn, corner: Corner) -> @builtin(position) vec4f {
-    let arm = rotate(normalize(rock.rotation), corner.position * squash_of(rock)) * rock.sphere.w;
+    let arm = rotate(normalize(rock.rotation), vertex_of(rock, corner).position) * rock.sphere.w;
     return frame.shadow_projections[cascade] * vec4f(rock.sphere.xyz - frame.eye + arm, 1.0);
 }
 
@@ -61,16 +85,16 @@ fn vertex(rock: Drawn, corner: Corner) -> Point {
     if (rock.traits.z & FLAG_WALLS) != 0u {
         fade = 1.0;
     }
-    let squash = squash_of(rock);
+    let own = vertex_of(rock, corner);
     let rotation = normalize(rock.rotation);
-    let local = corner.position * squash;
+    let local = own.position;
     let offset = centre + rotate(rotation, local) * rock.sphere.w * fade;
     var height = 1e4;
     if frame.in_space == 0u {
         height = offset.y + frame.eye.y - ground_height(offset.xz + frame.eye.xz);
     }
     var colour = vec4f(pow(rock.colour.rgb, vec3f(2.2)), rock.colour.a);
-    var normal = normalize(corner.normal / squash);
+    var normal = normalize(own.normal);
     if pixels < SPECK && frame.in_space == 0u && is_rock(rock.traits) {
         // A speck would sparkle as its lit and shaded sides take turns in a pixel. So it takes the
         // hillside's light and, if it lies on that, some of its colour before it fades out.
@@ -80,7 +104,7 @@ fn vertex(rock: Drawn, corner: Corner) -> Point {
         let hillside = mix(vec3f(0.16, 0.135, 0.1), meadow_colour(rock.sphere.xyz) * 0.8, grass_cover(rock.sphere.xyz, up));
         colour = mix(colour, vec4f(hillside, 0.0), 0.7 * lying * saturate(frame.min_rock_pixels * 3.0) * (1.0 - smoothstep(0.5, SPECK * 0.8, pixels)));
     }
-    return Point(to_clip(offset), offset, local, normal, height, rotation, colour, rock.traits, vec2f(rock.sphere.w, pixels));
+    return Point(to_clip(offset), offset, local, normal, height, rotation, colour, rock.traits, vec2f(rock.sphere.w, pixels), own.freshness);
 }
 
 // Enamel with a band and a spot, so that it is seen to roll.
@@ -103,7 +127,7 @@ fn concrete(place: vec3f, normal: vec3f, distance: f32) -> Surface {
 @fragment
 fn fragment(point: Point) -> @location(0) vec4f {
     let smooth_normal = normalize(point.normal);
-    if frame.in_space != 0u && point.radius.x >= PLANET_RADIUS && squashes[point.traits.y].w == 1.0 && is_rock(point.traits) {
+    if frame.in_space != 0u && point.radius.x >= PLANET_RADIUS && squashes[point.traits.y].w == 1.0 && is_rock(point.traits) && (point.traits.z & FLAG_PIECE) == 0u {
         let outward = rotate(point.rotation, normalize(point.local));
         return vec4f(planet(normalize(point.local), outward, normalize(-point.offset), point.colour.rgb, sunlit(point.offset, outward)), 0.0);
     }
@@ -113,14 +137,15 @@ fn fragment(point: Point) -> @location(0) vec4f {
     } else if (point.traits.z & FLAG_WALLS) != 0u {
         surface = concrete(point.local, smooth_normal, length(point.offset));
     } else {
-        surface = stone(point.local, smooth_normal, point.radius, point.colour.rgb, f32(point.traits.x) / 255.0, point.traits.w);
+        let rock = Stone(point.colour.rgb, f32(point.traits.x) / 255.0, point.freshness, point.traits.w);
+        surface = stone(point.local, smooth_normal, point.radius, rock);
     }
     if frame.observer_count > 0u && is_rock(point.traits) {
         surface.albedo = mix(surface.albedo, tier_colour(point.traits.z & TIER_BITS), 0.75);
     }
 
     let above_water = point.offset.y + frame.eye.y - frame.water_level;
-    let wetness = max(point.colour.a, 1.0 - smoothstep(0.08, 0.3, above_water));
+    let wetness = max(point.colour.a * (1.0 - point.freshness), 1.0 - smoothstep(0.08, 0.3, above_water));
     let roughness = mix(surface.roughness, 0.24, wetness);
     let grounded = 1.0 - smoothstep(0.0, 0.12 + point.radius.x * 0.35, point.height);
     // Soil stains the foot of a rock.

@@ -11,17 +11,26 @@ struct Surface {
     openness: f32,
 }
 
+struct Stone {
+    colour: vec3f,
+    roughness: f32,
+    // 1 on a face along which the rock broke. It has not weathered, so it is paler and has no lichen.
+    freshness: f32,
+    seed: u32,
+}
+
 const TURN: mat3x3f = mat3x3f(0.36, 0.48, -0.8, -0.8, 0.6, 0.0, 0.48, 0.64, 0.6);
 
 // `radius` is in metres and in pixels. Each layer averages to nothing and fades with size on
 // screen, the relief first, so a far rock needs no noise and no switch shows.
-fn stone(local: vec3f, normal: vec3f, radius: vec2f, colour: vec3f, roughness: f32, seed: u32) -> Surface {
-    var surface = Surface(colour, normal, roughness, 1.0);
+fn stone(local: vec3f, normal: vec3f, radius: vec2f, rock: Stone) -> Surface {
+    let colour = rock.colour * mix(vec3f(1.0), vec3f(1.55, 1.5, 1.42), rock.freshness);
+    var surface = Surface(colour, normal, rock.roughness, 1.0);
     let mottling = smoothstep(4.0, 10.0, radius.y);
     if mottling == 0.0 {
         return surface;
     }
-    let random = randoms(seed);
+    let random = randoms(rock.seed);
     // A larger rock has more features, though not in proportion.
     let scale = 1.9 * sqrt(clamp(radius.x, 0.1, 3.0));
     let place = local * scale + random.xyz * 61.0;
@@ -55,7 +64,7 @@ fn stone(local: vec3f, normal: vec3f, radius: vec2f, colour: vec3f, roughness: f
         surface.normal = normalize(normal - (slope - normal * dot(slope, normal)) * relief);
     }
     let growth = mix(vec3f(0.36, 0.38, 0.29), vec3f(0.34, 0.27, 0.08), step(0.8, random.z));
-    let grown = smoothstep(0.0, 0.09, lichen) * 0.6 * f32(frame.in_space == 0u);
+    let grown = smoothstep(0.0, 0.09, lichen) * 0.6 * (1.0 - rock.freshness) * f32(frame.in_space == 0u);
     surface.albedo = mix(colour, mix(colour * tint, growth * tint.y, grown), mottling);
     return surface;
 }

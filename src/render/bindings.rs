@@ -7,6 +7,7 @@ use super::Gpu;
 pub(super) enum Binding<'a> {
     Uniform(&'a wgpu::Buffer),
     Read(&'a wgpu::Buffer),
+    ReadByVertices(&'a wgpu::Buffer),
     Write(&'a wgpu::Buffer),
     Texture(&'a wgpu::TextureView),
     Sampler(&'a wgpu::Sampler, wgpu::SamplerBindingType),
@@ -31,6 +32,9 @@ impl<'a> Binding<'a> {
             Self::Uniform(uniform) => buffer(BufferBindingType::Uniform, everywhere, uniform),
             Self::Read(storage) => {
                 buffer(BufferBindingType::Storage { read_only: true }, ShaderStages::COMPUTE, storage)
+            }
+            Self::ReadByVertices(storage) => {
+                buffer(BufferBindingType::Storage { read_only: true }, ShaderStages::VERTEX, storage)
             }
             Self::Write(storage) => {
                 buffer(BufferBindingType::Storage { read_only: false }, ShaderStages::COMPUTE, storage)

@@ -12,11 +12,14 @@ use super::{
     targets::{Targets, blocks},
     view::Sides,
 };
+use crate::Shapes;
 
 pub(super) const CAMERA_VIEW: usize = 4;
 pub(super) const VIEWS: usize = CAMERA_VIEW + 1;
 /// The most rocks that all views of a frame draw together: 64 MiB.
 const MAX_SURVIVORS: usize = 1 << 21;
+/// For the most shapes and their pieces: those of each shadow view, of the camera's two phases, and of the contact map.
+const MAX_DRAWS: usize = (CAMERA_VIEW + 2 * Shapes::LEVELS) * (Shapes::MAX + 1) + 1;
 /// The words of `Counters` that are read back. One more comes before its cursors.
 pub(super) const TALLIES: usize = 4;
 
@@ -29,7 +32,7 @@ pub(super) struct Views {
     pub mesh_reach: Vec4,
     pub lod_pixels: Vec3,
     pub wanted: u32,
-    pub shapes: u32,
+    pub kinds: u32,
     pub padding: [u32; 3],
 }
 
@@ -65,8 +68,10 @@ impl Cull {
     pub fn new(gpu: &Gpu, frame: &Bindings, instances: &Instances, draws: &[Draw], samples: u32) -> Self {
         let storage = BufferUsages::STORAGE;
         let views = gpu.buffer("cull views", size_of::<Views>(), BufferUsages::UNIFORM);
-        let counters = gpu.buffer("cull counters", (TALLIES + 1 + draws.len()) * 4, storage | BufferUsages::COPY_SRC);
-        let draws = gpu.buffer_of("rock draws", draws, storage | BufferUsages::INDIRECT);
+        let counters = gpu.buffer("cull counters", (TALLIES + 1 + MAX_DRAWS) * 4, storage | BufferUsages::COPY_SRC);
+        let (first_draws, draws) =
+            (draws, gpu.buffer("rock draws", MAX_DRAWS * size_of::<Draw>(), storage | BufferUsages::INDIRECT));
+        gpu.write(&draws, first_draws);
         // A rock is in the camera's view, in each cascade and in the contact map once at most.
         let capacity = (instances.slot_count() * 4).min(MAX_SURVIVORS);
         let survivors = gpu.buffer("rocks to draw", capacity * size_of::<Instance>(), storage | BufferUsages::VERTEX);

@@ -18,6 +18,7 @@ use super::{
     lighting::Lighting,
     measure::Measure,
     pipelines::{Output, Shader},
+    rock_meshes::RockMeshes,
     rocks::Rocks,
     settings::Budget,
     shadows::Shadows,
@@ -89,7 +90,7 @@ impl Renderer {
         let rocks = Rocks::new(gpu, &environment.shapes, moment.walls, groups, samples);
         let targets = Targets::new(gpu, UVec2::ONE, samples);
         Self {
-            cull: Cull::new(gpu, frame, &instances, &rocks.draws, samples),
+            cull: Cull::new(gpu, frame, &instances, &rocks.meshes.draws, samples),
             terrain: ground.map(|ground| Terrain::new(gpu, ground, groups, samples)),
             grass: (look.grass && ground.is_some()).then(|| Grass::new(gpu, [frame, light], grass_density, samples)),
             sky: Shader::new(gpu, "sky", samples).render(Output::Scene, &[frame], &[], None),
@@ -178,11 +179,12 @@ impl Renderer {
         if !self.instances.has_room_for(moment.world) {
             self.instances = Instances::new(gpu, moment.world, moment.simulation, &|_| ());
             self.cull =
-                Cull::new(gpu, &self.uniforms.bindings, &self.instances, &self.rocks.draws, self.budget.samples);
+                Cull::new(gpu, &self.uniforms.bindings, &self.instances, &self.rocks.meshes.draws, self.budget.samples);
             self.shadows.invalidate();
         }
         let mut encoder = gpu.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("frame") });
         self.upload_instances(gpu, moment, look, view);
+        self.follow_shapes(gpu, moment);
         let frame = self.describe(moment, look, view);
         let [cached @ .., lit] = self.cull(gpu, &mut encoder, moment, look, &frame);
         if look.graphics.shadows {
@@ -229,6 +231,18 @@ impl Renderer {
         }
     }
 
+    /// Sends the meshes of the shapes that were added, and of the pieces that have appeared.
+    fn follow_shapes(&mut self, gpu: &Gpu, moment: Moment) {
+        let (shapes, Instances { pieces, new_pieces, .. }) =
+            (&moment.simulation.environment().shapes, &mut self.instances);
+        if !self.rocks.meshes.has_all_of(shapes) {
+            self.rocks.meshes = RockMeshes::new(gpu, shapes, moment.walls);
+            gpu.write(&self.cull.draws, &self.rocks.meshes.draws);
+            *new_pieces = pieces.iter().copied().collect();
+        }
+        new_pieces.drain(..).for_each(|id| self.rocks.meshes.add_piece(gpu, shapes, id));
+    }
+
     #[instrument(skip_all)]
     fn upload_instances(&mut self, gpu: &Gpu, moment: Moment, look: Look, view: View) {
         // Metres ahead of the eye, where most of what it sees is.
@@ -266,10 +280,10 @@ impl Renderer {
         let views = Views {
             sides: [near, far, near, far, camera],
             live_zone: self.shadows.live_zone(frame.eye),
-            mesh_reach: self.rocks.mesh_reach,
+            mesh_reach: self.rocks.meshes.reach,
             lod_pixels: look.graphics.lod_pixels.into(),
             wanted: u32::from(redraw) * 0b11 + u32::from(look.graphics.shadows) * 0b1100 + (1 << CAMERA_VIEW),
-            shapes: self.rocks.shapes as u32,
+            kinds: self.rocks.meshes.kinds as u32,
             padding: [0; 3],
         };
         self.cull.prepare(gpu, encoder, &views);

@@ -13,7 +13,7 @@ use super::{
     slots::Slots,
 };
 use crate::{
-    Appearance, Dormant, Full, Pose, Rock, Simplified, Simulation, Slowed,
+    Appearance, Dormant, Full, Pose, Rock, ShapeId, Shapes, Simplified, Simulation, Slowed,
     sim::{Generated, Motion, key_of},
 };
 
@@ -35,6 +35,8 @@ pub(super) const FLAG_LIVE: u8 = 4;
 pub(super) const FLAG_PLAYER: u8 = 8;
 /// The mesh is in the world's frame.
 pub(super) const FLAG_WALLS: u8 = 16;
+/// It is a piece of a broken rock, and its seed is its variant.
+pub(super) const FLAG_PIECE: u8 = 32;
 
 /// As in `shaders/instance.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -103,6 +105,9 @@ pub(super) struct Instances {
     stale: Vec<Entity>,
     /// Rocks that have moved since the cached shadows were drawn.
     uncached: FxHashSet<Entity>,
+    /// The pieces that any rock has had, and those of them whose meshes have yet to be sent.
+    pub pieces: FxHashSet<ShapeId>,
+    pub new_pieces: Vec<ShapeId>,
     /// Tiers are sent only while they are shown.
     shows_tiers: bool,
     /// The first entry is a header.
@@ -156,6 +161,8 @@ impl Instances {
             slots,
             stale: Vec::new(),
             uncached: FxHashSet::default(),
+            pieces: FxHashSet::default(),
+            new_pieces: Vec::new(),
             shows_tiers: false,
             changes,
             changes_buffer,
@@ -275,10 +282,16 @@ impl Instances {
         let live = motion.is_some() || self.uncached.contains(&entity);
         let is_slowed = motion.is_some_and(|(_, slowed)| slowed.is_some_and(|slowed| slowed.pace() < 1.0));
         let tier = if is_slowed { 3 } else { u8::from(full) * 2 + u8::from(simplified) };
-        let flags = u8::from(live) * FLAG_LIVE + u8::from(self.shows_tiers) * tier;
+        let (shape, is_piece) = (rock.shape, rock.shape.is_piece());
+        if is_piece && self.pieces.insert(shape) {
+            self.new_pieces.push(shape);
+        }
+        let flags = u8::from(is_piece) * FLAG_PIECE + u8::from(live) * FLAG_LIVE + u8::from(self.shows_tiers) * tier;
         let [red, green, blue] = appearance.colour;
         let pose = motion.map_or(pose, |(motion, slowed)| motion.drawn(pose, slowed, ticks, blend));
-        let traits = [appearance.roughness, rock.shape.index() as u8, flags, key_of(rock, generated) as u8];
+        let hull = usize::from(shape.shape) * Shapes::VARIANTS + shape.squash();
+        let seed = if is_piece { shape.variant } else { key_of(rock, generated) as u8 };
+        let traits = [appearance.roughness, hull as u8, flags, seed];
         let instance = Instance::posed(pose, rock.radius, [red, green, blue, appearance.wetness], traits);
         self.send(gpu, Change { slot, instance })
     }

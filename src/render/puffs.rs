@@ -9,16 +9,17 @@ use glam::{Vec2, Vec3};
 use hecs::{Entity, World};
 use tracing::instrument;
 
-use crate::{Blast, Impact, Pose, Rock, Simulation, Slowed, Velocity, sim::Motion};
+use crate::{Blast, Break, Impact, Pose, Rock, Simulation, Slowed, Velocity, sim::Motion};
 
 pub(super) const MAX_PUFFS: usize = 4096;
 pub(super) const MAX_RIPPLES: usize = 32;
 /// Seconds.
 pub(super) const RIPPLE_LIFE: f32 = 4.0;
 const LONGEST_LIFE: f32 = 7.0;
-/// The most that impacts raise in a second, and splashes. Together they just fill the budget.
+/// The most impacts, splashes and breaks that raise a puff in a second. Together they about fill the budget.
 const DUST_RATE: f32 = 420.0;
 const SPLASH_RATE: f32 = 60.0;
+const BREAK_RATE: f32 = 120.0;
 /// With more moving rocks than this, a puff stands for many impacts, and is larger.
 const CROWD: f32 = 2500.0;
 /// Metres a second below which a rock slips into the water.
@@ -150,6 +151,7 @@ impl Puffs {
         if simulation.environment().ground.is_some() {
             self.follow_impacts(world, simulation);
         }
+        self.follow_breaks(simulation);
         if let Some(level) = simulation.settings().water_level {
             self.follow_splashes(world, simulation, level);
         }
@@ -173,6 +175,20 @@ impl Puffs {
             self.raise(birth, Puff { pace: pace_of(world, impact.rock), ..puff });
         }
         self.hardest = hardest;
+    }
+
+    /// Those that were hit hardest come first in the report.
+    fn follow_breaks(&mut self, simulation: &Simulation) {
+        let birth = seconds(simulation, simulation.ticks() - 1);
+        let level = simulation.settings().water_level.unwrap_or(f32::MIN);
+        let dry = simulation.report().broken.iter().filter(|broken| broken.point.y > level);
+        for Break { state, point, .. } in dry.take(allowance(simulation, BREAK_RATE).max(1)) {
+            let (radius, along) = (state.radius, state.velocity.unwrap_or_default().linear);
+            let life = (1.2 + radius * 1.5).min(LONGEST_LIFE);
+            for place in [*point, state.pose.position] {
+                self.raise(birth, Puff::new(Kind::Dust, (place, radius), along * 0.6 + Vec3::Y * radius, 0.3, life));
+            }
+        }
     }
 
     fn follow_splashes(&mut self, world: &World, simulation: &Simulation, level: f32) {

@@ -37,9 +37,14 @@ impl Wall {
     }
 
     pub(crate) fn pose(&self) -> Pose {
-        let Vec3 { x, y, z } = self.rotation.map(f32::to_radians);
-        Pose { position: self.position, rotation: Quat::from_euler(EulerRot::XYZEx, x, y, z) }
+        Pose { position: self.position, rotation: from_degrees(self.rotation) }
     }
+}
+
+/// The turn by so many degrees about the world's x, then y, then z.
+pub(crate) fn from_degrees(angles: Vec3) -> Quat {
+    let Vec3 { x, y, z } = angles.map(f32::to_radians);
+    Quat::from_euler(EulerRot::XYZEx, x, y, z)
 }
 
 /// All walls as one mesh, in the world's frame.

@@ -1,6 +1,7 @@
 //! Tests that need an adapter, which may be a software one: `cargo test --test gpu -- --ignored`.
 //! Those in `window` also need the programs `Xvfb` and `xdotool`.
 
+mod breaking;
 mod effects;
 mod frame;
 mod grass;

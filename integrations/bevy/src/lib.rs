@@ -23,7 +23,7 @@ use bevy_rapier3d::plugin::PhysicsSet;
 pub use draw::{RockLooks, ShapeLook};
 pub use field::{RockField, RockGround, RockId};
 pub use level::PromotesRocks;
-pub use messages::{RockImpact, RockLoaded, RockTierChange, RockUnloaded, Struck};
+pub use messages::{RockBroken, RockImpact, RockLoaded, RockTierChange, RockUnloaded, Struck};
 pub use origin::{IgnoresOriginShift, OriginShift};
 pub use queries::{QueryHit, RockFilter, RockQueries};
 pub use rockfield;
@@ -37,9 +37,9 @@ pub mod prelude {
     pub use rockfield::{Blast, Crater, Ground, RockState, Scatter, Tier};
 
     pub use crate::{
-        IgnoresOriginShift, OriginShift, PromotesRocks, RockField, RockFilter, RockGround, RockId, RockImpact,
-        RockLoaded, RockObserver, RockTierChange, RockUnloaded, RockfieldPlugin, RockfieldSet, Rocks, Struck,
-        rocks_exist,
+        IgnoresOriginShift, OriginShift, PromotesRocks, RockBroken, RockField, RockFilter, RockGround, RockId,
+        RockImpact, RockLoaded, RockObserver, RockTierChange, RockUnloaded, RockfieldPlugin, RockfieldSet, Rocks,
+        Struck, rocks_exist,
     };
     #[cfg(feature = "draw")]
     pub use crate::{RockLooks, ShapeLook};
@@ -106,6 +106,7 @@ impl Plugin for RockfieldPlugin {
         let after = (tick::after_physics, bodies::note_collisions, bodies::name_bodies, messages::write_messages);
         app.add_message::<RockImpact>()
             .add_message::<RockTierChange>()
+            .add_message::<RockBroken>()
             .add_message::<RockLoaded>()
             .add_message::<RockUnloaded>()
             .add_message::<OriginShift>()

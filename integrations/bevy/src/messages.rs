@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use bevy_rapier3d::prelude::{DefaultRapierContext, RapierContextColliders};
-use rockfield::{Impact, Tier, TierChange};
+use rockfield::{Break, Impact, RockState, Tier, TierChange};
 
 use crate::{RockId, field::Field};
 
@@ -59,6 +59,22 @@ pub struct RockTierChange {
     pub to: Tier,
 }
 
+/// A rock has broken, and is gone.
+#[derive(Message, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RockBroken {
+    /// The rock.
+    pub rock: RockId,
+    /// Its [tag](crate::Rocks::tag), which the pieces do not inherit.
+    pub tag: Option<u64>,
+    /// As it was when it broke.
+    pub state: RockState,
+    /// Where it was hit.
+    pub point: Vec3,
+    /// The new rocks.
+    pub pieces: Vec<RockId>,
+}
+
 /// A rock has come with a save or a region. Its [key](crate::Rocks::key) and [tag](crate::Rocks::tag) tell you which.
 #[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RockLoaded(pub RockId);
@@ -72,6 +88,7 @@ pub(crate) fn write_messages(
     context: Single<&RapierContextColliders, With<DefaultRapierContext>>,
     mut impacts: MessageWriter<RockImpact>,
     mut tier_changes: MessageWriter<RockTierChange>,
+    mut broken: MessageWriter<RockBroken>,
     mut loaded: MessageWriter<RockLoaded>,
     mut unloaded: MessageWriter<RockUnloaded>,
 ) {
@@ -80,6 +97,10 @@ pub(crate) fn write_messages(
         if let Some(other) = Struck::of(other, &field, &context) {
             impacts.write(RockImpact { rock: field.name(rock), other, point, normal, speed, impulse });
         }
+    }
+    for &Break { rock, tag, state, point, ref pieces, .. } in &simulation.report().broken {
+        let pieces = pieces.iter().map(|&piece| field.name(piece)).collect();
+        broken.write(RockBroken { rock: field.name(rock), tag, state, point, pieces });
     }
     loaded.write_batch(simulation.report().loaded.iter().map(|&rock| RockLoaded(field.name(rock))));
     unloaded.write_batch(simulation.report().unloaded.iter().map(|&rock| RockUnloaded(field.name(rock))));

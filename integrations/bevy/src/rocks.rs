@@ -1,7 +1,7 @@
 use bevy::{ecs::system::SystemParam, prelude::*};
 use rockfield::{
-    Blast, Counts, Crater, Error, Ground, ImpactSettings, Pose, RayHit, RockState, Settings, Simulation, Tier,
-    TierSettings, Velocity, hecs,
+    Blast, Counts, Crater, Error, Ground, ImpactSettings, Pose, RayHit, RockState, Settings, Shape, ShapeId,
+    Simulation, Tier, TierSettings, Velocity, hecs,
 };
 
 use crate::{
@@ -92,6 +92,17 @@ impl Rocks<'_, '_> {
     pub fn despawn(&mut self, rock: RockId) -> Result<(), Error> {
         let (simulation, world, rock) = self.parts_for(rock);
         simulation.despawn(world, rock)
+    }
+
+    /// Breaks a rock now, whatever its strength, and returns its pieces. One that is too small stays, and has none.
+    pub fn break_rock(&mut self, rock: RockId, point: Vec3) -> Result<Vec<RockId>, Error> {
+        let (simulation, world, rock) = self.parts_for(rock);
+        Ok(simulation.break_rock(world, rock, point)?.into_iter().map(|piece| self.field.name(piece)).collect())
+    }
+
+    /// Adds a shape for rocks that you spawn. It lasts until the [`RockField`] is built again.
+    pub fn add_shape(&mut self, shape: Shape) -> Result<ShapeId, Error> {
+        self.field.simulation.add_shape(shape)
     }
 
     /// Digs a crater, or raises a mound.

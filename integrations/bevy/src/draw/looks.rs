@@ -9,10 +9,12 @@ use bevy::{
     platform::collections::HashMap,
     prelude::*,
 };
-use rockfield::{Appearance, Shapes};
+use rockfield::{Appearance, ShapeId, Shapes};
 
 /// Steps of 255 to which colours are rounded, so that all rocks share a few dozen materials.
 const COLOUR_STEP: u8 = 10;
+/// Multiplies the colour of a face along which a rock broke, which has not weathered.
+const FRESH_TINT: [f32; 4] = [1.55, 1.5, 1.42, 1.0];
 
 /// How the field is drawn. A change draws all of it anew.
 #[derive(Resource, Clone, Debug)]
@@ -38,7 +40,8 @@ impl Default for RockLooks {
 #[non_exhaustive]
 pub struct ShapeLook {
     /// Up to four levels, finest first; the last also stands for those after it. With none, the shape's
-    /// own are drawn. They have a radius of 1 about the centre of mass, as the shape's own have.
+    /// own are drawn. They have a radius of 1 about the centre of mass, as the shape's own have. The pieces of a
+    /// broken rock have meshes of their own.
     pub meshes: Vec<Handle<Mesh>>,
     /// In place of each rock's colour.
     pub material: Option<Handle<StandardMaterial>>,
@@ -55,7 +58,7 @@ impl ShapeLook {
 #[derive(Default)]
 pub(super) struct Shared {
     /// By shape and level.
-    meshes: HashMap<(u8, usize), Handle<Mesh>>,
+    meshes: HashMap<(ShapeId, usize), Handle<Mesh>>,
     materials: HashMap<[u8; 3], Handle<StandardMaterial>>,
 }
 
@@ -75,14 +78,21 @@ impl Looks<'_> {
         Ok(distance)
     }
 
-    pub fn mesh(&mut self, shared: &mut Shared, shapes: &Shapes, shape: u8, level: usize) -> Handle<Mesh> {
-        let own = self.chosen.shapes.get(&shape).and_then(|look| look.meshes.get(level).or(look.meshes.last()));
+    pub fn mesh(&mut self, shared: &mut Shared, shapes: &Shapes, id: ShapeId, level: usize) -> Handle<Mesh> {
+        let look = self.chosen.shapes.get(&id.shape).filter(|_| !id.is_piece());
+        let own = look.and_then(|look| look.meshes.get(level).or(look.meshes.last()));
         let make = || {
-            let rockfield::Mesh { positions, normals, indices, .. } =
-                &shapes.as_slice()[usize::from(shape)].meshes()[level];
-            self.meshes.add(triangles(positions.clone(), normals.clone(), indices.clone()))
+            let rockfield::Mesh { positions, normals, indices, is_fresh, .. } = shapes.mesh(id, level);
+            let mut mesh = triangles(positions.clone(), normals.clone(), indices.clone());
+            if id.is_piece() {
+                let tints = is_fresh.iter().map(|&is_fresh| if is_fresh { FRESH_TINT } else { [1.0; 4] });
+                mesh.insert_attribute(Mesh::ATTRIBUTE_COLOR, tints.collect::<Vec<_>>());
+            }
+            self.meshes.add(mesh)
         };
-        own.unwrap_or_else(|| shared.meshes.entry((shape, level)).or_insert_with(make)).clone()
+        // The squashes of a shape share their meshes.
+        let key = if id.is_piece() { id } else { ShapeId { variant: 0, ..id } };
+        own.unwrap_or_else(|| shared.meshes.entry((key, level)).or_insert_with(make)).clone()
     }
 
     pub fn material(&mut self, shared: &mut Shared, shape: u8, appearance: Appearance) -> Handle<StandardMaterial> {

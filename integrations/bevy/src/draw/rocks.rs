@@ -142,13 +142,13 @@ impl DrawnRocks {
             return;
         };
 
-        let (shapes, shape) = (&field.simulation.environment().shapes, rock.shape().shape);
+        let (shapes, shape) = (&field.simulation.environment().shapes, rock.shape());
         let level = COARSER_FROM.iter().filter(|&&radii| distance > radii * rock.radius()).count();
         let scale = shapes.hull(rock.shape()).squash() * rock.radius();
         let transform = Transform { translation: pose.position, rotation: pose.rotation, scale };
         let Some(drawn) = self.drawn.get_mut(&id) else {
             let mesh = Mesh3d(canvas.looks.mesh(&mut self.shared, shapes, shape, level));
-            let material = MeshMaterial3d(canvas.looks.material(&mut self.shared, shape, appearance));
+            let material = MeshMaterial3d(canvas.looks.material(&mut self.shared, shape.shape, appearance));
             let entity = canvas.commands.spawn((id, transform, mesh, material)).id();
             self.drawn.insert(id, Drawn { entity, level });
             return;

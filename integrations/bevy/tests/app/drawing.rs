@@ -151,3 +151,26 @@ fn a_streamed_world_is_drawn_whole_across_an_origin_shift_and_keeps_its_entities
     }
     assert!((area / 8192.0_f64.powi(2) - 1.0).abs() < 1e-5, "{area} square metres");
 }
+
+#[test]
+fn a_rock_of_an_added_shape_is_drawn_and_then_its_pieces_are() {
+    let (mut game, _) = game(flat());
+    game.listen::<RockBroken>();
+    let rock = game.rocks(|rocks| {
+        let shape =
+            rockfield::Shape::cuboid(Vec3::ONE).unwrap().made_of(rockfield::Material::default().breaking_at(5.0));
+        let mut block = RockState::new(Vec3::new(5.0, 4.0, 0.0), 1.0);
+        block.shape = rocks.add_shape(shape).ok();
+        rocks.spawn(block).unwrap()
+    });
+    game.run(2);
+    assert_eq!(drawn(&mut game)[0].0, rock);
+    game.run(60);
+
+    let (broken, drawn) = (game.heard::<RockBroken>(), drawn(&mut game));
+    let ids: HashSet<_> = drawn.iter().map(|drawn| drawn.0).collect();
+    assert!(broken[0].rock == rock && ids == broken[0].pieces.iter().copied().collect());
+    let meshes = game.0.world().resource::<Assets<Mesh>>();
+    assert!(drawn.iter().all(|drawn| meshes.get(&drawn.2).unwrap().contains_attribute(Mesh::ATTRIBUTE_COLOR)));
+    assert_eq!(drawn.iter().map(|drawn| drawn.2.id()).collect::<HashSet<_>>().len(), 8);
+}
