@@ -1,6 +1,7 @@
 //! The app's table in `docs/performance.md`. Name sections to run only those:
 //! `cargo bench --bench scale -- memory soak`.
 
+mod breaking;
 #[path = "../../tests/allocations/counting.rs"]
 mod counting;
 mod digging;
@@ -21,7 +22,7 @@ use rockfield::{
 type Section = (&'static str, fn() -> Result<()>);
 
 /// `spikes` and `frames` are last, since they turn the spans on for good.
-const SECTIONS: [Section; 14] = [
+const SECTIONS: [Section; 15] = [
     ("colliders", level::colliders_elsewhere),
     ("sleepers", level::sleepers_elsewhere),
     ("roamers", level::roamers),
@@ -33,6 +34,7 @@ const SECTIONS: [Section; 14] = [
     ("memory", memory::peak_and_build),
     ("saves", regions::saves),
     ("streaming", regions::streaming),
+    ("breaking", breaking::all),
     ("soak", soak::ten_minutes),
     ("spikes", spikes::worst_ticks),
     ("frames", frames::across_sizes),

@@ -57,7 +57,7 @@ impl Camera {
             .map_or(scene.simulation.ground_point(0.0, 0.0).as_dvec3() + origin, |sum| sum / placed.len() as f64);
         let radius = placed
             .iter()
-            .map(|rock| rock.position.distance(centre) as f32 + rock.radius)
+            .map(|rock| rock.position.distance(centre) as f32 + rock.radius())
             .reduce(f32::max)
             .unwrap_or(8.0);
         let distance = (radius * 1.4).max(1.0) / (config.camera.field_of_view.to_radians() / 2.0).sin();

@@ -18,7 +18,8 @@ impl<W: Write> ImpactRows<W> {
 
     /// Those of the last tick.
     pub fn add(&mut self, scene: &Scene) -> csv::Result<()> {
-        let id = |rock: Entity| scene.simulation.key(&scene.world, rock).ok();
+        let broken = |rock| scene.simulation.report().broken.iter().find(|broken| broken.rock == rock);
+        let id = |rock: Entity| scene.simulation.key(&scene.world, rock).ok().or_else(|| Some(broken(rock)?.key));
         for impact in &scene.simulation.report().impacts {
             let (other, other_id) = match impact.other {
                 Struck::Rock(rock) => ("rock", id(rock)),

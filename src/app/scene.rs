@@ -297,7 +297,7 @@ impl Scene {
             match cue {
                 Cue::Crater(index) => self.act(Action::Dig(self.config.craters[index].crater(origin)))?,
                 Cue::Blast(index) => self.act(Action::Blast(self.config.blasts[index].blast(origin)))?,
-                Cue::Placed(_) | Cue::Stack(_) => {}
+                Cue::Placed(_) | Cue::Stack(_) | Cue::BrickWall(_) => {}
             }
         }
         Ok(())

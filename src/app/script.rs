@@ -39,6 +39,7 @@ impl Route {
 pub(super) enum Cue {
     Placed(usize),
     Stack(usize),
+    BrickWall(usize),
     Crater(usize),
     Blast(usize),
 }
@@ -47,8 +48,9 @@ impl Cue {
     /// Its x and z in the world, and its radius. `None` if the settings no longer have it.
     fn place(self, config: &Config) -> Option<(DVec2, f32)> {
         match self {
-            Self::Placed(index) => config.rocks.placed.get(index).map(|placed| (placed.position.xz(), placed.radius)),
+            Self::Placed(index) => config.rocks.placed.get(index).map(|placed| (placed.position.xz(), placed.radius())),
             Self::Stack(index) => config.stacks.get(index).map(|stack| (stack.position.as_dvec2(), stack.radius)),
+            Self::BrickWall(index) => config.brick_walls.get(index).map(|wall| (wall.position, wall.radius())),
             Self::Crater(index) => config.craters.get(index).map(|crater| (crater.position, crater.radius)),
             Self::Blast(index) => config.blasts.get(index).map(|blast| (blast.position.xz(), 0.0)),
         }
@@ -68,7 +70,8 @@ impl Script {
     /// For a new world.
     pub fn new(config: &Config) -> Self {
         let placed = (0..config.rocks.placed.len()).map(Cue::Placed);
-        Self::resume(config, 0, placed.chain((0..config.stacks.len()).map(Cue::Stack)).collect())
+        let (stacks, walls) = (0..config.stacks.len(), 0..config.brick_walls.len());
+        Self::resume(config, 0, placed.chain(stacks.map(Cue::Stack)).chain(walls.map(Cue::BrickWall)).collect())
     }
 
     /// For a world that has run so many `ticks`.

@@ -9,7 +9,7 @@ use hecs::World;
 use super::{BadInput, assets, refuse_unless_replayed, script::Cue, walls::Walls};
 use crate::{
     Error, Ground, Pose, RockState, Scatter, ShapeId, Simulation, Stack,
-    config::{Config, Placed, PlacedShape},
+    config::{Config, Placed, PlacedShape, are_alike},
     landscape::{Density, Disc, Raster},
 };
 
@@ -18,7 +18,7 @@ pub(super) fn prepare(config: &Config) -> anyhow::Result<(Simulation, Walls)> {
     let (ground, walls) = (assets::ground(config)?, Walls::new(&config.walls));
     check_pours(config, ground.as_ref(), &walls)?;
     let placed =
-        config.rocks.placed.iter().map(|placed| Disc { centre: placed.position.as_vec3(), radius: placed.radius });
+        config.rocks.placed.iter().map(|placed| Disc { centre: placed.position.as_vec3(), radius: placed.radius() });
     if let Some((index, disc)) = config.scatter().crowded_out_by(ground.as_ref(), placed) {
         let (radius, count) = (disc.radius, config.rocks.count);
         let problem = format!("({radius}) leaves no room for rocks.count ({count}): lower either, or raise world.size");
@@ -63,7 +63,7 @@ fn height_in_world(ground: &Ground, at: Vec3) -> f32 {
     ground.tiles().map_or_else(|| ground.height(at.x, at.z), |tiles| tiles.source.land.height(at.x.into(), at.z.into()))
 }
 
-/// Spawns the placed rocks and the stacks among `cues`. Stacks keep out of the walls.
+/// Spawns the placed rocks, the stacks and the brick walls among `cues`. Stacks keep out of the walls.
 pub(super) fn spawn(
     simulation: &mut Simulation,
     world: &mut World,
@@ -71,11 +71,18 @@ pub(super) fn spawn(
     config: &Config,
     cues: &[Cue],
 ) -> anyhow::Result<()> {
-    let (origin, shapes) = (simulation.origin(), simulation.environment().shapes.as_slice().len());
-    let place = |placed: &Placed| RockState {
-        shape: (placed.shape == PlacedShape::Sphere).then_some(ShapeId { shape: shapes as u8 - 1, variant: 0 }),
-        pose: Pose::at(within_edge(simulation, placed.state(origin).pose.position)),
-        ..placed.state(origin)
+    if cues.is_empty() {
+        return Ok(());
+    }
+    let (origin, boxes) = (simulation.origin(), config.box_shapes());
+    let first_box = simulation.environment().shapes.as_slice().len() - boxes.len();
+    let shape = |index: usize| ShapeId { shape: index as u8, variant: 0 };
+    let box_of = |size: Vec3| shape(first_box + boxes.iter().take_while(|&&known| !are_alike(known, size)).count());
+    let place = |placed: &Placed| {
+        let mut rock = placed.state(origin);
+        rock.pose.position = within_edge(simulation, rock.pose.position);
+        rock.shape = (placed.shape == PlacedShape::Sphere).then(|| shape(first_box - 1)).or(placed.size.map(box_of));
+        rock
     };
     let placed =
         cues.iter().filter_map(|&cue| if let Cue::Placed(index) = cue { config.rocks.placed.get(index) } else { None });
@@ -87,6 +94,10 @@ pub(super) fn spawn(
         });
         let rocks = rocks.context(BadInput(format!("stacks[{index}] finds no room outside the walls")))?;
         spawn_in_clearing(simulation, world, &rocks)?;
+    }
+    for index in cues.iter().filter_map(|&cue| if let Cue::BrickWall(index) = cue { Some(index) } else { None }) {
+        let bricks = config.brick_walls[index].rocks(origin, box_of, |x, z| simulation.ground_point(x, z).y);
+        spawn_in_clearing(simulation, world, &bricks)?;
     }
     Ok(())
 }

@@ -11,7 +11,8 @@ const OPTIONAL: &str = "terrain.heightmap terrain.byte_order camera.eye camera.l
     blasts.speed pours.position pours.radius pours.rate pours.count pours.time pours.radius_range stacks.position \
     stacks.radius stacks.count stacks.radius_range walls.position walls.size walls.rotation rocks.mask \
     craters.time craters.position craters.radius craters.depth walls.surface_velocity terrain.vertical_scale terrain.horizontal_scale \
-    streaming.radius";
+    streaming.radius rocks.breaking_speed rocks.placed.size rocks.placed.rotation brick_walls.position brick_walls.size \
+    brick_walls.brick brick_walls.heading brick_walls.colour";
 
 /// Every key that a file may have.
 pub fn keys() -> Vec<String> {

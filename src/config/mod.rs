@@ -1,5 +1,6 @@
 //! Typed TOML: the layers of settings, their limits, and messages that say where a fault is.
 
+mod bricks;
 mod keys;
 mod layer;
 mod save;
@@ -15,6 +16,7 @@ pub(crate) use layer::Layer;
 pub(crate) use save::save;
 pub use scenes::SCENES;
 pub use schema::Config;
+pub(crate) use schema::are_alike;
 pub(crate) use schema::{ByteOrder, Fit, Placed, PlacedShape, Terrain, TerrainShape, Walk};
 pub use stack::Stack;
 

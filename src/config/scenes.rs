@@ -17,6 +17,7 @@ pub const SCENES: &[(&str, &str)] = scenes![
     "landslide",
     "far-slide",
     "quarry",
+    "demolition",
     "spike",
     "million",
     "ten-million",

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
+use super::bricks::BrickWall;
 use crate::{
-    Blast, Crater, GravitySettings, Ground, ImpactSettings, Material, Pour, Ring, RockState, Scatter, Settings, Stack,
-    TierSettings,
+    Blast, BreakingSettings, Crater, GravitySettings, Ground, ImpactSettings, Material, Pose, Pour, Ring, RockState,
+    Scatter, Settings, Stack, TierSettings,
     render::{GraphicsSettings, Wall, WindSettings},
 };
 
@@ -29,6 +30,7 @@ pub struct Config {
     pub gravity: GravitySettings,
     pub rocks: Rocks,
     pub impacts: ImpactSettings,
+    pub breaking: BreakingSettings,
     pub click: Click,
     #[serde(default)]
     pub observers: Vec<Walk>,
@@ -42,6 +44,8 @@ pub struct Config {
     pub stacks: Vec<Stack>,
     #[serde(default)]
     pub walls: Vec<Wall>,
+    #[serde(default)]
+    pub brick_walls: Vec<BrickWall>,
     /// Whether these are the settings of a recording.
     #[serde(skip)]
     pub is_replayed: bool,
@@ -137,6 +141,7 @@ sections! {
         pub restitution: f32,
         #[serde(default = "default_rolling_damping")]
         pub rolling_damping: f32,
+        pub breaking_speed: Option<f32>,
         pub clustering: f32,
         pub mask: Option<PathBuf>,
         pub meshes: Vec<PathBuf>,
@@ -147,7 +152,9 @@ sections! {
 
     pub struct Placed {
         pub position: DVec3,
-        pub radius: f32,
+        pub radius: Option<f32>,
+        pub size: Option<Vec3>,
+        pub rotation: Option<Vec3>,
         #[serde(default)]
         pub velocity: Vec3,
         pub mass: Option<f32>,
@@ -162,6 +169,7 @@ sections! {
         #[default]
         Rock,
         Sphere,
+        Box,
     }
 
     pub struct Walk {
@@ -186,12 +194,18 @@ sections! {
 
 // Settings have positions from the world's centre, and the simulation from its `origin`.
 impl Placed {
+    /// Metres, of the bounding sphere.
+    pub(crate) fn radius(&self) -> f32 {
+        self.size.map_or(self.radius.unwrap_or_default(), |size| size.length() / 2.0)
+    }
+
     pub(crate) fn state(&self, origin: DVec3) -> RockState {
-        let appearance = self.colour.map(crate::Appearance::new);
+        let position = (self.position - origin).as_vec3();
         RockState {
             mass: self.mass,
-            appearance,
-            ..RockState::new((self.position - origin).as_vec3(), self.radius).thrown(self.velocity)
+            appearance: self.colour.map(crate::Appearance::new),
+            pose: Pose { position, rotation: crate::render::from_degrees(self.rotation.unwrap_or_default()) },
+            ..RockState::new(position, self.radius()).thrown(self.velocity)
         }
     }
 }
@@ -208,6 +222,11 @@ impl TimedCrater {
     }
 }
 
+/// Whether two boxes have the same proportions.
+pub(crate) fn are_alike(first: Vec3, second: Vec3) -> bool {
+    first.normalize().abs_diff_eq(second.normalize(), 1e-5)
+}
+
 /// For a recording that is older than the key.
 fn default_rolling_damping() -> f32 {
     Material::default().rolling_damping
@@ -215,15 +234,16 @@ fn default_rolling_damping() -> f32 {
 
 impl Config {
     pub fn settings(&self) -> Settings {
-        let Rocks { density, friction, restitution, rolling_damping, .. } = self.rocks;
+        let Rocks { density, friction, restitution, rolling_damping, breaking_speed, .. } = self.rocks;
         Settings {
             seed: self.seed,
             tick_rate: self.time.tick_rate,
             tiers: self.tiers,
             gravity: self.gravity,
-            material: Material { density, friction, restitution, rolling_damping },
+            material: Material { density, friction, restitution, rolling_damping, breaking_speed },
             ground_material: None,
             impacts: self.impacts,
+            breaking: self.breaking,
             water_level: self.water.enabled.then_some(self.water.level),
             streaming: crate::Streaming {
                 radius: self.streaming_radius(),
@@ -248,6 +268,19 @@ impl Config {
             clustering: self.rocks.clustering,
             ..Scatter::new(if self.world.streamed { 0 } else { self.rocks.count })
         }
+    }
+
+    /// One size for each of the proportions that boxes and bricks have. These are the last shapes.
+    pub(crate) fn box_shapes(&self) -> Vec<Vec3> {
+        let placed = self.rocks.placed.iter().filter_map(|placed| placed.size);
+        let mut sizes = Vec::<Vec3>::new();
+        for size in placed.chain(self.brick_walls.iter().flat_map(BrickWall::brick_sizes)) {
+            // One too many is enough to be refused.
+            if sizes.len() <= crate::Shapes::MAX && !sizes.iter().any(|&known| are_alike(known, size)) {
+                sizes.push(size);
+            }
+        }
+        sizes
     }
 
     /// Whether a world built from `self` can run on under `other`.

@@ -16,10 +16,11 @@ enum Kind {
 }
 
 /// Those that the type of a default does not give away.
-const KINDS: [(&str, Kind); 13] = [
+const KINDS: [(&str, Kind); 14] = [
     ("pours.count", Kind::Whole),
     ("stacks.count", Kind::Whole),
     ("rocks.placed.colour", Kind::Whole),
+    ("brick_walls.colour", Kind::Whole),
     ("terrain.shape", Kind::Name),
     ("terrain.byte_order", Kind::Name),
     ("graphics.quality", Kind::Name),

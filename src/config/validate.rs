@@ -2,9 +2,9 @@
 
 use std::f32::consts::PI;
 
-use glam::DVec3;
+use glam::{DVec3, Vec2};
 
-use super::{Config, TerrainShape};
+use super::{Config, Placed, PlacedShape, TerrainShape};
 use crate::{
     Ground, Observer, Shapes,
     error::{Error, check, check_vector},
@@ -19,6 +19,22 @@ fn each<T>(array: &str, entries: &[T], validate: impl Fn(&T) -> Result<(), Error
             other => other,
         })
     })
+}
+
+fn validate_placed(placed: &Placed) -> Result<(), Error> {
+    match (placed.shape == PlacedShape::Box, placed.radius, placed.size) {
+        (true, _, None) => return Err(Error::invalid("size", "is missing, which a box needs")),
+        (true, Some(_), _) => return Err(Error::invalid("radius", "is not for a box, which has a size")),
+        (false, _, Some(_)) => return Err(Error::invalid("size", "is only for shape = \"box\"")),
+        (false, None, _) => return Err(Error::invalid("radius", "is missing")),
+        _ => {}
+    }
+    if let Some(size) = placed.size {
+        let thinnest = (size.max_element() / 200.0).max(0.01);
+        size.to_array().into_iter().try_for_each(|side| check("size", side, thinnest..=1000.0))?;
+    }
+    check_vector("rotation", placed.rotation.unwrap_or_default(), 360.0)?;
+    placed.state(DVec3::ZERO).validate()
 }
 
 impl Config {
@@ -54,16 +70,15 @@ impl Config {
         check("stacks.count", others, 0..=MAX_ROCKS)?;
         check("rocks.count", self.scatter().count, 0..=MAX_ROCKS.saturating_sub(others))?;
         self.scatter().validate(self.terrain.enabled.then_some(self.world.size))?;
-        let most_meshes = Shapes::MAX - usize::from(self.has_spheres());
-        if self.rocks.meshes.len() > most_meshes {
-            let problem = format!(
-                "({} files) is past the limit of {} shapes, of which placed spheres take one",
-                self.rocks.meshes.len(),
-                Shapes::MAX
-            );
-            return Err(Error::invalid("rocks.meshes", problem));
+        each("rocks.placed", &self.rocks.placed, validate_placed)?;
+        each("brick_walls", &self.brick_walls, |wall| {
+            wall.validate()?;
+            self.check_within_edge(wall.position.as_vec2(), wall.radius(), "wall")
+        })?;
+        if !self.terrain.enabled && !self.brick_walls.is_empty() {
+            return Err(Error::invalid("brick_walls", "need a ground: set terrain.enabled = true"));
         }
-        each("rocks.placed", &self.rocks.placed, |placed| placed.state(DVec3::ZERO).validate())?;
+        self.validate_shapes()?;
 
         let observers = self.observers.len()
             + usize::from(self.player.enabled)
@@ -92,17 +107,32 @@ impl Config {
         each("walls", &self.walls, crate::render::Wall::validate)?;
         each("stacks", &self.stacks, |stack| {
             stack.validate()?;
-            if self.terrain.enabled && stack.position.abs().max_element() + stack.radius > self.world.size / 2.0 {
-                return Err(Error::invalid(
-                    "position",
-                    format!("({}) puts the stack past the world's edge", stack.position),
-                ));
-            }
-            Ok(())
+            self.check_within_edge(stack.position, stack.radius, "stack")
         })?;
         each("blasts", &self.blasts, |blast| {
             check("time", blast.time, 0.0..=1e9).and(blast.blast(DVec3::ZERO).validate())
         })
+    }
+
+    fn check_within_edge(&self, position: Vec2, radius: f32, name: &str) -> Result<(), Error> {
+        if self.terrain.enabled && position.abs().max_element() + radius > self.world.size / 2.0 {
+            return Err(Error::invalid("position", format!("({position}) puts the {name} past the world's edge")));
+        }
+        Ok(())
+    }
+
+    fn validate_shapes(&self) -> Result<(), Error> {
+        const GENERATED: usize = 8;
+        let (meshes, boxes) = (self.rocks.meshes.len(), self.box_shapes().len());
+        let (key, what) = match meshes + usize::from(self.has_spheres()) > Shapes::MAX {
+            true => ("rocks.meshes", format!("({meshes} files) is")),
+            false => ("rocks.placed", "and brick_walls have boxes of so many proportions that they are".into()),
+        };
+        if if meshes == 0 { GENERATED } else { meshes } + usize::from(self.has_spheres()) + boxes > Shapes::MAX {
+            let problem = format!("{what} past the limit of {} shapes, of which placed spheres take one", Shapes::MAX);
+            return Err(Error::invalid(key, problem));
+        }
+        Ok(())
     }
 
     fn validate_streamed(&self) -> Result<(), Error> {
@@ -137,7 +167,7 @@ impl Config {
     }
 
     pub(crate) fn has_spheres(&self) -> bool {
-        self.rocks.placed.iter().any(|placed| placed.shape == super::PlacedShape::Sphere)
+        self.rocks.placed.iter().any(|placed| placed.shape == PlacedShape::Sphere)
     }
 
     /// Advice for when one observer's full radius holds more rocks than the pool.

@@ -1,6 +1,7 @@
 //! The binary and its settings, with no GPU or display.
 
 mod assets;
+mod breaking;
 mod commands;
 mod elevation;
 #[cfg(unix)]

@@ -38,7 +38,7 @@ pub(super) fn mask(config: &Config) -> Result<Option<Grid>, BadInput> {
     config.rocks.mask.as_ref().map(load).transpose()
 }
 
-/// If any rock is placed as a sphere, that is the last shape.
+/// The rocks come first, then the sphere if one is placed, and then the boxes.
 pub(super) fn shapes(config: &Config) -> anyhow::Result<Shapes> {
     let rocks = &config.rocks;
     let load =
@@ -52,6 +52,9 @@ pub(super) fn shapes(config: &Config) -> anyhow::Result<Shapes> {
         shapes.extend_from_slice(Shapes::generate(config.seed).as_slice());
     }
     shapes.extend(config.has_spheres().then(Shape::sphere));
+    for size in config.box_shapes() {
+        shapes.push(Shape::cuboid(size)?.unscattered());
+    }
     Ok(Shapes::new(shapes)?)
 }
 

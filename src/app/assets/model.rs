@@ -43,6 +43,7 @@ pub(super) fn load(path: &Path) -> anyhow::Result<Mesh> {
     ensure!(!corners.is_empty(), "the model is empty: its scene has no triangles");
     let centre = corners.iter().map(|corner| corner.position).sum::<DVec3>() / corners.len() as f64;
     Ok(Mesh {
+        is_fresh: Vec::new(),
         positions: corners.iter().map(|corner| (corner.position - centre).as_vec3()).collect(),
         normals: corners.iter().map(|corner| corner.normal).collect(),
         indices: (0..corners.len() as u32).collect(),
