@@ -6,6 +6,9 @@ use super::Mesh;
 
 /// The share of a cloud's size within which a point is on a face.
 const ON_FACE: f64 = 1e-5;
+/// The share by which a new corner must lie above a face to bury it. It is far below the rounding of f32. Near that,
+/// some triangles of one flat face would be buried and others not, and the hull would fold over.
+const VISIBLE: f64 = 1e-13;
 
 #[derive(Clone, Copy)]
 pub(super) struct Precision {
@@ -86,7 +89,7 @@ pub(super) fn enclose_with(points: &[Vec3], max_corners: usize, precision: Preci
         let Some(&Outlier { point: apex, .. }) = outside.iter().max_by(|a, b| a.height.total_cmp(&b.height)) else {
             break;
         };
-        let seen = faces.extract_if(.., |face| face.height(apex) > ON_FACE * size * 0.01);
+        let seen = faces.extract_if(.., |face| face.height(apex) > VISIBLE * size);
         let seen: Vec<[usize; 3]> = seen.map(|face| face.corners).collect();
         let edges: Vec<[usize; 2]> = seen.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).collect();
         let horizon = edges.iter().filter(|&&[from, to]| !edges.contains(&[to, from]));
@@ -105,6 +108,16 @@ pub(super) fn enclose_with(points: &[Vec3], max_corners: usize, precision: Preci
     let faces: Vec<[usize; 3]> = faces.iter().map(|face| face.corners).collect();
     // A later corner can bury an earlier one.
     let used: Vec<usize> = (0..corners.len()).filter(|corner| faces.as_flattened().contains(corner)).collect();
+    // A corner in the middle of an edge can leave a triangle with no area, whose normal is noise.
+    let turns = faces.iter().flat_map(|&[a, b, c]| [[a, b, c], [b, c, a], [c, a, b]]);
+    let is_between = |&[middle, from, to]: &[usize; 3]| {
+        let (back, ahead) = (corners[from] - corners[middle], corners[to] - corners[middle]);
+        back.dot(ahead) < 0.0 && back.cross(ahead).length() < ON_FACE * size * back.distance(ahead)
+    };
+    if let Some([needless, ..]) = turns.into_iter().find(is_between) {
+        let others = used.iter().filter(|&&corner| corner != needless).map(|&corner| corners[corner].as_vec3());
+        return enclose_with(&others.collect::<Vec<_>>(), max_corners, precision);
+    }
     let indices = faces.as_flattened().iter().map(|corner| used.partition_point(|other| other < corner) as u32);
     Some(Mesh::smooth(used.iter().map(|&corner| corners[corner].as_vec3()).collect(), indices.collect()))
 }

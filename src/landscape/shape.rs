@@ -360,6 +360,19 @@ mod tests {
     }
 
     #[test]
+    fn a_turned_lattice_of_points_gives_a_convex_box() {
+        let mut random = stream(1, Purpose::Shape, 0);
+        for side in (2..8).cycle().take(300) {
+            let turn = glam::Quat::from_scaled_axis(crate::landscape::random_direction(&mut random) * 2.0);
+            let point =
+                |index: usize| turn * Vec3::from([1, side, side * side].map(|step| (index / step % side) as f32));
+            let hull = &Shape::convex(&(0..side.pow(3)).map(point).collect::<Vec<_>>()).unwrap().hulls[0];
+            let half = 3f32.sqrt().recip();
+            assert!(hull::planes(hull.mesh()).all(|(_, offset)| (offset - half).abs() < 1e-3));
+        }
+    }
+
+    #[test]
     fn points_without_volume_are_refused() {
         for points in
             [&[][..], &[Vec3::X; 5], &[Vec3::ZERO, Vec3::X, Vec3::Z, Vec3::new(1.0, 0.0, 1.0)], &[Vec3::NAN; 4]]
