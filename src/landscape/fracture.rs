@@ -6,7 +6,7 @@
 
 use std::{ops::Range, sync::OnceLock};
 
-use glam::{Mat3, Quat, Vec3};
+use glam::{Mat3, Quat, Vec3, Vec4};
 
 use super::{
     Hull, Mesh, Pose,
@@ -51,8 +51,8 @@ pub(super) struct Piece {
     cuts: Vec<Vec3>,
     /// To draw it from near, and from far.
     meshes: OnceLock<[Mesh; 2]>,
-    /// Of a leaf: other pieces, which fit into the cells that it would be cut into.
-    stand_ins: OnceLock<Vec<Fragment>>,
+    /// Of a leaf: the piece that breaks in its place.
+    stand_in: OnceLock<Fragment>,
 }
 
 /// A piece in the frame of a rock that breaks, and in that rock's radii.
@@ -62,8 +62,6 @@ pub(crate) struct Fragment {
     pub centre: Vec3,
     pub rotation: Quat,
     pub radius: f32,
-    /// Of the cell that it stands in, which decides its share of the mass.
-    pub volume: f32,
 }
 
 impl Fragment {
@@ -109,22 +107,28 @@ impl<'a> Tree<'a> {
     /// What a node breaks into when it is hit at `point`. The child that is nearest to the point is cut again, down
     /// to the leaves. It is empty if a fragment's radius would be under `least_radius`.
     pub fn fragments(self, node: usize, point: Vec3, least_radius: f32) -> Vec<Fragment> {
-        let are_large_enough = |fragments: &[Fragment]| fragments.iter().all(|part| part.radius >= least_radius);
         if node >= FIRST_LEAF {
-            return Some(self.stand_ins(node)).filter(|all| are_large_enough(all)).unwrap_or_default().to_vec();
+            let Fragment { node, rotation, radius: scale, .. } = self.stand_in(node);
+            let parts = self.fragments(node, rotation.conjugate() * point / scale, least_radius / scale);
+            let place = |part: Fragment| Fragment {
+                centre: rotation * part.centre * scale,
+                rotation,
+                radius: part.radius * scale,
+                ..part
+            };
+            return parts.into_iter().map(place).collect();
         }
         let (origin, scale) =
             if node == 0 { (Vec3::ZERO, 1.0) } else { (self.piece(node).centre, self.piece(node).radius) };
         let fragment = |node: usize| {
             let piece = self.piece(node);
             let (centre, radius) = ((piece.centre - origin) / scale, piece.radius / scale);
-            let volume = piece.hull.volume() * radius.powi(3);
-            Fragment { node, centre, rotation: Quat::IDENTITY, radius: radius * SHRINKAGE, volume }
+            Fragment { node, centre, rotation: Quat::IDENTITY, radius: radius * SHRINKAGE }
         };
         let (mut fragments, mut struck) = (Vec::<Fragment>::new(), node);
         while struck < FIRST_LEAF {
             let mut parts: Vec<Fragment> = children(struck).map(fragment).collect();
-            if !are_large_enough(&parts) {
+            if parts.iter().any(|part| part.radius < least_radius) {
                 break;
             }
             fragments.retain(|fragment| fragment.node != struck);
@@ -135,22 +139,53 @@ impl<'a> Tree<'a> {
         fragments
     }
 
-    fn stand_ins(self, leaf: usize) -> &'a [Fragment] {
-        let piece = self.piece(leaf);
-        let best_fit = |cell: Piece| {
-            let fits = (1..NODES).map(|node| (node, inscribe(&self.piece(node).hull, &cell.hull)));
-            let filled = |&(node, Fit { scale, .. }): &(usize, Fit)| self.piece(node).hull.volume() * scale.powi(3);
-            let (node, fit) = fits.max_by(|a, b| filled(a).total_cmp(&filled(b))).expect("there are pieces");
-            Fragment {
-                node,
-                centre: cell.centre + fit.offset * cell.radius,
-                rotation: fit.rotation,
-                radius: fit.scale * cell.radius * SHRINKAGE,
-                volume: cell.hull.volume() * cell.radius.powi(3),
-            }
-        };
-        piece.stand_ins.get_or_init(|| split(&piece.hull, &[], &three_ways(leaf)).into_iter().map(best_fit).collect())
+    /// Of the pieces that have children, the one that sticks out of a leaf the least, when it is scaled to the leaf's
+    /// volume and their principal axes are lined up.
+    fn stand_in(self, leaf: usize) -> Fragment {
+        let Piece { hull: outer, stand_in, .. } = self.piece(leaf);
+        *stand_in.get_or_init(|| {
+            let (faces, axes): (Vec<_>, _) = (planes(outer.mesh()).collect(), principal_axes(outer));
+            let fits = |node: usize| {
+                let inner = &self.piece(node).hull;
+                let (radius, from_axes) =
+                    (libm::cbrtf(outer.volume() / inner.volume()), principal_axes(inner).conjugate());
+                [Vec4::X, Vec4::Y, Vec4::Z, Vec4::W].map(|half_turn| {
+                    let rotation = (axes * Quat::from_vec4(half_turn) * from_axes).normalize();
+                    let beyond = |&(normal, distance): &(Vec3, f32)| {
+                        inner.extent(rotation.conjugate() * normal) * radius - distance
+                    };
+                    (
+                        faces.iter().map(beyond).fold(0.0, f32::max),
+                        Fragment { node, centre: Vec3::ZERO, rotation, radius },
+                    )
+                })
+            };
+            (1..FIRST_LEAF).flat_map(fits).min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are pieces").1
+        })
     }
+}
+
+/// Of a hull's mass about its centre.
+fn covariance(hull: &Hull) -> Mat3 {
+    Mat3::IDENTITY * trace(hull.inertia()) / 2.0 - hull.inertia()
+}
+
+fn trace(matrix: Mat3) -> f32 {
+    matrix.x_axis.x + matrix.y_axis.y + matrix.z_axis.z
+}
+
+/// It turns x to the direction in which a hull is longest, and y to the next. They are found by power iteration.
+fn principal_axes(hull: &Hull) -> Quat {
+    let covariance = covariance(hull);
+    let longest_across = |other: Vec3, start: Vec3| {
+        (0..24).fold(start, |axis, _| {
+            let next = covariance * axis;
+            (next - other * next.dot(other)).normalize_or(axis)
+        })
+    };
+    let first = longest_across(Vec3::ZERO, FOUR_WAYS[0]);
+    let second = longest_across(first, first.any_orthonormal_vector());
+    Quat::from_mat3(&Mat3::from_cols(first, second, first.cross(second))).normalize()
 }
 
 /// Each node has them along other axes.
@@ -163,9 +198,8 @@ fn split(hull: &Hull, old_cuts: &[Vec3], ways: &[Vec3]) -> Vec<Piece> {
     // Every convex body holds the points within 1.29 standard deviations of its centre, so no cell is empty.
     const DEVIATIONS: f32 = 1.25;
     // The sites spread as the mass does, so a long hull breaks across its length.
-    let variance = (hull.inertia().x_axis.x + hull.inertia().y_axis.y + hull.inertia().z_axis.z) / 2.0;
-    let covariance = Mat3::IDENTITY * variance - hull.inertia();
-    let sites: Vec<Vec3> = ways.iter().map(|&way| covariance * way * (DEVIATIONS / variance.sqrt())).collect();
+    let spread = covariance(hull) * (DEVIATIONS / trace(covariance(hull)).sqrt());
+    let sites: Vec<Vec3> = ways.iter().map(|&way| spread * way).collect();
     let outline = if hull.is_sphere() { &ball() } else { hull.mesh() };
 
     let cell = |site: Vec3| {
@@ -181,7 +215,7 @@ fn split(hull: &Hull, old_cuts: &[Vec3], ways: &[Vec3]) -> Vec<Piece> {
         let radius = cell.positions.iter().map(|corner| corner.distance(centre)).fold(0.0, f32::max);
         cell.recentre(centre, radius.recip());
         let hull = Hull::new(&cell, Vec3::ONE);
-        Piece { hull, centre, radius, cuts, meshes: OnceLock::new(), stand_ins: OnceLock::new() }
+        Piece { hull, centre, radius, cuts, meshes: OnceLock::new(), stand_in: OnceLock::new() }
     };
     sites.iter().copied().map(cell).collect()
 }
@@ -192,10 +226,19 @@ fn enclose(points: &[Vec3], max_corners: usize, precision: Precision) -> Mesh {
 
 /// The corners of the part of a convex solid that lies less than `offset` along `normal`.
 fn clip(solid: &Mesh, normal: Vec3, offset: f32) -> Vec<Vec3> {
+    // The sine of the angle within which two triangles are one face.
+    const COPLANAR: f32 = 2e-3;
     let height = |corner: Vec3| corner.dot(normal) - offset;
-    let edges = solid.triangles().flat_map(|[a, b, c]| [(a, b), (b, c), (c, a)]);
-    let leaving = edges.filter(|&(from, to)| height(from) <= 0.0 && height(to) > 0.0);
-    let crossings = leaving.map(|(from, to)| from.lerp(to, height(from) / (height(from) - height(to))));
+    let edges = solid.triangles().flat_map(|[a, b, c]| [(a, b, c), (b, c, a), (c, a, b)]);
+    let facing = |(from, to, third): (Vec3, Vec3, Vec3)| (to - from).cross(third - from).normalize_or_zero();
+    // A face's diagonal would give a point in the middle of an edge, and so a triangle with no area.
+    let is_diagonal = |&edge: &(Vec3, Vec3, Vec3)| {
+        let twin = edges.clone().find(|twin| (twin.1, twin.0) == (edge.0, edge.1));
+        twin.is_some_and(|twin| facing(twin).distance(facing(edge)) < COPLANAR)
+    };
+    let leaving = edges.clone().filter(|&(from, to, _)| height(from) <= 0.0 && height(to) > 0.0);
+    let crossings = (leaving.filter(|edge| !is_diagonal(edge)))
+        .map(|(from, to, _)| from.lerp(to, height(from) / (height(from) - height(to))));
     solid.positions.iter().copied().filter(|&corner| height(corner) <= 0.0).chain(crossings).collect()
 }
 
@@ -208,44 +251,6 @@ fn ball() -> Mesh {
         Vec3::new(libm::cosf(angle) * across, height, libm::sinf(angle) * across)
     };
     enclose(&(0..ROUND_CORNERS).map(corner).collect::<Vec<_>>(), ROUND_CORNERS, Precision::EXACT_CELL)
-}
-
-/// Places one hull within another.
-#[derive(Clone, Copy)]
-struct Fit {
-    rotation: Quat,
-    offset: Vec3,
-    scale: f32,
-}
-
-/// Lines up the longest arms of the two, and then moves `inner` away from the face that cramps it most.
-fn inscribe(inner: &Hull, outer: &Hull) -> Fit {
-    const STEPS: i32 = 12;
-    let rotation = (Quat::from_mat3(&arms(outer)) * Quat::from_mat3(&arms(inner)).conjugate()).normalize();
-    let faces: Vec<_> = planes(outer.mesh())
-        .map(|(normal, _)| (normal, outer.extent(normal), inner.extent(rotation.conjugate() * normal)))
-        .collect();
-    let (mut best, mut offset) = (Fit { rotation, offset: Vec3::ZERO, scale: 0.0 }, Vec3::ZERO);
-    for step in 0..STEPS {
-        let rooms = faces.iter().map(|&(normal, distance, reach)| ((distance - normal.dot(offset)) / reach, normal));
-        let (scale, normal) = rooms.min_by(|a, b| a.0.total_cmp(&b.0)).expect("a piece has faces");
-        if scale > best.scale {
-            best = Fit { rotation, offset, scale };
-        }
-        offset -= normal * outer.inner_radius * 0.15 * 0.8f32.powi(step);
-    }
-    best
-}
-
-/// Axes towards a hull's farthest corner, and towards the corner that is farthest from that axis.
-fn arms(hull: &Hull) -> Mat3 {
-    let longest = |arm: &dyn Fn(Vec3) -> Vec3| {
-        let arms = hull.mesh().positions.iter().map(|&corner| arm(corner));
-        arms.max_by(|a, b| a.length_squared().total_cmp(&b.length_squared())).unwrap_or_default().normalize()
-    };
-    let first = longest(&|corner| corner);
-    let second = longest(&|corner| corner.reject_from_normalized(first));
-    Mat3::from_cols(first, second, first.cross(second))
 }
 
 impl Piece {

@@ -31,7 +31,7 @@ impl Mesh {
         mesh
     }
 
-    pub(crate) fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> + '_ {
+    pub(crate) fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> + Clone + '_ {
         self.indices.as_chunks::<3>().0.iter().map(|corners| corners.map(|corner| self.positions[corner as usize]))
     }
 

@@ -9,7 +9,7 @@ use super::{Break, Motion, Rock, RockState, Simulation, members::Members, settin
 use crate::{
     contact::{Hit, Slot},
     error::{Error, check_vector},
-    landscape::{Fragment, Pose},
+    landscape::{Fragment, Pose, Shapes},
     physics::{Environment, MAX_SPEED, Velocity},
 };
 
@@ -172,7 +172,7 @@ impl Simulation {
         if fragments.is_empty() {
             return Ok(Vec::new());
         }
-        let mut states = pieces_of(&whole, &fragments, cause);
+        let mut states = pieces_of(&whole, &fragments, cause, &self.environment.shapes);
         if let Some(ground) = &self.environment.ground {
             states.iter_mut().for_each(|piece| piece.pose.position = ground.edge.clamp(piece.pose.position, 0.0));
         }
@@ -193,18 +193,32 @@ impl Simulation {
 
 /// They share the rock's mass by volume, and move as its parts did. The cause's energy drives them straight away from
 /// their common centre, which changes neither their momentum nor their angular momentum.
-fn pieces_of(whole: &RockState, fragments: &[Fragment], cause: Cause) -> Vec<RockState> {
-    let volume: f32 = fragments.iter().map(|fragment| fragment.volume).sum();
-    let share = |fragment: &Fragment| fragment.volume / volume;
+fn pieces_of(whole: &RockState, fragments: &[Fragment], cause: Cause, shapes: &Shapes) -> Vec<RockState> {
+    let shape = whole.shape.unwrap_or_default();
+    let hull = |fragment: &Fragment| shapes.hull(shape.with_node(fragment.node));
+    let volume = |fragment: &Fragment| hull(fragment).volume() * fragment.radius.powi(3);
+    let total: f32 = fragments.iter().map(volume).sum();
+    let share = |fragment: &Fragment| volume(fragment) / total;
     let centre: Vec3 = fragments.iter().map(|fragment| fragment.centre * share(fragment)).sum();
     let arm = |fragment: &Fragment| whole.pose.rotation * (fragment.centre - centre) * whole.radius;
     let spread: f32 = fragments.iter().map(|fragment| arm(fragment).length_squared() * share(fragment)).sum();
-    let (mass, velocity) = (whole.mass.unwrap_or_default(), whole.velocity.unwrap_or_default());
+    let (mass, mut velocity) = (whole.mass.unwrap_or_default(), whole.velocity.unwrap_or_default());
+
+    // Pieces that do not fill the hull exactly may have more inertia than it had, and must then spin more slowly.
+    let axis = (whole.pose.rotation.conjugate() * velocity.angular).normalize_or(Vec3::X);
+    let inertia = |fragment: &Fragment| {
+        let own_axis = fragment.rotation.conjugate() * axis * fragment.radius;
+        (own_axis.dot(hull(fragment).inertia() * own_axis) + (fragment.centre - centre).cross(axis).length_squared())
+            * share(fragment)
+    };
+    velocity.angular *=
+        (axis.dot(shapes.hull(shape).inertia() * axis) / fragments.iter().map(inertia).sum::<f32>()).sqrt().min(1.0);
+
     // A second: the rate at which the cloud of pieces expands.
     let expansion = (2.0 * cause.energy / mass).sqrt().min(MAX_SPEED / 2.0) / spread.sqrt();
     let piece = |fragment: &Fragment| RockState {
         id: None,
-        shape: whole.shape.map(|shape| shape.with_node(fragment.node)),
+        shape: Some(shape.with_node(fragment.node)),
         radius: fragment.radius * whole.radius,
         mass: Some(mass * share(fragment)),
         appearance: whole.appearance,

@@ -119,12 +119,9 @@ proptest! {
             prop_assert!((after.mass / before.mass - 1.0).abs() < 1e-5);
             prop_assert!(after.momentum.distance(before.momentum) < 1e-4 * before.mass * 30.0);
             prop_assert!(after.energy <= before.energy * 1.0001, "{after:?} from {before:?}");
-            // A round hull is cut from a polyhedron, and a piece that was cut three times into other pieces.
-            let least_fill = match (generation, shape) {
-                (0, 8..=10) => 0.88,
-                _ if state.shape.unwrap().variant >= 68 => 0.05,
-                _ => 0.96,
-            };
+            // A round hull is cut as a polyhedron, and a leaf of the tree breaks as the piece that is most like it.
+            let least_fill = if generation == 0 && (8..=10).contains(&shape) { 0.9 } else { 0.97 };
+            let leeway = if state.shape.unwrap().variant >= 68 { 0.6 } else { 1e-3 };
             prop_assert!((least_fill..1.0).contains(&(after.volume / before.volume)), "{after:?} from {before:?}");
 
             let to_hull = Mat3::from_quat(state.pose.rotation.conjugate()) / state.radius;
@@ -133,7 +130,7 @@ proptest! {
                 prop_assert_eq!(field.state(piece).appearance, state.appearance);
                 for corner in field.corners(piece).into_iter().map(|corner| to_hull * (corner - state.pose.position)) {
                     let outside = outline.as_ref().map_or(corner.length() - 1.0, |it| it.distance_to_local_point(corner, true));
-                    prop_assert!(outside < 1e-3, "{outside}");
+                    prop_assert!(outside < leeway, "{outside}");
                 }
                 for &other in &pieces[..index] {
                     prop_assert!(gap(&field, piece, other) > -1e-4);
@@ -279,8 +276,11 @@ fn what_lay_on_a_broken_rock_falls_and_all_comes_to_rest() {
         assert!(field.position(load).y > 3.0);
         let pieces = field.simulation.break_rock(&mut field.world, pillar, Vec3::Y).unwrap();
         assert_eq!(field.simulation.report().broken[0].pieces, pieces);
+        assert!(field.simulation.report().started.contains(&load));
+        // The pieces fit together, and might stand.
+        field.kick(pieces[pieces.len() - 1], Vec3::X * 5.0);
         field.run_to_rest();
-        assert!(field.position(load).y < 1.5);
+        assert!(field.position(load).y < 2.9);
     }
 }
 
@@ -297,10 +297,10 @@ fn no_piece_is_under_the_least_radius() {
         due.extend(pieces);
     }
     let (rocks, radius) = (field.rocks(), |&rock: &Entity| field.state(rock).radius);
-    assert!(rocks.len() > 100 && rocks.iter().map(radius).all(|radius| (0.2..0.5).contains(&radius)));
+    assert!(rocks.len() > 100 && rocks.iter().map(radius).all(|radius| (0.2..0.6).contains(&radius)));
     let rubble = totals(&field, &rocks);
     assert!(
-        (rubble.mass / whole.mass - 1.0).abs() < 1e-4 && rubble.volume > 0.2 * whole.volume,
+        (rubble.mass / whole.mass - 1.0).abs() < 1e-4 && rubble.volume > 0.95 * whole.volume,
         "{rubble:?} {whole:?}"
     );
 }

@@ -134,7 +134,9 @@ fn compare(game: &Game, plain: &Plain, seed: u64) -> [bool; 3] {
     let is_ground = game.rocks.environment().ground.is_some() && gap(&shape, 0.0, Struck::Ground) < 0.0;
     theirs.extend(is_ground.then_some(Struck::Ground));
     for &target in ours.iter().chain(&theirs).filter(|target| ours.contains(target) != theirs.contains(target)) {
-        assert!(gap(&shape, 0.0, target).abs() < GRAZE, "seed {seed}: {ours:?} and {theirs:?} differ in {target:?}");
+        // parry's own overlap test can miss for a large shape, so its contact decides.
+        let (gap, is_ours) = (gap(&shape, 0.0, target), ours.contains(&target));
+        assert!(gap.abs() < GRAZE || is_ours == (gap < 0.0), "seed {seed}: {is_ours} for {target:?}, at {gap} m");
     }
     [ray, cast, !ours.is_empty()]
 }
