@@ -43,14 +43,13 @@ struct Point {
     // In the rock's own frame, at radius 1.
     @location(1) local: vec3f,
     @location(2) normal: vec3f,
-    // Metres above the ground.
-    @location(3) height: f32,
+    // Metres above the ground, and the freshness.
+    @location(3) weathering: vec2f,
     @location(4) @interpolate(flat) rotation: vec4f,
     @location(5) @interpolate(flat) colour: vec4f,
     @location(6) @interpolate(flat) traits: vec4u,
     // In metres and in pixels.
     @location(7) @interpolate(flat) radius: vec2f,
-    @location(8) freshness: f32,
 }
 
 fn is_rock(traits: vec4u) -> bool {
@@ -104,7 +103,7 @@ fn vertex(rock: Drawn, corner: Corner) -> Point {
         let hillside = mix(vec3f(0.16, 0.135, 0.1), meadow_colour(rock.sphere.xyz) * 0.8, grass_cover(rock.sphere.xyz, up));
         colour = mix(colour, vec4f(hillside, 0.0), 0.7 * lying * saturate(frame.min_rock_pixels * 3.0) * (1.0 - smoothstep(0.5, SPECK * 0.8, pixels)));
     }
-    return Point(to_clip(offset), offset, local, normal, height, rotation, colour, rock.traits, vec2f(rock.sphere.w, pixels), own.freshness);
+    return Point(to_clip(offset), offset, local, normal, vec2f(height, own.freshness), rotation, colour, rock.traits, vec2f(rock.sphere.w, pixels));
 }
 
 // Enamel with a band and a spot, so that it is seen to roll.
@@ -127,6 +126,8 @@ fn concrete(place: vec3f, normal: vec3f, distance: f32) -> Surface {
 @fragment
 fn fragment(point: Point) -> @location(0) vec4f {
     let smooth_normal = normalize(point.normal);
+    let height = point.weathering.x;
+    let freshness = point.weathering.y;
     if frame.in_space != 0u && point.radius.x >= PLANET_RADIUS && squashes[point.traits.y].w == 1.0 && is_rock(point.traits) && (point.traits.z & FLAG_PIECE) == 0u {
         let outward = rotate(point.rotation, normalize(point.local));
         return vec4f(planet(normalize(point.local), outward, normalize(-point.offset), point.colour.rgb, sunlit(point.offset, outward)), 0.0);
@@ -137,7 +138,7 @@ fn fragment(point: Point) -> @location(0) vec4f {
     } else if (point.traits.z & FLAG_WALLS) != 0u {
         surface = concrete(point.local, smooth_normal, length(point.offset));
     } else {
-        let rock = Stone(point.colour.rgb, f32(point.traits.x) / 255.0, point.freshness, point.traits.w);
+        let rock = Stone(point.colour.rgb, f32(point.traits.x) / 255.0, freshness, point.traits.w);
         surface = stone(point.local, smooth_normal, point.radius, rock);
     }
     if frame.observer_count > 0u && is_rock(point.traits) {
@@ -145,9 +146,9 @@ fn fragment(point: Point) -> @location(0) vec4f {
     }
 
     let above_water = point.offset.y + frame.eye.y - frame.water_level;
-    let wetness = max(point.colour.a * (1.0 - point.freshness), 1.0 - smoothstep(0.08, 0.3, above_water));
+    let wetness = max(point.colour.a * (1.0 - freshness), 1.0 - smoothstep(0.08, 0.3, above_water));
     let roughness = mix(surface.roughness, 0.24, wetness);
-    let grounded = 1.0 - smoothstep(0.0, 0.12 + point.radius.x * 0.35, point.height);
+    let grounded = 1.0 - smoothstep(0.0, 0.12 + point.radius.x * 0.35, height);
     // Soil stains the foot of a rock.
     let albedo = surface.albedo * (1.0 - 0.55 * wetness) * mix(vec3f(1.0), vec3f(0.8, 0.78, 0.6), grounded);
 
