@@ -20,7 +20,7 @@ fn main() -> Result<(), rockfield::Error> {
     let mut rocks = Simulation::new(Settings::default(), Some(Ground::flat(200.0)?), Shapes::generate(1))?;
     let mut bodies = RapierBodies::new(&mut physics, rocks.environment())?;
     let heap = Stack { position: Vec2::ZERO, radius: 3.0, count: 2000, radius_range: [0.15, 0.3] };
-    rocks.spawn_all(&mut world, &heap.rocks(&rocks, 0))?;
+    rocks.spawn_all(&mut world, &heap.rocks(&rocks, 0)?)?;
     while rocks.tick(&mut world, &mut bodies, &mut physics)?.counts.moving > 0 {}
     let top = world.query_mut::<&Pose>().into_iter().map(|pose| pose.position.y).fold(0.0, f32::max);
 

@@ -1,6 +1,6 @@
 //! What the library refuses, and why.
 
-use std::{fmt::Display, ops::RangeInclusive};
+use std::fmt::Display;
 
 /// A refused argument. The call that returns one has changed nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -56,21 +56,8 @@ impl Error {
         Self::Save { fault, message: message.to_string() }
     }
 
-    pub(crate) fn invalid(key: &str, problem: impl Into<String>) -> Self {
+    /// For a backend of your own to refuse something. The message is the key followed by the problem.
+    pub fn invalid(key: &str, problem: impl Into<String>) -> Self {
         Self::Invalid { key: key.to_owned(), problem: problem.into() }
     }
-}
-
-/// Refuses a value outside `range`, which NaN always is.
-pub(crate) fn check<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Result<(), Error> {
-    if range.contains(&value) {
-        return Ok(());
-    }
-    let (low, high) = range.into_inner();
-    Err(Error::invalid(key, format!("({value}) must be from {low} to the limit of {high}")))
-}
-
-/// Refuses a vector with a component beyond `limit` either way.
-pub(crate) fn check_vector(key: &str, vector: impl Into<[f32; 3]>, limit: f32) -> Result<(), Error> {
-    vector.into().into_iter().try_for_each(|value| check(key, value, -limit..=limit))
 }

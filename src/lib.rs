@@ -10,7 +10,7 @@
 //! ```
 //!
 //! Set `default-features = false` to leave out the app, with its GPU, window and Tracy crates.
-//! Items hidden from these pages serve the app, tests and benchmarks, and are no part of the API.
+//! The app's modules are hidden from these pages, and are no part of the API.
 
 #![warn(missing_docs)]
 
@@ -24,6 +24,7 @@ mod contact;
 mod error;
 mod gravity;
 mod landscape;
+mod limits;
 mod physics;
 mod queries;
 #[cfg(feature = "app")]
@@ -37,8 +38,8 @@ pub use glam;
 pub use gravity::{Attraction, Method};
 pub use hecs;
 pub use landscape::{
-    Appearance, Crater, Ground, GroundEdits, GroundRegion, Hull, Land, Material, Mesh, Pose, Region, Ring, Scatter,
-    Shape, ShapeId, Shapes,
+    Appearance, Crater, Ground, GroundEdits, GroundRegion, Hull, Land, Material, Mesh, Pose, Raster, Region, Ring,
+    Scatter, Shape, ShapeId, Shapes,
 };
 pub use physics::{
     BodyId, BodyState, EmptyLevel, Environment, FullTierBackend, Gap, HasColliders, Impulse, Interference,
@@ -51,8 +52,6 @@ pub use rapier3d;
 pub use sim::SaveFile;
 pub use sim::{
     Blast, Break, BreakingSettings, Changes, Counts, Dormant, Full, GravitySettings, Impact, ImpactSettings, Observer,
-    RayHit, RegionChange, Rock, RockState, Settings, Simplified, Simulation, Slowed, Steps, Store, Streaming, Struck,
-    TickReport, Tier, TierChange, TierSettings,
+    Pour, Pouring, RayHit, RegionChange, Rock, RockState, Settings, Simplified, Simulation, Slowed, Stack, Steps,
+    Store, Streaming, Struck, TickReport, Tier, TierChange, TierSettings,
 };
-#[doc(hidden)]
-pub use sim::{Pour, Pouring, Stack};

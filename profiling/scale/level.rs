@@ -95,7 +95,7 @@ pub fn colliders_elsewhere() -> Result<()> {
         game.world.spawn((Observer::at(Vec3::X * 14.0),));
         game.load()?;
         let stack = Stack { position: Vec2::ZERO, radius: 5.0, count: 4000, radius_range: [0.2, 0.4] };
-        game.rocks.spawn_all(&mut game.world, &stack.rocks(&game.rocks, 0))?;
+        game.rocks.spawn_all(&mut game.world, &stack.rocks(&game.rocks, 0)?)?;
         Ok(game)
     };
     let mut games = [build(false)?, build(true)?];

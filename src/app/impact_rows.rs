@@ -24,7 +24,7 @@ impl<W: Write> ImpactRows<W> {
             let (other, other_id) = match impact.other {
                 Struck::Rock(rock) => ("rock", id(rock)),
                 Struck::Ground => ("ground", None),
-                Struck::Collider(_) => ("collider", None),
+                _ => ("collider", None),
             };
             let tick = scene.simulation.ticks();
             self.0.serialize((

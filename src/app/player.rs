@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use glam::{DVec3, Quat, Vec2, Vec3, Vec3Swizzles};
 
 use super::saving::PlayerProgress;
-use crate::{Environment, Ground, Pose, Region, config::Config, physics::FARTHEST_BODY};
+use crate::{Environment, Ground, Pose, Simulation, config::Config};
 
 /// Seconds.
 pub(super) const LAP_TIME: f64 = 52.0;
@@ -50,8 +50,7 @@ impl Pilot {
         time: f64,
         manual: Option<Vec2>,
     ) -> (Vec3, Vec3) {
-        let origin =
-            ground.and_then(Ground::tiles).map_or(Vec2::ZERO, |tiles| tiles.origin.bounds(Region::default())[0]);
+        let origin = ground.map_or(Vec2::ZERO, |ground| ground.origin().xz().as_vec2());
         let angle = (time / LAP_TIME).fract() as f32 * TAU as f32;
         let target = Vec2::new(angle.sin(), (2.0 * angle).sin() / 2.0) * self.reach - origin;
         let along_path = Vec2::new(angle.cos(), (2.0 * angle).cos()) * self.reach * (TAU / LAP_TIME) as f32;
@@ -60,7 +59,7 @@ impl Pilot {
         velocity += Vec3::new(change.x, 0.0, change.y);
 
         let Some(ground) = ground else { return (position.with_y(0.0), velocity.with_y(0.0)) };
-        let [low, high] = [Vec3::MIN, Vec3::MAX].map(|corner| ground.edge.clamp(corner, self.radius));
+        let [low, high] = [Vec3::MIN, Vec3::MAX].map(|corner| ground.clamp(corner, self.radius));
         for axis in [0, 2] {
             position[axis] = position[axis].clamp(low[axis], high[axis]);
             velocity[axis] = velocity[axis]
@@ -88,7 +87,8 @@ impl Player {
 
     /// Whether a streamed world's origin has gone so far that it is held still.
     pub fn is_left_behind(&self, ground: Option<&Ground>) -> bool {
-        ground.is_some_and(Ground::is_streamed) && self.pose.position.xz().abs().max_element() > FARTHEST_BODY
+        ground.is_some_and(Ground::is_streamed)
+            && self.pose.position.xz().abs().max_element() > Simulation::FARTHEST_BODY
     }
 
     /// Puts a new player where a save has it. With none, it starts at the world's centre.

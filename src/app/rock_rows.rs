@@ -6,10 +6,7 @@ use glam::Vec3;
 use hecs::{Entity, With};
 
 use super::Scene;
-use crate::{
-    Dormant, Observer, Pose, Rock, Tier, Velocity,
-    sim::{Generated, key_of},
-};
+use crate::{Dormant, Observer, Pose, Rock, Tier, Velocity};
 
 /// A position from the world's centre, with as many digits as it has.
 #[derive(serde::Serialize)]
@@ -67,12 +64,12 @@ impl<W: Write> RockRows<W> {
     }
 
     fn rocks(&mut self, scene: &Scene, entities: impl Iterator<Item = Entity>) -> std::io::Result<()> {
-        let view = scene.world.view::<(&Rock, &Pose, Option<&Velocity>, Option<&Generated>)>();
-        let key = |entity| view.get(entity).map(|(rock, .., generated)| (key_of(rock, generated), entity));
+        let view = scene.world.view::<(&Rock, &Pose, Option<&Velocity>)>();
+        let key = |entity| scene.simulation.key(&scene.world, entity).ok().map(|key| (key, entity));
         let mut by_id: Vec<_> = entities.filter_map(key).collect();
         by_id.sort_unstable();
         by_id.dedup();
-        for (key, entity, (rock, &pose, velocity, _)) in
+        for (key, entity, (rock, &pose, velocity)) in
             by_id.into_iter().filter_map(|(key, entity)| Some((key, entity, view.get(entity)?)))
         {
             let tier = match Tier::of(&scene.world, entity) {
@@ -80,7 +77,7 @@ impl<W: Write> RockRows<W> {
                 Some(Tier::Simplified) => "simplified",
                 _ => "dormant",
             };
-            self.row(scene, key, tier, pose, velocity.copied().unwrap_or_default(), rock.radius)?;
+            self.row(scene, key, tier, pose, velocity.copied().unwrap_or_default(), rock.radius())?;
         }
         Ok(())
     }

@@ -95,3 +95,14 @@ impl Autosave {
 fn data_of(scene: &Scene) -> Vec<u8> {
     serde_json::to_vec(&scene.progress()).expect("it holds only numbers and lists")
 }
+
+/// Puts the file's name in front of an error that lacks it.
+pub(super) fn naming(file: &SaveFile, error: Error) -> Error {
+    let name = file.path().display().to_string();
+    match error {
+        Error::Save { fault, message } if !message.starts_with(&name) => {
+            Error::save(fault, format!("{name}: {message}"))
+        }
+        other => other,
+    }
+}

@@ -10,6 +10,7 @@ use tracing::{info_span, instrument};
 use super::{
     Pilot,
     engine::StepTimes,
+    meadow::Meadow,
     observers::Observers,
     physics::Physics,
     player::Player,
@@ -21,9 +22,7 @@ use super::{
 use crate::{
     Blast, Crater, Pose, Pour, Pouring, RockState, SaveFile, Scatter, Simulation, Tier, TierSettings,
     config::Config,
-    landscape::Disc,
     render::{Look, Moment, Puffs},
-    sim::grass::Meadow,
 };
 
 /// The oldest thrown rock makes way past this many.
@@ -83,93 +82,19 @@ pub struct Scene {
     pub observers: Observers,
     pub(super) step_times: StepTimes,
     pub(super) meadow: Option<Meadow>,
-    physics: Physics,
-    walls: Walls,
-    player: Option<Player>,
-    script: Script,
+    pub(super) physics: Physics,
+    pub(super) walls: Walls,
+    pub(super) player: Option<Player>,
+    pub(super) script: Script,
     /// Each with its position from the world's centre.
-    pours: Vec<(DVec3, Pouring)>,
-    thrown: VecDeque<Entity>,
-    puffs: Puffs,
+    pub(super) pours: Vec<(DVec3, Pouring)>,
+    pub(super) thrown: VecDeque<Entity>,
+    pub(super) puffs: Puffs,
+    /// See [`Moment::relief`].
+    pub(super) relief: (f32, f32),
 }
 
 impl Scene {
-    /// `progress` gets the share that is done.
-    pub fn build(config: Config, backend: Backend, progress: &dyn Fn(f32)) -> anyhow::Result<Self> {
-        Self::open(config, backend, None, progress)
-    }
-
-    /// As [`build`](Self::build), but it goes on from a `save` that is not empty.
-    pub fn open(
-        config: Config,
-        backend: Backend,
-        save: Option<&SaveFile>,
-        progress: &dyn Fn(f32),
-    ) -> anyhow::Result<Self> {
-        Self::build_while(config, backend, save, &|share| {
-            progress(share);
-            ControlFlow::Continue(())
-        })
-    }
-
-    /// If `progress` breaks, it soon returns a scene that lacks rocks.
-    #[instrument(name = "build", skip_all)]
-    pub(super) fn build_while(
-        config: Config,
-        backend: Backend,
-        save: Option<&SaveFile>,
-        progress: &dyn Fn(f32) -> ControlFlow<()>,
-    ) -> anyhow::Result<Self> {
-        let (mut simulation, walls) = site::prepare(&config)?;
-        let mut world = World::new();
-        let data = save
-            .map(|save| simulation.load(&mut world, save).map_err(|error| save.name_in(error)))
-            .transpose()?
-            .flatten();
-        let saved = data.as_deref().map(Progress::parse).transpose()?;
-        let (environment, ticks) = (simulation.environment(), simulation.ticks());
-        let mut player =
-            config.player.enabled.then(|| Player::new(Pilot::new(&config, environment), environment.ground.as_ref()));
-        if let Some(player) = &mut player {
-            player.resume(saved.as_ref().and_then(|saved| saved.player.as_ref()), simulation.origin());
-        }
-        let physics = Physics::new(backend, &config, &simulation, player.as_ref())?;
-        let mut script = saved
-            .as_ref()
-            .map_or_else(|| Script::new(&config), |saved| Script::resume(&config, ticks, saved.waiting.clone()));
-
-        if saved.is_none() && !config.world.streamed {
-            site::spawn(&mut simulation, &mut world, &walls, &config, &script.take_due(&config, DVec3::ZERO))?;
-            let keep_clear = player.iter().map(|player| (player.pose.position, player.pilot.radius)).collect();
-            let scatter = Scatter { keep_clear, ..config.scatter() };
-            site::scatter(&mut simulation, &mut world, &walls, &scatter, &config, progress)?;
-        }
-        let mut scene = Self {
-            observers: Observers::new(&mut world, &config),
-            meadow: simulation
-                .environment()
-                .ground
-                .as_ref()
-                .filter(|_| config.grass.enabled)
-                .map(|ground| Meadow::plant(&mut world, ground)),
-            script,
-            pours: Vec::new(),
-            step_times: StepTimes::default(),
-            thrown: VecDeque::new(),
-            puffs: Puffs::default(),
-            config,
-            world,
-            simulation,
-            physics,
-            walls,
-            player,
-        };
-        scene.start_pours(saved.map(|saved| saved.pours));
-        let eye = scene.observers.needs_camera().then(|| super::Camera::new(&scene).view(&scene, 1.0).eye);
-        scene.look_from(eye)?;
-        Ok(scene)
-    }
-
     /// Before the first tick, places the observers and loads what they see. An `eye` is about the present origin.
     pub(super) fn look_from(&mut self, eye: Option<Vec3>) -> anyhow::Result<()> {
         self.place_observers(self.simulation.ticks(), eye)?;
@@ -178,20 +103,21 @@ impl Scene {
     }
 
     /// `begun` are those of a save. They replace the settings' pours that had begun by then.
-    fn start_pours(&mut self, begun: Option<Vec<(DVec3, Pour)>>) {
+    pub(super) fn start_pours(&mut self, begun: Option<Vec<(DVec3, Pour)>>) -> Result<(), crate::Error> {
         for (&pour, index) in self.config.pours.iter().zip(0..) {
-            let pouring = Pouring::new(pour, self.config.scatter(), self.config.seed, index);
+            let pouring = Pouring::new(pour, self.config.scatter(), self.config.seed, index)?;
             if begun.is_none() || !pouring.has_begun(&self.simulation) {
                 self.pours.push((pour.position.as_dvec3(), pouring));
             }
         }
-        begun.into_iter().flatten().for_each(|(position, pour)| self.add_pour(position, pour));
+        begun.into_iter().flatten().try_for_each(|(position, pour)| self.add_pour(position, pour))
     }
 
-    fn add_pour(&mut self, position: DVec3, pour: Pour) {
+    fn add_pour(&mut self, position: DVec3, pour: Pour) -> Result<(), crate::Error> {
         // Past the indices of the settings' pours, and another for each tick.
         let index = (self.simulation.ticks() + 1) << 32 | self.pours.len() as u64;
-        self.pours.push((position, Pouring::new(pour, self.config.scatter(), self.config.seed, index)));
+        self.pours.push((position, Pouring::new(pour, self.config.scatter(), self.config.seed, index)?));
+        Ok(())
     }
 
     /// What a save needs besides the rocks.
@@ -253,7 +179,7 @@ impl Scene {
             );
         }
         self.puffs.follow(&self.world, &self.simulation);
-        tracy::plot_tick(self);
+        tracy::plot_tick(&self.simulation, self.step_times, || self.promotions());
         Ok(())
     }
 
@@ -308,7 +234,7 @@ impl Scene {
         let origin = self.simulation.origin();
         for (position, pouring) in &mut self.pours {
             pouring.pour.position = (*position - origin).as_vec3();
-            let is_in_wall = |centre, radius| self.walls.touch(Disc { centre: centre + origin.as_vec3(), radius });
+            let is_in_wall = |centre, radius| self.walls.touch(centre + origin.as_vec3(), radius);
             let rocks = pouring.next_rocks(&self.simulation, &mut self.world, is_in_wall);
             if !rocks.is_empty() {
                 self.simulation.spawn_all(&mut self.world, &rocks)?;
@@ -341,13 +267,9 @@ impl Scene {
                 Ok(())
             }
             Action::SetTiers(tiers) => self.simulation.set_tiers(tiers),
-            Action::Pour(pour) => {
-                pour.validate()?;
-                self.add_pour(self.simulation.origin() + pour.position.as_dvec3(), pour);
-                Ok(())
-            }
+            Action::Pour(pour) => self.add_pour(self.simulation.origin() + pour.position.as_dvec3(), pour),
             // A full world has no room for one more.
-            Action::Throw { .. } if self.simulation.report().counts.total() == crate::landscape::MAX_ROCKS => Ok(()),
+            Action::Throw { .. } if self.simulation.report().counts.total() == Simulation::MAX_ROCKS => Ok(()),
             Action::Throw { position, velocity, radius } => {
                 let position = site::within_edge(&self.simulation, position);
                 self.thrown.push_back(
@@ -383,6 +305,7 @@ impl Scene {
             player,
             walls: &self.config.walls,
             puffs: &self.puffs,
+            relief: self.relief,
         }
     }
 

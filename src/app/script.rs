@@ -4,8 +4,8 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    Simulation,
     config::{Config, Walk},
-    physics::FARTHEST_BODY,
 };
 
 pub(super) struct Route {
@@ -103,7 +103,7 @@ impl Script {
             return Vec::new();
         }
         let is_in_reach = |(place, radius): (DVec2, f32)| {
-            (place - origin.xz()).abs().max_element() + f64::from(radius) < f64::from(FARTHEST_BODY)
+            (place - origin.xz()).abs().max_element() + f64::from(radius) < f64::from(Simulation::FARTHEST_BODY)
         };
         self.waiting
             .extract_if(.., |cue| !config.world.streamed || cue.place(config).is_some_and(is_in_reach))

@@ -8,22 +8,14 @@ use hecs::World;
 
 use super::{BadInput, assets, refuse_unless_replayed, script::Cue, walls::Walls};
 use crate::{
-    Error, Ground, Pose, RockState, Scatter, ShapeId, Simulation, Stack,
+    Error, Ground, Pose, Pour, Raster, RockState, Scatter, ShapeId, Simulation, Stack,
     config::{Config, Placed, PlacedShape, are_alike},
-    landscape::{Density, Disc, Raster},
 };
 
 /// An empty simulation and its walls. It refuses the sources of rocks that could never work there.
 pub(super) fn prepare(config: &Config) -> anyhow::Result<(Simulation, Walls)> {
     let (ground, walls) = (assets::ground(config)?, Walls::new(&config.walls));
     check_pours(config, ground.as_ref(), &walls)?;
-    let placed =
-        config.rocks.placed.iter().map(|placed| Disc { centre: placed.position.as_vec3(), radius: placed.radius() });
-    if let Some((index, disc)) = config.scatter().crowded_out_by(ground.as_ref(), placed) {
-        let (radius, count) = (disc.radius, config.rocks.count);
-        let problem = format!("({radius}) leaves no room for rocks.count ({count}): lower either, or raise world.size");
-        return Err(Error::invalid(&format!("rocks.placed[{index}].radius"), problem).into());
-    }
     Ok((Simulation::new(config.settings(), ground, assets::shapes(config)?)?, walls))
 }
 
@@ -38,7 +30,7 @@ fn check_pours(config: &Config, ground: Option<&Ground>, walls: &Walls) -> Resul
     };
     for (index, pour) in config.pours.iter().enumerate().filter(|(_, pour)| pour.count > 0) {
         let radius = pour.radius_range.unwrap_or(config.rocks.radius_range)[0];
-        let places: Vec<Vec3> = pour.places(ground.map(|_| config.world.size)).collect();
+        let places: Vec<Vec3> = places(pour, ground.map(|_| config.world.size)).collect();
         let is_above_ground =
             |at: &Vec3| ground.is_none_or(|ground| height_in_world(ground, *at) < at.y - radius + dug(*at));
         let above_ground: Vec<Vec3> = places.iter().copied().filter(is_above_ground).collect();
@@ -47,7 +39,7 @@ fn check_pours(config: &Config, ground: Option<&Ground>, walls: &Walls) -> Resul
         } else if above_ground.is_empty() {
             let height = ground.map_or(0.0, |ground| height_in_world(ground, pour.position));
             format!("leaves no room above the ground, which is at y = {height:.1} there")
-        } else if above_ground.iter().all(|&centre| walls.touch(Disc { centre, radius })) {
+        } else if above_ground.iter().all(|&centre| walls.touch(centre, radius)) {
             "leaves no room outside the walls".into()
         } else {
             continue;
@@ -60,7 +52,8 @@ fn check_pours(config: &Config, ground: Option<&Ground>, walls: &Walls) -> Resul
 
 /// Of a new ground, whose origin is still the world's centre.
 fn height_in_world(ground: &Ground, at: Vec3) -> f32 {
-    ground.tiles().map_or_else(|| ground.height(at.x, at.z), |tiles| tiles.source.land.height(at.x.into(), at.z.into()))
+    let nearest = ((at.xz() + ground.size() / 2.0) / Ground::CELL_SIZE).round().as_ivec2();
+    if ground.is_streamed() { ground.distant_point(nearest).0 } else { ground.height(at.x, at.z) }
 }
 
 /// Spawns the placed rocks, the stacks and the brick walls among `cues`. Stacks keep out of the walls.
@@ -89,9 +82,8 @@ pub(super) fn spawn(
     spawn_in_clearing(simulation, world, &placed.map(place).collect::<Vec<_>>())?;
     for index in cues.iter().filter_map(|&cue| if let Cue::Stack(index) = cue { Some(index) } else { None }) {
         let stack = Stack { position: config.stacks[index].position - origin.xz().as_vec2(), ..config.stacks[index] };
-        let rocks = stack.rocks_outside(simulation, index, |centre, radius| {
-            walls.touch(Disc { centre: centre + origin.as_vec3(), radius })
-        });
+        let rocks =
+            stack.rocks_outside(simulation, index, |centre, radius| walls.touch(centre + origin.as_vec3(), radius));
         let rocks = rocks.context(BadInput(format!("stacks[{index}] finds no room outside the walls")))?;
         spawn_in_clearing(simulation, world, &rocks)?;
     }
@@ -135,16 +127,44 @@ pub(super) fn scatter(
     let extent = Vec2::splat(config.world.size);
     let mask = mask.as_ref().map(|grid| Raster::new(grid.columns, &grid.values, extent)).transpose()?;
     let has_walls = !config.walls.is_empty() && scatter.ring.is_none();
-    let density = |disc: Disc| match &mask {
-        _ if has_walls && walls.touch(disc) => 0.0,
-        Some(mask) => mask.sample(disc.centre.x, disc.centre.z),
+    let density = |centre: Vec3, radius: f32| match &mask {
+        _ if has_walls && walls.touch(centre, radius) => 0.0,
+        Some(mask) => mask.sample(centre.x, centre.z),
         None => 1.0,
     };
-    let density = (mask.is_some() || has_walls).then_some::<Density>(&density);
-    Ok(simulation.scatter_with_progress(world, scatter, density, progress)?)
+    let density = (mask.is_some() || has_walls).then_some(&density as _);
+    Ok(simulation
+        .scatter_with_progress(world, scatter, density, progress)
+        .map_err(|error| blame_placed(config, error))?)
+}
+
+/// A scatter that finds no room beside a placed rock half as wide as the world is that rock's fault.
+fn blame_placed(config: &Config, error: Error) -> Error {
+    let radii = config.rocks.placed.iter().map(Placed::radius).enumerate();
+    match (radii.max_by(|a, b| a.1.total_cmp(&b.1)), &error) {
+        (Some((index, radius)), Error::Invalid { key, .. })
+            if key == "rocks.count" && radius > config.world.size / 4.0 =>
+        {
+            let count = config.rocks.count;
+            let problem =
+                format!("({radius}) leaves no room for rocks.count ({count}): lower either, or raise world.size");
+            Error::invalid(&format!("rocks.placed[{index}].radius"), problem)
+        }
+        _ => error,
+    }
 }
 
 /// The nearest point at which the library takes a rock.
 pub(super) fn within_edge(simulation: &Simulation, position: Vec3) -> Vec3 {
-    simulation.environment().ground.as_ref().map_or(position, |ground| ground.edge.clamp(position, 0.0))
+    simulation.environment().ground.as_ref().map_or(position, |ground| ground.clamp(position, 0.0))
+}
+
+/// A fine lattice over the part of a pour's disc that is within a world of this size.
+fn places(pour: &Pour, world_size: Option<f32>) -> impl Iterator<Item = Vec3> {
+    const STEPS: usize = 64;
+    let (centre, half) = (Vec2::new(pour.position.x, pour.position.z), world_size.unwrap_or(f32::MAX) / 2.0);
+    let [low, high] = [-pour.radius, pour.radius].map(|by| (centre + by).clamp(Vec2::splat(-half), Vec2::splat(half)));
+    let shares = (0..=STEPS).flat_map(|x| (0..=STEPS).map(move |z| Vec2::new(x as f32, z as f32) / STEPS as f32));
+    let places = shares.map(move |share| low + (high - low) * share);
+    places.filter(move |place| place.distance(centre) <= pour.radius).map(|at| Vec3::new(at.x, pour.position.y, at.y))
 }

@@ -6,7 +6,7 @@ use tracing::{Subscriber, span};
 use tracing_subscriber::{Layer, layer::Context, registry::LookupSpan};
 
 /// The spans that are timed, in the order of a frame. A stage's time leaves out the stages inside it.
-pub const STAGES: [&str; 42] = [
+pub const STAGES: [&str; 43] = [
     "input",
     "move_observers",
     "dig",
@@ -18,7 +18,7 @@ pub const STAGES: [&str; 42] = [
     "follow_level",
     "regroup",
     "apply_forces",
-    "foresee_impacts",
+    "predict_impacts",
     "find_contacts",
     "touch_level",
     "solve_contacts",
@@ -28,6 +28,7 @@ pub const STAGES: [&str; 42] = [
     "physics_step",
     "read_back",
     "simplified_step",
+    "break_rocks",
     "mutual_gravity",
     "update_grid",
     "settle",

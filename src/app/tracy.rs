@@ -5,8 +5,11 @@ use std::{thread, time::Duration};
 use tracing_subscriber::{Layer, filter::dynamic_filter_fn, layer::SubscriberExt};
 use tracing_tracy::client::{Client, GpuContext, GpuContextType, plot};
 
-use super::{Scene, StageClock, output::note};
-use crate::render::{Measured, Pass};
+use super::{StageClock, engine::StepTimes, output::note};
+use crate::{
+    Simulation,
+    render::{Measured, Pass},
+};
 
 macro_rules! speaks {
     () => {
@@ -58,25 +61,25 @@ pub(super) fn message(text: &str) {
     }
 }
 
-pub(super) fn plot_tick(scene: &Scene) {
+pub(super) fn plot_tick(simulation: &Simulation, times: StepTimes, promotions: impl Fn() -> usize) {
     if viewer().is_none() {
         return;
     }
-    let (counts, times) = (scene.simulation.report().counts, scene.step_times);
+    let counts = simulation.report().counts;
     plot!("full rocks", counts.full as f64);
     plot!("simplified rocks", counts.simplified as f64);
     plot!("dormant rocks", counts.dormant as f64);
     plot!("moving rocks", counts.moving as f64);
     plot!("denied rocks", counts.denied as f64);
-    let steps = scene.simulation.report().steps;
+    let steps = simulation.report().steps;
     plot!("near steps", steps.near as f64);
     plot!("far steps", steps.far as f64);
     plot!("slowest pace", steps.slowest_pace.into());
-    let (pairs, contacts) = scene.simulation.pairs_and_contacts();
+    let (pairs, contacts) = simulation.pairs_and_contacts();
     plot!("pairs", pairs as f64);
     plot!("contacts", contacts as f64);
-    plot!("promotions", scene.promotions() as f64);
-    plot!("pool use %", 100.0 * counts.full as f64 / f64::from(scene.simulation.settings().tiers.pool_size.max(1)));
+    plot!("promotions", promotions() as f64);
+    plot!("pool use %", 100.0 * counts.full as f64 / f64::from(simulation.settings().tiers.pool_size.max(1)));
     plot!("broad phase ms", times.broad_phase);
     plot!("narrow phase ms", times.narrow_phase);
     plot!("solver ms", times.solver);

@@ -9,7 +9,7 @@ use rapier3d::parry::{
     shape::Cuboid,
 };
 
-use crate::{landscape::Disc, render::Wall};
+use crate::render::Wall;
 
 pub(super) struct Walls {
     boxes: Vec<(Cuboid, Pose)>,
@@ -25,7 +25,7 @@ impl Walls {
     }
 
     /// Whether a sphere touches a wall, or is inside one.
-    pub fn touch(&self, Disc { centre, radius }: Disc) -> bool {
+    pub fn touch(&self, centre: Vec3, radius: f32) -> bool {
         self.tree.intersect_aabb(&Aabb::from_half_extents(centre, Vec3::splat(radius))).any(|index| {
             let (cuboid, pose) = &self.boxes[index as usize];
             cuboid.distance_to_point(pose, centre, true) <= radius

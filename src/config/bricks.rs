@@ -4,8 +4,8 @@ use glam::{DVec2, DVec3, Quat, UVec3, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Appearance, Pose, RockState, ShapeId,
-    error::{Error, check, check_vector},
+    Appearance, Error, RockState, ShapeId,
+    limits::{check, check_vector},
 };
 
 /// The share of a brick's width that is left open between two in a course.
@@ -135,13 +135,10 @@ impl BrickWall {
             let quarter = Quat::from_rotation_y(f32::from(brick.runs_along_z) * std::f32::consts::FRAC_PI_2);
             // No two bricks come out of the kiln alike.
             let shade = 0.82 + 0.3 * (index.wrapping_mul(0x9e37_79b9) >> 24) as f32 / 255.0;
-            RockState {
-                shape: Some(shape),
-                appearance: Some(Appearance::new(self.colour.map(|channel| (f32::from(channel) * shade) as u8))),
-                pose: Pose { position, rotation: turn * quarter },
-                velocity: None,
-                ..RockState::new(position, size.length() / 2.0)
-            }
+            let mut rock = RockState::new(position, size.length() / 2.0);
+            rock.appearance = Some(Appearance::new(self.colour.map(|channel| (f32::from(channel) * shade) as u8)));
+            (rock.shape, rock.pose.rotation, rock.velocity) = (Some(shape), turn * quarter, None);
+            rock
         };
         bricks.iter().zip(0..).map(rock).collect()
     }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::bricks::BrickWall;
 use crate::{
-    Blast, BreakingSettings, Crater, GravitySettings, Ground, ImpactSettings, Material, Pose, Pour, Ring, RockState,
-    Scatter, Settings, Stack, TierSettings,
+    Blast, BreakingSettings, Crater, GravitySettings, Ground, ImpactSettings, Material, Pour, Ring, RockState, Scatter,
+    Settings, Stack, TierSettings,
     render::{GraphicsSettings, Wall, WindSettings},
 };
 
@@ -200,13 +200,10 @@ impl Placed {
     }
 
     pub(crate) fn state(&self, origin: DVec3) -> RockState {
-        let position = (self.position - origin).as_vec3();
-        RockState {
-            mass: self.mass,
-            appearance: self.colour.map(crate::Appearance::new),
-            pose: Pose { position, rotation: crate::render::from_degrees(self.rotation.unwrap_or_default()) },
-            ..RockState::new(position, self.radius()).thrown(self.velocity)
-        }
+        let mut rock = RockState::new((self.position - origin).as_vec3(), self.radius()).thrown(self.velocity);
+        (rock.mass, rock.appearance) = (self.mass, self.colour.map(crate::Appearance::new));
+        rock.pose.rotation = crate::render::from_degrees(self.rotation.unwrap_or_default());
+        rock
     }
 }
 
@@ -234,25 +231,22 @@ fn default_rolling_damping() -> f32 {
 
 impl Config {
     pub fn settings(&self) -> Settings {
-        let Rocks { density, friction, restitution, rolling_damping, breaking_speed, .. } = self.rocks;
-        Settings {
-            seed: self.seed,
-            tick_rate: self.time.tick_rate,
-            tiers: self.tiers,
-            gravity: self.gravity,
-            material: Material { density, friction, restitution, rolling_damping, breaking_speed },
-            ground_material: None,
-            impacts: self.impacts,
-            breaking: self.breaking,
-            water_level: self.water.enabled.then_some(self.water.level),
-            streaming: crate::Streaming {
-                radius: self.streaming_radius(),
-                rocks_per_square_metre: self.rocks.per_square_metre,
-                radius_range: self.rocks.radius_range,
-                clustering: self.rocks.clustering,
-                shapes: Vec::new(),
-            },
-        }
+        let (mut settings, rocks) = (Settings::default(), &self.rocks);
+        settings.seed = self.seed;
+        settings.tick_rate = self.time.tick_rate;
+        settings.tiers = self.tiers;
+        settings.gravity = self.gravity;
+        settings.impacts = self.impacts;
+        settings.breaking = self.breaking;
+        settings.water_level = self.water.enabled.then_some(self.water.level);
+        settings.material = Material::new(rocks.density, rocks.friction, rocks.restitution);
+        settings.material.rolling_damping = rocks.rolling_damping;
+        settings.material.breaking_speed = rocks.breaking_speed;
+        settings.streaming.radius = self.streaming_radius();
+        settings.streaming.rocks_per_square_metre = rocks.per_square_metre;
+        settings.streaming.radius_range = rocks.radius_range;
+        settings.streaming.clustering = rocks.clustering;
+        settings
     }
 
     fn streaming_radius(&self) -> f32 {
@@ -261,13 +255,12 @@ impl Config {
     }
 
     pub(crate) fn scatter(&self) -> Scatter {
-        Scatter {
-            radius_range: self.rocks.radius_range,
-            cube_size: self.world.size.min(*Ground::SIZES.end()),
-            ring: self.rocks.ring,
-            clustering: self.rocks.clustering,
-            ..Scatter::new(if self.world.streamed { 0 } else { self.rocks.count })
-        }
+        let mut scatter = Scatter::new(if self.world.streamed { 0 } else { self.rocks.count });
+        scatter.radius_range = self.rocks.radius_range;
+        scatter.cube_size = self.world.size.min(*Ground::SIZES.end());
+        scatter.ring = self.rocks.ring;
+        scatter.clustering = self.rocks.clustering;
+        scatter
     }
 
     /// One size for each of the proportions that boxes and bricks have. These are the last shapes.

@@ -6,9 +6,8 @@ use glam::{DVec3, Vec2};
 
 use super::{Config, Placed, PlacedShape, TerrainShape};
 use crate::{
-    Ground, Observer, Shapes,
-    error::{Error, check, check_vector},
-    landscape::MAX_ROCKS,
+    Error, Ground, Observer, Shapes, Simulation,
+    limits::{check, check_vector},
 };
 
 /// Checks each entry of an array of tables, and puts its place in front of a refused key.
@@ -39,7 +38,9 @@ fn validate_placed(placed: &Placed) -> Result<(), Error> {
 
 impl Config {
     pub(super) fn validate(&self) -> Result<(), Error> {
-        crate::Settings { water_level: Some(self.water.level), ..self.settings() }.validate()?;
+        let mut settings = self.settings();
+        settings.water_level = Some(self.water.level);
+        settings.validate()?;
         check("streaming.radius", self.streaming.radius.unwrap_or(100.0), crate::Streaming::RADII)?;
         check("rocks.per_square_metre", self.rocks.per_square_metre, 0.0..=1e9)?;
         if self.world.streamed {
@@ -67,8 +68,8 @@ impl Config {
         self.validate_camera()?;
 
         let others = self.stacks.iter().map(|stack| stack.count).fold(self.rocks.placed.len(), usize::saturating_add);
-        check("stacks.count", others, 0..=MAX_ROCKS)?;
-        check("rocks.count", self.scatter().count, 0..=MAX_ROCKS.saturating_sub(others))?;
+        check("stacks.count", others, 0..=Simulation::MAX_ROCKS)?;
+        check("rocks.count", self.scatter().count, 0..=Simulation::MAX_ROCKS.saturating_sub(others))?;
         self.scatter().validate(self.terrain.enabled.then_some(self.world.size))?;
         each("rocks.placed", &self.rocks.placed, validate_placed)?;
         each("brick_walls", &self.brick_walls, |wall| {
@@ -177,7 +178,7 @@ impl Config {
         let radius = tiers.full_radius + tiers.hysteresis / 2.0;
         let share = match (self.terrain.enabled, self.rocks.ring) {
             (true, _) => PI * (radius / self.world.size).powi(2),
-            (false, Some(ring)) => PI * radius * radius / ring.area(),
+            (false, Some(ring)) => radius * radius / (ring.outer_radius.powi(2) - ring.inner_radius.powi(2)),
             (false, None) => 4.0 / 3.0 * PI * (radius / self.world.size).powi(3),
         };
         let wanted = match self.world.streamed {

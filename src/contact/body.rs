@@ -66,7 +66,7 @@ pub(crate) struct Body {
     pub is_anchored: bool,
 }
 
-/// How two things grip and bounce.
+/// The friction and the restitution of a body.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Surface {
     pub friction: f32,

@@ -86,7 +86,7 @@ impl BroadPhase {
                 (&tree.leaves[index as usize], first_lanes(skipped.saturating_sub(index as usize * LANES)));
             partners.pack(lanes, leaf.slots, leaf.meets(lanes, search.sweep) & !earlier);
             if partners.len() > limit {
-                if search.keep_nearest(partners, &mut self.ranked) == Crowd::Embedded {
+                if search.keep_nearest(partners, &mut self.ranked) == Neighbours::Embedded {
                     return;
                 }
                 limit = partners.len() + 4 * MOST_PAIRS.max(partners.len() - search.start);
@@ -105,7 +105,7 @@ struct Search<'a> {
 }
 
 #[derive(PartialEq)]
-enum Crowd {
+enum Neighbours {
     Apart,
     /// It has all the pairs that it may hold, and is inside each partner. Looking further is no use.
     Embedded,
@@ -113,7 +113,7 @@ enum Crowd {
 
 impl Search<'_> {
     #[cold]
-    fn keep_nearest(&self, partners: &mut List, ranked: &mut Vec<(f32, u32)>) -> Crowd {
+    fn keep_nearest(&self, partners: &mut List, ranked: &mut Vec<(f32, u32)>) -> Neighbours {
         let collider = |slot: u32| &self.bodies.colliders[slot as usize];
         let ours = collider(self.slot);
         ranked.clear();
@@ -128,10 +128,10 @@ impl Search<'_> {
             partners.push(slot);
             room -= (collider(slot).radius() / ours.radius()).min(1.0).powi(2);
             if room <= 0.0 {
-                return if separation < -EMBEDDED * ours.radius() { Crowd::Embedded } else { Crowd::Apart };
+                return if separation < -EMBEDDED * ours.radius() { Neighbours::Embedded } else { Neighbours::Apart };
             }
         }
-        Crowd::Apart
+        Neighbours::Apart
     }
 }
 

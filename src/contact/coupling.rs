@@ -242,8 +242,8 @@ impl Coupling {
             };
             self.is_forcing |= theirs.linear != Mat3A::ZERO
                 && constraint.normal_impulse * inverse_mass * SUBSTEPS as f32 > FORCING_SPEED;
-            let grip = constraint.normal_impulse * constraint.friction;
-            constraint.friction_impulse = limited(warm.reject_from_normalized(normal), grip);
+            let most_friction = constraint.normal_impulse * constraint.friction;
+            constraint.friction_impulse = limited(warm.reject_from_normalized(normal), most_friction);
             self.constraints.push(constraint);
         }
     }

@@ -323,7 +323,7 @@ fn middle_of_overlap(deepest: &Contact, old: &Contact) -> [Vec3; 2] {
 }
 
 /// Rocks that are inside each other part along the line between their centres, with no friction. The
-/// shortest ways out of a crowd would contradict each other.
+/// shortest ways out of a pile would contradict each other.
 #[cold]
 fn parting(closest: Contact, offset: Vec3A) -> Contact {
     // Two at one point part as if each lay a little off it, in a place that its slot decides.

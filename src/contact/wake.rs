@@ -51,12 +51,12 @@ impl Wakes {
             return;
         }
         for (side, direction) in [(0, -normal), (1, normal)] {
-            let (struck, striker) = (members[side], members[1 - side]);
-            let (body, mass) = (&struck.body, striker.body.mass + striker.impact.mass);
+            let (struck, other) = (members[side], members[1 - side]);
+            let (body, mass) = (&struck.body, other.body.mass + other.impact.mass);
             let gained = speed.max(0.0) * (mass / (mass + body.mass));
             let counts = if is_moving[side] {
                 gained * bodies.timestep > SWEPT * body.radius && struck.impact.mass == 0.0 && is_moving[1 - side]
-            } else if striker.impact.mass > 0.0 {
+            } else if other.impact.mass > 0.0 {
                 // An impact that is passed on goes sideways. Downwards, a heap stands firm.
                 let friction = bodies.hulls.of(body.shape).surface.friction;
                 unheld(direction * gained, body.gravity, friction) > wake_speed(body.gravity)

@@ -1,7 +1,10 @@
 use glam::Vec3;
 
 use super::{Body, exact::Exact, kernel::GAIN, tree::Tree};
-use crate::error::{Error, check, check_vector};
+use crate::{
+    error::Error,
+    limits::{check, check_vector},
+};
 
 /// The body count from which the tree is the faster, as `cargo bench --bench gravity` measures it.
 const CROSSOVER: usize = 1600;

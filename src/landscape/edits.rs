@@ -6,11 +6,13 @@ use glam::{IVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
 use super::{Fingerprint, Ground, ground::Heights};
-use crate::error::{Error, check, check_vector};
+use crate::{
+    error::Error,
+    limits::{check, check_vector},
+};
 
 /// A rectangle of the ground's lattice points. See [`Ground::heights`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct GroundRegion {
     /// Along x.
     pub columns: Range<usize>,
@@ -26,7 +28,7 @@ impl GroundRegion {
     }
 
     /// One point more on each side, within a lattice of so many `points` a side.
-    pub(crate) fn widened(&self, points: usize) -> Self {
+    pub fn widened(&self, points: usize) -> Self {
         let widen = |range: &Range<usize>| range.start.saturating_sub(1)..(range.end + 1).min(points);
         Self { columns: widen(&self.columns), rows: widen(&self.rows) }
     }
@@ -50,7 +52,8 @@ impl Crater {
         Self { position, radius, depth }
     }
 
-    pub(crate) fn validate(&self) -> Result<(), Error> {
+    /// Refuses a field that is out of its range, as the call that takes it would.
+    pub fn validate(&self) -> Result<(), Error> {
         check_vector("position", self.position.extend(0.0), 1e6)?;
         check("radius", self.radius, 0.01..=20_000.0)?;
         check("depth", self.depth, -1000.0..=1000.0)

@@ -3,8 +3,8 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
-use super::{Fingerprint, GroundRegion, Lattice, Raster, Samples, Tiles};
-use crate::error::{Error, check};
+use super::{Fingerprint, GroundRegion, Lattice, Raster, Region, Samples, Tiles};
+use crate::{error::Error, limits::check};
 
 /// A square heightfield centred on the origin. Clones share the heights.
 ///
@@ -21,8 +21,6 @@ pub struct Ground {
     steepest: f32,
     lowest: f32,
     highest: f32,
-    /// The lowest and the highest y, as it was made.
-    pub(crate) first_span: (f32, f32),
 }
 
 #[derive(Clone, Debug)]
@@ -71,12 +69,12 @@ impl Edge {
 }
 
 impl Ground {
-    /// Metres a side.
-    pub(crate) const SIZES: std::ops::RangeInclusive<f32> = 8.0..=8192.0;
+    /// The metres a side that a fixed ground may be.
+    pub const SIZES: std::ops::RangeInclusive<f32> = 8.0..=8192.0;
     /// Metres above or below zero.
     pub(crate) const MAX_HEIGHT: f32 = 10_000.0;
-    /// Metres. Finer cells cost the rigid bodies more.
-    pub(crate) const CELL_SIZE: f32 = 2.0;
+    /// Metres: the default size of a cell, and that of a streamed ground's. Finer cells cost the rigid bodies more.
+    pub const CELL_SIZE: f32 = Region::CELL_SIZE;
     const MOST_CELLS: usize = 4096;
 
     /// Samples `height(x, z)` over a world `size` metres wide (8 to 8,192), in cells of at most 2 m.
@@ -108,7 +106,6 @@ impl Ground {
         let fixed = FixedHeights { rows: rows.clone(), dug, fingerprint: Fingerprint::of(rows.iter().copied()) };
         let mut ground = Self::unbounded(size, cells, Heights::Fixed(fixed));
         ground.widen_bounds(&rows, points, &GroundRegion { columns: 0..points, rows: 0..points });
-        ground.first_span = ground.span();
         Ok(ground)
     }
 
@@ -123,17 +120,16 @@ impl Ground {
             steepest: 0.0,
             lowest: f32::MAX,
             highest: f32::MIN,
-            first_span: (0.0, 0.0),
         }
     }
 
-    /// Metres, in a world of this size.
-    pub(crate) fn cell_sizes(size: f32) -> std::ops::RangeInclusive<f32> {
+    /// The metres that a cell may measure in a fixed ground of this size.
+    pub fn cell_sizes(size: f32) -> std::ops::RangeInclusive<f32> {
         (size / Self::MOST_CELLS as f32).max(0.25)..=*Self::SIZES.end()
     }
 
-    /// Cells a side.
-    pub(crate) fn cells_for(size: f32, cell_size: f32) -> Result<usize, Error> {
+    /// How many cells a side a fixed ground would have, or why it would be refused.
+    pub fn cells_for(size: f32, cell_size: f32) -> Result<usize, Error> {
         check("world.size", size, Self::SIZES)?;
         if !Self::cell_sizes(size).contains(&cell_size) {
             let (least, most) = Self::cell_sizes(size).into_inner();
@@ -205,7 +201,7 @@ impl Ground {
     }
 
     /// The x and z of a region's first point and of its last.
-    pub(crate) fn bounds_of(&self, GroundRegion { columns, rows }: &GroundRegion) -> [Vec2; 2] {
+    pub fn bounds_of(&self, GroundRegion { columns, rows }: &GroundRegion) -> [Vec2; 2] {
         [self.point(columns.start, rows.start), self.point(columns.end - 1, rows.end - 1)]
     }
 
@@ -225,6 +221,11 @@ impl Ground {
         self.lattice().triangle(x, z).0
     }
 
+    /// The nearest point that is `inset` metres inside the edge that rocks stay within. It keeps its y.
+    pub fn clamp(&self, point: Vec3, inset: f32) -> Vec3 {
+        self.edge.clamp(point, inset)
+    }
+
     #[inline]
     pub(crate) fn is_below(&self, point: Vec3) -> bool {
         self.highest < point.y || self.height(point.x, point.z) < point.y
@@ -232,7 +233,7 @@ impl Ground {
 
     /// The height and the unit normal of the triangle under a point.
     #[inline]
-    pub(crate) fn surface(&self, x: f32, z: f32) -> (f32, Vec3) {
+    pub fn surface(&self, x: f32, z: f32) -> (f32, Vec3) {
         self.lattice().surface(x, z)
     }
 
@@ -241,14 +242,14 @@ impl Ground {
         self.lattice().triangle(x, z).1.length()
     }
 
-    /// No point is lower or higher than these.
-    pub(crate) fn span(&self) -> (f32, f32) {
+    /// Two heights between which all of the ground lies. Edits only move them apart.
+    pub fn span(&self) -> (f32, f32) {
         (self.lowest, self.highest)
     }
 
     /// For a streamed ground whose heights are known to lie between these before any is loaded.
     pub(super) fn set_span(&mut self, lowest: f32, highest: f32) {
-        (self.lowest, self.highest, self.first_span) = (lowest, highest, (lowest, highest));
+        (self.lowest, self.highest) = (lowest, highest);
     }
 
     /// No triangle rises more than this many metres a metre.

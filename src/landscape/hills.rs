@@ -5,7 +5,7 @@ use glam::Vec2;
 use rand::RngExt;
 
 use super::{Ground, Purpose, smoothstep, stream};
-use crate::error::{Error, check};
+use crate::{error::Error, limits::check};
 
 /// Metres from one hilltop to the next.
 const WAVELENGTH: f32 = 260.0;
@@ -26,8 +26,8 @@ fn noise(seed: u64) -> FastNoiseLite {
 }
 
 impl Ground {
-    /// Metres from the lowest point of generated ground to its highest.
-    pub(crate) const HEIGHTS: std::ops::RangeInclusive<f32> = 0.0..=4000.0;
+    /// The metres that generated hills may be high.
+    pub const HEIGHTS: std::ops::RangeInclusive<f32> = 0.0..=4000.0;
 
     /// Rolling hills that span y = 0 to `height` metres, with a basin near the origin that holds a
     /// lake up to about an eighth of that height.
@@ -55,7 +55,6 @@ impl Ground {
     }
 
     /// One long slope that steepens towards -z, scored by gullies.
-    #[doc(hidden)]
     pub fn mountain(size: f32, cell_size: f32, height: f32, seed: u64) -> Result<Self, Error> {
         let noise = noise(seed);
         let shape = Self::from_fn_with_cells(size, cell_size, |x, z| {
@@ -67,7 +66,7 @@ impl Ground {
 
     /// The same relief from y = 0 to `height`.
     fn spanning(&self, cell_size: f32, height: f32) -> Result<Self, Error> {
-        let (low, high) = self.first_span;
+        let (low, high) = self.span();
         let scale = height / (high - low).max(f32::EPSILON);
         Self::from_fn_with_cells(self.size(), cell_size, |x, z| ((self.height(x, z) - low) * scale).clamp(0.0, height))
     }

@@ -72,6 +72,9 @@ pub(crate) struct Seat {
 }
 
 impl Hull {
+    /// The most corners that its [`mesh`](Self::mesh) has.
+    pub const MAX_CORNERS: usize = MAX_CORNERS;
+
     /// `outline` is closed and convex, with its centre of mass at the origin.
     pub(super) fn new(outline: &Mesh, squash: Vec3) -> Self {
         let mesh =

@@ -1,4 +1,4 @@
-use crate::error::{Error, check};
+use crate::{error::Error, limits::check};
 
 /// What a rock or the ground is made of, in every tier. Where two meet, their frictions are averaged,
 /// and their restitutions too.

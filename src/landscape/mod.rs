@@ -22,6 +22,7 @@ mod region;
 mod ring;
 mod scatter;
 mod shape;
+mod solids;
 mod streamed;
 mod sweep;
 
@@ -40,7 +41,7 @@ pub(crate) use lattice::{Lattice, Samples};
 pub use material::Material;
 pub use mesh::Mesh;
 pub use pose::Pose;
-pub(crate) use raster::Raster;
+pub use raster::Raster;
 pub use region::Region;
 pub use ring::Ring;
 pub use scatter::Scatter;

@@ -2,8 +2,10 @@ use glam::Vec2;
 
 use crate::error::Error;
 
-/// Rows of samples about the origin: first column at -x, first row at -z.
-pub(crate) struct Raster<'a> {
+/// A heightmap or a mask, to sample in [`Ground::from_fn`](crate::Ground::from_fn) or
+/// [`Simulation::scatter_where`](crate::Simulation::scatter_where). It is centred on the origin, with its first column at -x
+/// and its first row at -z.
+pub struct Raster<'a> {
     samples: &'a [f32],
     columns: usize,
     /// Metres from the first column to the last, and from the first row to the last.
@@ -11,6 +13,7 @@ pub(crate) struct Raster<'a> {
 }
 
 impl<'a> Raster<'a> {
+    /// `extent` is the metres from the first column to the last, and from the first row to the last.
     pub fn new(columns: usize, samples: &'a [f32], extent: Vec2) -> Result<Self, Error> {
         if columns == 0 || samples.is_empty() || !samples.len().is_multiple_of(columns) {
             let problem = format!("({} values) must be whole rows of {columns}", samples.len());
@@ -19,7 +22,7 @@ impl<'a> Raster<'a> {
         Ok(Self { samples, columns, extent: extent.max(Vec2::splat(f32::MIN_POSITIVE)) })
     }
 
-    /// Bilinear. Past the edge it continues level.
+    /// The value at a point, interpolated bilinearly. Past the edge it continues level.
     pub fn sample(&self, x: f32, z: f32) -> f32 {
         let between = |share: f32, samples: usize| {
             let exact = (share + 0.5).clamp(0.0, 1.0) * (samples - 1) as f32;

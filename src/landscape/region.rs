@@ -15,6 +15,9 @@ pub struct Region {
 impl Region {
     /// Metres a side.
     pub const SIZE: f32 = 32.0;
+    /// Metres a side of a cell of a streamed ground, and how many of those a region has to a side.
+    pub(crate) const CELL_SIZE: f32 = 2.0;
+    pub(crate) const CELLS: usize = (Self::SIZE / Self::CELL_SIZE) as usize;
     /// Regions from the world's centre that the origin may be: about twice the width of the largest world.
     pub(crate) const FARTHEST_ORIGIN: i32 = 1 << 16;
 

@@ -7,7 +7,7 @@ use rand::RngExt;
 use rustc_hash::FxHashMap;
 
 use super::{Disc, Purpose, stream};
-use crate::error::{Error, check};
+use crate::{error::Error, limits::check};
 
 /// A ring in the plane y = 0. Its rocks start on circular orbits about the mass inside it.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]

@@ -11,7 +11,10 @@ use super::{
     darts::{Crowded, Tiling},
     random_direction, stream,
 };
-use crate::error::{Error, check, check_vector};
+use crate::{
+    error::Error,
+    limits::{check, check_vector},
+};
 
 pub(crate) const MAX_ROCKS: usize = 20_000_000;
 /// Metres.
@@ -87,8 +90,9 @@ impl Scatter {
         (least * (greatest / least).powf(Self::place_in_range(quantile))).min(greatest)
     }
 
-    /// `ground_size` is in metres, and `None` in open space.
-    pub(crate) fn validate(&self, ground_size: Option<f32>) -> Result<(), Error> {
+    /// Refuses a field that is out of its range, or more rocks than fit on a ground of `ground_size` metres. Pass `None` for
+    /// open space.
+    pub fn validate(&self, ground_size: Option<f32>) -> Result<(), Error> {
         check("rocks.count", self.count, 0..=MAX_ROCKS)?;
         let [least, greatest] = self.radius_range;
         check("rocks.radius_range", least, 0.01..=100.0)?;

@@ -9,7 +9,10 @@ use super::{
     fracture::{Fracture, NODES, Tree},
     hull, polytope, stream,
 };
-use crate::error::{Error, check, check_vector};
+use crate::{
+    error::Error,
+    limits::{check, check_vector},
+};
 
 /// The proportions that each shape comes in. The first is the shape as it was given.
 const SQUASHES: [Vec3; Shapes::VARIANTS] =
@@ -99,8 +102,10 @@ impl Shape {
         Self::from_meshes(vec![fine, coarse])
     }
 
-    /// `meshes` are the finest levels, at least one; fitted solids stand in for the rest.
-    pub(crate) fn from_meshes(mut meshes: Vec<Mesh>) -> Result<Self, Error> {
+    /// A shape that is drawn with one to four meshes of yours, finest first. Fitted solids stand in for the coarser
+    /// levels that you leave out. The first is centred and scaled as in [`convex`](Self::convex), and gives the collider.
+    pub fn from_meshes(mut meshes: Vec<Mesh>) -> Result<Self, Error> {
+        check("the number of meshes", meshes.len(), 1..=Shapes::LEVELS)?;
         let mut outline = polytope::enclose(&meshes[0].positions, hull::MAX_CORNERS).ok_or(Error::FlatShape)?;
         let reach = |mesh: &Mesh, squash: Vec3| {
             mesh.positions.iter().map(|&position| (position * squash).as_dvec3().length()).fold(0.0, f64::max) as f32
@@ -152,9 +157,9 @@ impl ShapeId {
         self.node() > 0
     }
 
-    /// The position among all ids of a set.
+    /// Its place in a table that has [`Shapes::IDS`] entries for each shape.
     #[inline(always)]
-    pub(crate) fn index(self) -> usize {
+    pub fn index(self) -> usize {
         usize::from(self.shape) * Shapes::IDS + usize::from(self.variant)
     }
 
@@ -180,11 +185,12 @@ pub struct Shapes(Arc<[Shape]>);
 impl Shapes {
     /// How many squashes each shape comes in.
     pub const VARIANTS: usize = 4;
-    pub(crate) const LEVELS: usize = 4;
+    /// How many levels of detail each shape has.
+    pub const LEVELS: usize = 4;
     /// The most shapes in a set.
     pub const MAX: usize = 64;
     /// How many ids each shape has, with its pieces.
-    pub(crate) const IDS: usize = Self::VARIANTS * NODES;
+    pub const IDS: usize = Self::VARIANTS * NODES;
 
     /// A set of 1 to 64 shapes.
     pub fn new(shapes: Vec<Shape>) -> Result<Self, Error> {
@@ -251,8 +257,8 @@ impl Shapes {
         wholes.into_par_iter().for_each(|id| (1..NODES).for_each(|node| _ = self.tree(id).piece(node)));
     }
 
-    /// Every squash of every shape.
-    pub(crate) fn wholes(&self) -> impl Iterator<Item = ShapeId> + use<> {
+    /// The ids of every squash of every shape.
+    pub fn wholes(&self) -> impl Iterator<Item = ShapeId> + use<> {
         let squashes = |shape| (0..Self::VARIANTS as u8).map(move |variant| ShapeId { shape, variant });
         (0..self.0.len() as u8).flat_map(squashes)
     }

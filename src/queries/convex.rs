@@ -13,8 +13,8 @@ use rapier3d::parry::{
 use super::Hit;
 use crate::{
     Error, Struck,
-    error::{check, check_vector},
     landscape::Sweep,
+    limits::{check, check_vector},
     physics::Solid,
 };
 

@@ -3,14 +3,14 @@
 //! A point's texel is its index in the world modulo the side. So as the eye moves only the new strips are sent, and
 //! a shift of the origin changes nothing.
 
-use glam::{IVec2, UVec2, Vec2};
+use glam::{IVec2, UVec2, Vec2, Vec3Swizzles};
 use rayon::prelude::*;
 
 use super::{
     Gpu,
     texels::{normal_texel, write},
 };
-use crate::{Ground, GroundRegion, landscape::Tiles};
+use crate::{Ground, GroundRegion};
 
 pub(super) const LEVELS: usize = 8;
 /// Points a side of each level. The levels lie below each other in one texture.
@@ -35,22 +35,22 @@ pub(super) struct Clipmap {
 }
 
 /// The index in the world of the lattice's first point.
-fn first_point(tiles: &Tiles) -> IVec2 {
-    -tiles.first_point(crate::Region::default())
+fn first_point(ground: &Ground) -> IVec2 {
+    (ground.origin().xz() / f64::from(Ground::CELL_SIZE)).as_ivec2() - ground.points() as i32 / 2
 }
 
 impl Clipmap {
     pub const SIZE: UVec2 = UVec2::new(SIDE as u32, SIDE as u32 * LEVELS as u32);
 
-    pub fn disturb(&mut self, tiles: &Tiles, GroundRegion { columns, rows }: &GroundRegion) {
+    pub fn disturb(&mut self, ground: &Ground, GroundRegion { columns, rows }: &GroundRegion) {
         let corners = [[columns.start, rows.start], [columns.end, rows.end]];
-        self.stale.push(corners.map(|corner| first_point(tiles) + IVec2::from(corner.map(|index| index as i32))));
+        self.stale.push(corners.map(|corner| first_point(ground) + IVec2::from(corner.map(|index| index as i32))));
     }
 
     /// Returns the bytes that it sent. `eye` is from the origin.
-    pub fn send(&mut self, gpu: &Gpu, maps: Maps, ground: &Ground, tiles: &Tiles, eye: Vec2) -> usize {
+    pub fn send(&mut self, gpu: &Gpu, maps: Maps, ground: &Ground, eye: Vec2) -> usize {
         let eye =
-            ((eye + ground.size() / 2.0) / Ground::CELL_SIZE).floor().as_ivec2().saturating_add(first_point(tiles));
+            ((eye + ground.size() / 2.0) / Ground::CELL_SIZE).floor().as_ivec2().saturating_add(first_point(ground));
         let mut bytes = 0;
         for (level, sent) in self.firsts.iter_mut().enumerate() {
             let first = (eye >> level as u32 & !(STEP - 1)) - SIDE / 2;
@@ -59,7 +59,7 @@ impl Clipmap {
             due.extend(self.stale.iter().map(|&[low, high]| [(low >> level as u32) - 1, (high >> level as u32) + 2]));
             for [low, high] in due {
                 for piece in unwrapped([low.max(first), high.min(first + SIDE)]) {
-                    bytes += send_piece(gpu, maps, tiles, level as u32, piece);
+                    bytes += send_piece(gpu, maps, ground, level as u32, piece);
                 }
             }
         }
@@ -88,15 +88,15 @@ fn unwrapped([low, high]: Rectangle) -> impl Iterator<Item = Rectangle> {
     spans(0).flat_map(move |x| spans(1).map(move |z| [IVec2::new(x[0], z[0]), IVec2::new(x[1], z[1])]))
 }
 
-fn send_piece(gpu: &Gpu, maps: Maps, tiles: &Tiles, level: u32, [low, high]: Rectangle) -> usize {
+fn send_piece(gpu: &Gpu, maps: Maps, ground: &Ground, level: u32, [low, high]: Rectangle) -> usize {
     /// Fewer points are not worth a thread.
     const BATCH: usize = 1 << 11;
-    let (size, first) = ((high - low).as_uvec2(), first_point(tiles));
+    let (size, first) = ((high - low).as_uvec2(), first_point(ground));
     let stride = size.x as usize + 2;
     let with_apron = (0..stride * (size.y as usize + 2)).into_par_iter().with_min_len(BATCH);
     let point =
         |index: usize| ((low - 1 + IVec2::new((index % stride) as i32, (index / stride) as i32)) << level) - first;
-    let points: Vec<(f32, bool)> = with_apron.map(|index| tiles.point(point(index))).collect();
+    let points: Vec<(f32, bool)> = with_apron.map(|index| ground.distant_point(point(index))).collect();
 
     let start = (low & (SIDE - 1)).as_uvec2() + UVec2::Y * level * SIDE as u32;
     let [columns, rows] = [0, 1].map(|axis| start[axis] as usize..(start[axis] + size[axis]) as usize);

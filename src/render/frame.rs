@@ -27,7 +27,7 @@ use super::{
     uniforms::{Effect, Frame, Uniforms},
     view::Sides,
 };
-use crate::{Ground, Pose, Rock, Simulation, sim::Motion};
+use crate::{Ground, Pose, Rock, Simulation};
 
 /// The settings that a frame is drawn with.
 #[derive(Clone, Copy)]
@@ -51,6 +51,8 @@ pub struct Moment<'a> {
     /// A renderer keeps those that it was made with.
     pub walls: &'a [Wall],
     pub puffs: &'a Puffs,
+    /// The ground's lowest and highest y before any digging, which its colours follow.
+    pub relief: (f32, f32),
 }
 
 pub struct Renderer {
@@ -131,9 +133,10 @@ impl Renderer {
         }
         for &entity in &simulation.report().started {
             if self.instances.start(entity)
-                && let Ok((rock, pose, motion)) = world.query_one::<(&Rock, &Pose, Option<&Motion>)>(entity).get()
+                && let (Ok(rock), Ok(pose)) =
+                    (world.get::<&Rock>(entity), simulation.pose_between_ticks(world, entity, 0.0))
             {
-                self.shadows.disturb(motion.map_or(pose.position, |motion| motion.previous.position), rock.radius);
+                self.shadows.disturb(pose.position, rock.radius());
             }
         }
         for &entity in &simulation.report().despawned {
@@ -256,9 +259,8 @@ impl Renderer {
         if !look.graphics.shadows {
             self.shadows.invalidate();
         }
-        let uploaded_bytes =
-            self.instances.gather(gpu, moment.world, (moment.simulation.ticks(), moment.blend), look.tiers)
-                + self.ground_maps.send(gpu, moment.simulation.environment().ground.as_ref(), view.eye.xz());
+        let uploaded_bytes = self.instances.gather(gpu, moment.world, moment.simulation, moment.blend, look.tiers)
+            + self.ground_maps.send(gpu, moment.simulation.environment().ground.as_ref(), view.eye.xz());
         self.counts =
             FrameCounts { uploaded_bytes, shadows_redrawn: redraw && look.graphics.shadows, ..FrameCounts::default() };
         self.rocks.prepare(gpu, moment.player, self.origin.as_vec3());
@@ -407,7 +409,7 @@ impl Renderer {
             in_space: ground.is_none().into(),
             effects: effects.into_iter().filter(|&(_, is_on)| is_on).map(|(effect, _)| effect as u32).sum(),
             ground_span: ground.map_or(Vec2::ZERO, |ground| ground.span().into()),
-            relief: ground.map_or(Vec2::ZERO, |ground| ground.first_span.into()),
+            relief: moment.relief.into(),
             horizon: HORIZON + ground.filter(|ground| !ground.is_streamed()).map_or(0.0, Ground::size) * 3.0,
             origin: self.origin.xz().as_ivec2(),
             far_shadow: self.far_shadow.as_ref().map_or(Vec4::ZERO, FarShadow::square),

@@ -129,7 +129,7 @@ impl Gpu {
 
     /// Refuses a picture that the adapter cannot hold.
     pub fn check_size(&self, size: glam::UVec2) -> Result<(), crate::Error> {
-        crate::error::check(
+        crate::limits::check(
             "a side of the picture",
             size.max_element(),
             1..=self.device.limits().max_texture_dimension_2d,

@@ -5,6 +5,7 @@ use glam::{IVec2, UVec4, Vec3, Vec3Swizzles};
 use hecs::World;
 use wgpu::BufferUsages;
 
+use super::trail::{CHUNK_SIZE, GrassChunk, PATCHES, Press, Trail};
 use super::{
     Gpu,
     bindings::{Binding, Bindings},
@@ -12,29 +13,28 @@ use super::{
     pipelines::{Draw, Output, Shader, per_instance},
     view::Sides,
 };
-use crate::sim::grass::{CHUNK_SIZE, GrassChunk, PATCHES, Press, Trail};
 
 /// Metres to the last blade, and to where the density has halved.
-pub(super) const REACH: f32 = 104.0;
-pub(super) const FALLOFF: f32 = 18.0;
-pub(super) const LEVELS: usize = 3;
+pub(super) const GRASS_REACH: f32 = 104.0;
+pub(super) const GRASS_FALLOFF: f32 = 18.0;
+pub(super) const GRASS_LEVELS: usize = 3;
 /// Segments of the finest blade.
 pub(super) const BLADE_ROWS: usize = 5;
 /// The rows of vertices that each level has below its tip, and the metres at which it ends.
-const DETAIL: [(&[u16], f32); LEVELS] = [(&[0, 1, 2, 3, 4], 14.0), (&[0, 3], 36.0), (&[0], REACH)];
-pub(super) const SLICES: usize = 8;
+const DETAIL: [(&[u16], f32); GRASS_LEVELS] = [(&[0, 1, 2, 3, 4], 14.0), (&[0, 3], 36.0), (&[0], GRASS_REACH)];
+pub(super) const GRASS_SLICES: usize = 8;
 /// Chunks a side of the window about the eye in which trails are shown.
 pub(super) const TRAIL_CHUNKS: i32 = 32;
 const BLADE_BYTES: usize = 32;
 /// Chunks each way from the eye's own.
-const CHUNKS_AROUND: i32 = (REACH / CHUNK_SIZE) as i32;
+const CHUNKS_AROUND: i32 = (GRASS_REACH / CHUNK_SIZE) as i32;
 
 /// As in `shaders/grow_grass.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Field {
     sides: Sides,
-    levels: [UVec4; LEVELS],
+    levels: [UVec4; GRASS_LEVELS],
     first_chunk: IVec2,
     padding: IVec2,
 }
@@ -47,8 +47,8 @@ struct ChunkTrail {
 }
 
 pub(super) struct Grass {
-    levels: [UVec4; LEVELS],
-    empty_draws: [Draw; LEVELS],
+    levels: [UVec4; GRASS_LEVELS],
+    empty_draws: [Draw; GRASS_LEVELS],
     /// The chunk and the time of the trail in each slot.
     sent: Vec<Option<(IVec2, f32)>>,
     field: wgpu::Buffer,
@@ -66,10 +66,11 @@ impl Grass {
     pub fn new(gpu: &Gpu, [frame, lighting]: [&Bindings; 2], density: f32, samples: u32) -> Self {
         // The integral of `thinning` over a disc, which the widest view from above can fill.
         let within = |metres: f32| {
-            (density * std::f32::consts::PI * FALLOFF * FALLOFF * (metres / FALLOFF).powi(2).ln_1p()) as u32
+            (density * std::f32::consts::PI * GRASS_FALLOFF * GRASS_FALLOFF * (metres / GRASS_FALLOFF).powi(2).ln_1p())
+                as u32
         };
         let (mut indices, mut capacity, mut start) = (Vec::<u16>::new(), 0, 0.0);
-        let (mut levels, mut empty_draws) = ([UVec4::ZERO; LEVELS], [Draw::default(); LEVELS]);
+        let (mut levels, mut empty_draws) = ([UVec4::ZERO; GRASS_LEVELS], [Draw::default(); GRASS_LEVELS]);
         for (level, (rows, end)) in DETAIL.into_iter().enumerate() {
             let strip: Vec<u16> =
                 rows.iter().flat_map(|row| [row * 2, row * 2 + 1]).chain([BLADE_ROWS as u16 * 2]).collect();
@@ -142,7 +143,7 @@ impl Grass {
         let side = 2 * CHUNKS_AROUND as u32 + 1;
         pass.set_pipeline(&self.grow);
         pass.set_bind_group(2, &self.bindings.group, &[]);
-        pass.dispatch_workgroups(side, side, SLICES as u32);
+        pass.dispatch_workgroups(side, side, GRASS_SLICES as u32);
     }
 
     /// The near blades come first, and hide much of the rest.
@@ -150,7 +151,7 @@ impl Grass {
         pass.set_pipeline(&self.lit);
         pass.set_vertex_buffer(0, self.blades.slice(..));
         pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
-        pass.multi_draw_indexed_indirect(&self.draws, 0, LEVELS as u32);
-        counts.draw_calls += LEVELS as u32;
+        pass.multi_draw_indexed_indirect(&self.draws, 0, GRASS_LEVELS as u32);
+        counts.draw_calls += GRASS_LEVELS as u32;
     }
 }

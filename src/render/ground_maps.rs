@@ -42,17 +42,17 @@ impl GroundMaps {
 
     /// Notes heights that have changed.
     pub fn disturb(&mut self, ground: &Ground, region: &GroundRegion) {
-        match ground.tiles() {
-            Some(tiles) => self.clipmap.disturb(tiles, region),
-            None => self.stale.push(region.clone()),
+        match ground.is_streamed() {
+            true => self.clipmap.disturb(ground, region),
+            false => self.stale.push(region.clone()),
         }
     }
 
     /// Returns the bytes that it sent.
     pub fn send(&mut self, gpu: &Gpu, ground: Option<&Ground>, eye: Vec2) -> usize {
         let Some(ground) = ground else { return 0 };
-        if let Some(tiles) = ground.tiles() {
-            return self.clipmap.send(gpu, [&self.heights, &self.normals], ground, tiles, eye);
+        if ground.is_streamed() {
+            return self.clipmap.send(gpu, [&self.heights, &self.normals], ground, eye);
         }
         let send = |edited: GroundRegion| {
             // A normal depends on the heights beside it.

@@ -12,10 +12,7 @@ use super::{
     pipelines::{Shader, per_instance},
     slots::Slots,
 };
-use crate::{
-    Appearance, Dormant, Full, Pose, Rock, ShapeId, Shapes, Simplified, Simulation, Slowed,
-    sim::{Generated, Motion, key_of},
-};
+use crate::{Appearance, Dormant, Full, Pose, Rock, ShapeId, Shapes, Simplified, Simulation, Slowed, Velocity};
 
 /// Slots that are culled as one.
 pub(super) const CELL_SLOTS: usize = 128;
@@ -92,10 +89,10 @@ type Source<'a> = (
     &'a Rock,
     &'a Appearance,
     &'a Pose,
-    Option<(&'a Motion, Option<&'a Slowed>)>,
+    Satisfies<&'a Velocity>,
+    Option<&'a Slowed>,
     Satisfies<&'a Full>,
     Satisfies<&'a Simplified>,
-    Option<&'a Generated>,
 );
 
 pub(super) struct Instances {
@@ -172,10 +169,10 @@ impl Instances {
         };
 
         for (done, (entity, rock)) in world.query::<(Entity, Source)>().iter().enumerate() {
-            if rock.3.is_some() {
+            if let (_, _, _, true, ..) = rock {
                 instances.uncached.insert(entity);
             }
-            if instances.push(gpu, entity, rock, (u64::MAX, 1.0)) {
+            if instances.push(gpu, entity, rock, None) {
                 // Or the staging copies of all rocks would exist at once.
                 gpu.finish();
                 progress(done as f32 / total as f32);
@@ -239,28 +236,37 @@ impl Instances {
 
     /// Hands the rocks that have settled over to the cached shadows, which are about to be drawn.
     pub fn recache(&mut self, world: &World) {
-        self.stale.extend(self.uncached.extract_if(|&entity| !world.satisfies::<&Motion>(entity)));
+        self.stale.extend(self.uncached.extract_if(|&entity| !world.satisfies::<&Velocity>(entity)));
     }
 
-    /// Gathers the frame's changes for [`Self::encode`], and returns their bytes. `time` is the
-    /// number of ticks, and the share of one since the last.
-    pub fn gather(&mut self, gpu: &Gpu, world: &World, time: (u64, f32), shows_tiers: bool) -> usize {
+    /// Gathers the frame's changes for [`Self::encode`], and returns their bytes. `blend` is the share of a tick since
+    /// the last.
+    pub fn gather(
+        &mut self,
+        gpu: &Gpu,
+        world: &World,
+        simulation: &Simulation,
+        blend: f32,
+        shows_tiers: bool,
+    ) -> usize {
         if std::mem::replace(&mut self.shows_tiers, shows_tiers) != shows_tiers {
             self.stale.extend(world.query::<Entity>().with::<&Rock>().without::<&Dormant>().iter());
         }
         let mut stale = std::mem::take(&mut self.stale);
         let mut sent = 0;
         for entity in stale.drain(..) {
-            if let Ok(rock) = world.query_one::<hecs::Without<Source, &Motion>>(entity).get() {
-                self.push(gpu, entity, rock, time);
+            if let Ok(rock) = world.query_one::<hecs::Without<Source, &Velocity>>(entity).get() {
+                self.push(gpu, entity, rock, None);
                 sent += 1;
             }
         }
         self.stale = stale;
-        for (entity, rock) in &mut world.query::<(Entity, Source)>().with::<&Motion>() {
-            self.push(gpu, entity, rock, time);
+        let rocks = world.view::<Source>();
+        let push = |entity, pose| {
+            rocks.get(entity).into_iter().for_each(|rock| _ = self.push(gpu, entity, rock, Some(pose)));
             sent += 1;
-        }
+        };
+        simulation.for_each_moving(world, blend.clamp(0.0, 1.0), push).expect("the blend is a share");
         while let Some(slot) = self.slots.next_to_blank() {
             self.send(gpu, Change { slot, instance: Instance::zeroed() });
             sent += 1;
@@ -268,31 +274,33 @@ impl Instances {
         sent * size_of::<Change>()
     }
 
-    /// Returns whether that filled a batch, and so sent it.
+    /// A moving rock is `drawn` between two of its poses. Returns whether that filled a batch, and so sent it.
     #[inline]
     fn push(
         &mut self,
         gpu: &Gpu,
         entity: Entity,
         rock: <Source as hecs::Query>::Item<'_>,
-        (ticks, blend): (u64, f32),
+        drawn: Option<Pose>,
     ) -> bool {
-        let (rock, appearance, &pose, motion, full, simplified, generated) = rock;
+        let (rock, appearance, &pose, is_moving, slowed, full, simplified) = rock;
         let slot = self.slots.claim(entity, pose.position);
-        let live = motion.is_some() || self.uncached.contains(&entity);
-        let is_slowed = motion.is_some_and(|(_, slowed)| slowed.is_some_and(|slowed| slowed.pace() < 1.0));
+        let live = is_moving || self.uncached.contains(&entity);
+        let is_slowed = slowed.is_some_and(|slowed| slowed.pace() < 1.0);
         let tier = if is_slowed { 3 } else { u8::from(full) * 2 + u8::from(simplified) };
-        let (shape, is_piece) = (rock.shape, rock.shape.is_piece());
+        let (shape, is_piece) = (rock.shape(), rock.shape().is_piece());
         if is_piece && self.pieces.insert(shape) {
             self.new_pieces.push(shape);
         }
         let flags = u8::from(is_piece) * FLAG_PIECE + u8::from(live) * FLAG_LIVE + u8::from(self.shows_tiers) * tier;
         let [red, green, blue] = appearance.colour;
-        let pose = motion.map_or(pose, |(motion, slowed)| motion.drawn(pose, slowed, ticks, blend));
-        let hull = usize::from(shape.shape) * Shapes::VARIANTS + shape.squash();
-        let seed = if is_piece { shape.variant } else { key_of(rock, generated) as u8 };
+        let hull = usize::from(shape.shape) * Shapes::VARIANTS + usize::from(shape.variant) % Shapes::VARIANTS;
+        // The stone's pattern depends only on what a rock keeps when it is saved or streamed.
+        let mixed = (rock.radius().to_bits() ^ u32::from_le_bytes([red, green, blue, 0])).wrapping_mul(0x9e37_79b9);
+        let seed = if is_piece { shape.variant } else { (mixed >> 24) as u8 };
         let traits = [appearance.roughness, hull as u8, flags, seed];
-        let instance = Instance::posed(pose, rock.radius, [red, green, blue, appearance.wetness], traits);
+        let instance =
+            Instance::posed(drawn.unwrap_or(pose), rock.radius(), [red, green, blue, appearance.wetness], traits);
         self.send(gpu, Change { slot, instance })
     }
 

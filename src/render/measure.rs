@@ -75,7 +75,7 @@ impl Measured {
 struct Readback {
     stamps: [[u64; 2]; PASSES],
     tallies: [u32; TALLIES],
-    grass: [Draw; grass::LEVELS],
+    grass: [Draw; grass::GRASS_LEVELS],
     padding: u32,
 }
 

@@ -27,6 +27,7 @@ mod slots;
 mod targets;
 mod terrain;
 mod texels;
+pub(crate) mod trail;
 mod uniforms;
 mod view;
 mod wall;

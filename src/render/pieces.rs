@@ -6,10 +6,10 @@ use glam::Vec3;
 use wgpu::BufferUsages;
 
 use super::Gpu;
-use crate::{Mesh, ShapeId, Shapes, landscape::MAX_CORNERS};
+use crate::{Hull, Mesh, Shape, ShapeId, Shapes};
 
 /// Three for each triangle of the largest hull.
-const NEAR_CORNERS: usize = 3 * (2 * MAX_CORNERS - 4);
+const NEAR_CORNERS: usize = 3 * (2 * Hull::MAX_CORNERS - 4);
 const FAR_CORNERS: usize = 12;
 pub(super) const PIECE_CORNERS: usize = NEAR_CORNERS + FAR_CORNERS;
 
@@ -23,13 +23,14 @@ struct Corner {
 }
 
 /// The meshes that are drawn in place of every piece's near and far one. A vertex's x is the number of its corner.
+/// All icosahedra have the same indices.
 pub(super) fn stand_ins() -> [Mesh; 2] {
     let numbered = |corners: std::ops::Range<usize>, indices: Vec<u32>| {
         Mesh::smooth(corners.map(|corner| Vec3::X * corner as f32).collect(), indices)
     };
     [
         numbered(0..NEAR_CORNERS, (0..NEAR_CORNERS as u32).collect()),
-        numbered(NEAR_CORNERS..PIECE_CORNERS, Mesh::icosahedron(|_| 1.0).indices),
+        numbered(NEAR_CORNERS..PIECE_CORNERS, Shape::sphere().meshes()[2].indices.clone()),
     ]
 }
 

@@ -9,7 +9,7 @@ use glam::{Vec2, Vec3};
 use hecs::{Entity, World};
 use tracing::instrument;
 
-use crate::{Blast, Break, Impact, Pose, Rock, Simulation, Slowed, Velocity, sim::Motion};
+use crate::{Blast, Break, Impact, Pose, Rock, Simulation, Slowed, Velocity};
 
 pub(super) const MAX_PUFFS: usize = 4096;
 pub(super) const MAX_RIPPLES: usize = 32;
@@ -194,20 +194,16 @@ impl Puffs {
     fn follow_splashes(&mut self, world: &World, simulation: &Simulation, level: f32) {
         let birth = seconds(simulation, simulation.ticks());
         let mut splashes = std::mem::take(&mut self.splashes);
-        let mut rocks = world.query::<(Entity, &Rock, &Pose, &Velocity, &Motion, Option<&Slowed>)>();
-        for (entity, rock, pose, velocity, motion, slowed) in &mut rocks {
-            if slowed.is_some_and(|slowed| slowed.moved_in != simulation.ticks() - 1) {
-                continue;
-            }
-            let wet_at = level + rock.radius * 0.5;
-            if pose.position.y < wet_at && motion.previous.position.y >= wet_at && velocity.linear.y < -SPLASHING {
-                splashes.push((
-                    rock.id,
-                    pose.position.with_y(level),
-                    rock.radius,
-                    velocity.linear,
-                    pace_of(world, entity),
-                ));
+        let rocks = world.view::<(&Rock, &Pose, &Velocity)>();
+        for (entity, (rock, pose, velocity)) in
+            simulation.report().moved.iter().filter_map(|&rock| Some((rock, rocks.get(rock)?)))
+        {
+            let wet_at = level + rock.radius() * 0.5;
+            let was_dry =
+                || simulation.pose_between_ticks(world, entity, 0.0).is_ok_and(|was| was.position.y >= wet_at);
+            if pose.position.y < wet_at && velocity.linear.y < -SPLASHING && was_dry() {
+                let place = pose.position.with_y(level);
+                splashes.push((rock.id(), place, rock.radius(), velocity.linear, pace_of(world, entity)));
             }
         }
         splashes.sort_unstable_by(|a, b| b.2.total_cmp(&a.2).then(a.0.cmp(&b.0)));

@@ -2,8 +2,8 @@
 
 use anyhow::Context;
 
-use super::{clipmap, cull, grass, instances, lighting, puffs, targets, terrain, uniforms::Effect, view};
-use crate::{Observer, Shapes, sim::grass as meadow};
+use super::{clipmap, constants, lighting, pieces, puffs, targets, trail, uniforms::Effect, view};
+use crate::{Observer, Shapes};
 
 macro_rules! shaders {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../shaders/", $name, ".wgsl")))),*] };
@@ -43,7 +43,7 @@ pub const SHADERS: &[(&str, &str)] = shaders![
 ];
 
 /// The module `package::constants`.
-fn constants() -> String {
+fn declarations() -> String {
     let counts = [
         ("AMBIENT_OCCLUSION", Effect::AmbientOcclusion as usize),
         ("HORIZON_LAND", Effect::Horizon as usize),
@@ -52,44 +52,44 @@ fn constants() -> String {
         ("STREAMED", Effect::Streamed as usize),
         ("FIRE", puffs::Kind::Fire as usize),
         ("SPRAY", puffs::Kind::Spray as usize),
-        ("BLADE_ROWS", grass::BLADE_ROWS),
-        ("CAMERA_VIEW", cull::CAMERA_VIEW),
-        ("CELL_SLOTS", instances::CELL_SLOTS),
+        ("BLADE_ROWS", constants::BLADE_ROWS),
+        ("CAMERA_VIEW", constants::CAMERA_VIEW),
+        ("CELL_SLOTS", constants::CELL_SLOTS),
         ("CLIPMAP_LEVELS", clipmap::LEVELS),
         ("CLIPMAP_SIDE", clipmap::SIDE as usize),
-        ("FLAG_LIVE", instances::FLAG_LIVE.into()),
-        ("FLAG_PIECE", instances::FLAG_PIECE.into()),
-        ("FLAG_PLAYER", instances::FLAG_PLAYER.into()),
-        ("FLAG_WALLS", instances::FLAG_WALLS.into()),
-        ("GRASS_LEVELS", grass::LEVELS),
-        ("GRASS_SLICES", grass::SLICES),
+        ("FLAG_LIVE", constants::FLAG_LIVE.into()),
+        ("FLAG_PIECE", constants::FLAG_PIECE.into()),
+        ("FLAG_PLAYER", constants::FLAG_PLAYER.into()),
+        ("FLAG_WALLS", constants::FLAG_WALLS.into()),
+        ("GRASS_LEVELS", constants::GRASS_LEVELS),
+        ("GRASS_SLICES", constants::GRASS_SLICES),
         ("LEVELS", Shapes::LEVELS),
         ("MAX_HULLS", Shapes::MAX * Shapes::VARIANTS),
         ("MAX_OBSERVERS", Observer::MAX),
         ("MAX_RIPPLES", puffs::MAX_RIPPLES),
-        ("PAGE_SLOTS", instances::PAGE_SLOTS),
-        ("PATCHES", meadow::PATCHES as usize),
-        ("PATCH_CELLS", terrain::PATCH_CELLS as usize),
-        ("PIECE_CORNERS", super::pieces::PIECE_CORNERS),
+        ("PAGE_SLOTS", constants::PAGE_SLOTS),
+        ("PATCHES", trail::PATCHES as usize),
+        ("PATCH_CELLS", constants::PATCH_CELLS as usize),
+        ("PIECE_CORNERS", pieces::PIECE_CORNERS),
         ("PYRAMID_BLOCK", targets::PYRAMID_BLOCK),
         ("PYRAMID_LEVELS", targets::PYRAMID_LEVELS),
         ("SHAPE_IDS", Shapes::IDS),
-        ("TIER_BITS", instances::TIER_BITS.into()),
-        ("TRAIL_CHUNKS", grass::TRAIL_CHUNKS as usize),
+        ("TIER_BITS", constants::TIER_BITS.into()),
+        ("TRAIL_CHUNKS", constants::TRAIL_CHUNKS as usize),
         ("VARIANTS", Shapes::VARIANTS),
-        ("VIEWS", cull::VIEWS),
+        ("VIEWS", constants::VIEWS),
     ];
     let measures = [
-        ("CHUNK_SIZE", meadow::CHUNK_SIZE),
+        ("CHUNK_SIZE", trail::CHUNK_SIZE),
         ("CLIPMAP_REACH", clipmap::REACH),
         ("CONTACT_REACH", lighting::CONTACT_REACH),
-        ("GRASS_FALLOFF", grass::FALLOFF),
-        ("GRASS_REACH", grass::REACH),
+        ("GRASS_FALLOFF", constants::GRASS_FALLOFF),
+        ("GRASS_REACH", constants::GRASS_REACH),
         ("NEAR_PLANE", view::NEAR_PLANE),
-        ("RECOVERY_TIME", meadow::RECOVERY_TIME),
-        ("OUTLAND_HEIGHT", terrain::OUTLAND_HEIGHT),
+        ("RECOVERY_TIME", trail::RECOVERY_TIME),
+        ("OUTLAND_HEIGHT", constants::OUTLAND_HEIGHT),
         ("RIPPLE_LIFE", puffs::RIPPLE_LIFE),
-        ("SPLIT_DISTANCE", terrain::SPLIT_DISTANCE),
+        ("SPLIT_DISTANCE", constants::SPLIT_DISTANCE),
     ];
     let [x, y, z] = lighting::SUN.to_array();
     let counts = counts.map(|(name, value)| format!("const {name}: u32 = {value}u;\n")).concat();
@@ -103,7 +103,7 @@ fn constants() -> String {
 /// with `@if(multisampled)` or `@if(!multisampled)` is kept only if that holds. This is the part of
 /// WESL that the shaders use, so its editor tools work on them.
 pub fn compose(source: &str, multisampled: bool) -> anyhow::Result<String> {
-    let constants = constants();
+    let constants = declarations();
     let (kept, dropped) = match multisampled {
         true => ("@if(multisampled)", "@if(!multisampled)"),
         false => ("@if(!multisampled)", "@if(multisampled)"),

@@ -1,6 +1,6 @@
 //! Which rock is where in the GPU's buffer.
 
-use glam::{Vec3, Vec3Swizzles};
+use glam::{IVec2, Vec3, Vec3Swizzles};
 use hecs::{Entity, World};
 use rayon::prelude::*;
 
@@ -19,7 +19,7 @@ pub(super) struct Slots {
     /// Cells that have become empty. One may have been filled since.
     empty: Vec<u32>,
     /// The cell that the last new rock got, and that rock's region.
-    open: (usize, Region),
+    open: (usize, IVec2),
     /// Their rocks are gone, but the GPU still has them.
     vacated: Vec<u32>,
 }
@@ -42,7 +42,7 @@ impl Slots {
             taken[slot / CELL_SLOTS] |= 1 << (slot % CELL_SLOTS);
         }
         let empty = (order.len().div_ceil(CELL_SLOTS) as u32..cells as u32).rev().collect();
-        Self { of_entity, taken, empty, open: (cells - 1, Region { x: i32::MAX, z: 0 }), vacated: Vec::new() }
+        Self { of_entity, taken, empty, open: (cells - 1, IVec2::MAX), vacated: Vec::new() }
     }
 
     /// A rock's slot, which a new one gets here. There must be a free one.
@@ -53,7 +53,7 @@ impl Slots {
             self.of_entity.resize(index + 1, NONE);
         }
         if self.of_entity[index] == NONE {
-            let cell = self.cell_for(Region::default().region_at(position.xz()));
+            let cell = self.cell_for((position.xz() / Region::SIZE).floor().as_ivec2());
             let slot = self.taken[cell].trailing_ones();
             self.taken[cell] |= 1 << slot;
             self.of_entity[index] = (cell * CELL_SLOTS) as u32 + slot;
@@ -62,7 +62,7 @@ impl Slots {
     }
 
     /// A cell is culled as one, so the rocks of a region get cells of their own while there are empty ones.
-    fn cell_for(&mut self, region: Region) -> usize {
+    fn cell_for(&mut self, region: IVec2) -> usize {
         let (last, last_region) = self.open;
         let has_room = |cell: &usize| self.taken[*cell] != u128::MAX;
         let cell = (Some(last).filter(|cell| last_region == region && has_room(cell)))

@@ -9,8 +9,8 @@ use super::{
     pipelines::{Output, Shader, per_instance},
 };
 use crate::{
-    Mesh, Pose,
-    error::{Error, check, check_vector},
+    Error, Mesh, Pose,
+    limits::{check, check_vector},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

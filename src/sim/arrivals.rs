@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     contact::{touching_distance, with_room},
-    landscape::{Disc, Pose, Scatter},
+    landscape::{Pose, Scatter},
     physics::{FullTierBackend, Interference, LevelBackend, NewBody, Probe, Survey, Touch, Velocity},
 };
 
@@ -203,7 +203,7 @@ impl Simulation {
         mut intruders: Vec<Entity>,
     ) -> Vec<Entity> {
         let is_blocked = level.obstacles();
-        let density = |Disc { centre, radius }: Disc| f32::from(!is_blocked(centre, radius * 1.5));
+        let density = |centre: Vec3, radius: f32| f32::from(!is_blocked(centre, radius * 1.5));
         for (ids, scatter) in std::mem::take(&mut self.arrivals.scatters) {
             let is_its = |entity: &mut Entity| id_of(world, *entity).is_some_and(|id| ids.contains(&id));
             let its: Vec<Entity> = intruders.extract_if(.., is_its).collect();

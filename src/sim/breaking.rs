@@ -5,11 +5,12 @@ use hecs::{Entity, World};
 use rustc_hash::FxHashMap;
 use tracing::instrument;
 
-use super::{Break, Motion, Rock, RockState, Simulation, members::Members, settings::budget};
+use super::{Break, Impact, Motion, Rock, RockState, Simulation, members::Members, settings::budget};
 use crate::{
     contact::{Hit, Slot},
-    error::{Error, check_vector},
+    error::Error,
     landscape::{Fragment, Pose, Shapes},
+    limits::check_vector,
     physics::{Environment, MAX_SPEED, Velocity},
 };
 
@@ -50,15 +51,25 @@ impl Breaking {
     }
 
     /// Notes one side of an impact, if it breaks the rock. `pose` is the rock's when it was hit.
-    fn note_impact(&mut self, (entity, rock): (Entity, &Rock), pose: Pose, blow: Blow, environment: &Environment) {
+    fn note_impact(
+        &mut self,
+        (entity, rock): (Entity, &Rock),
+        pose: Pose,
+        collision: Collision,
+        environment: &Environment,
+    ) {
         let material = environment.material_of(rock.shape);
         let Some(strength) = material.breaking_speed else { return };
-        if blow.speed >= strength && blow.impulse >= LEAST_JOLT * strength * rock.mass {
+        if collision.speed >= strength && collision.impulse >= LEAST_JOLT * strength * rock.mass {
             // At least this much is absorbed, however well the other party bounces.
-            let absorbed = blow.impulse * blow.speed / 2.0 * (1.0 - material.restitution);
-            let point = pose.rotation.conjugate() * (blow.point - pose.position) / rock.radius;
-            let cause =
-                Cause { severity: blow.speed / strength, point, energy: absorbed * IMPACT_BURST, kick: Vec3::ZERO };
+            let absorbed = collision.impulse * collision.speed / 2.0 * (1.0 - material.restitution);
+            let point = pose.rotation.conjugate() * (collision.point - pose.position) / rock.radius;
+            let cause = Cause {
+                severity: collision.speed / strength,
+                point,
+                energy: absorbed * IMPACT_BURST,
+                kick: Vec3::ZERO,
+            };
             self.note(entity, rock, cause);
         }
     }
@@ -76,7 +87,7 @@ impl Breaking {
                 let body = members.graph.body(slot);
                 let pose = Pose { position: body.position.into(), rotation: body.rotation };
                 if let Ok(rock) = world.query_one_mut::<&Rock>(entity) {
-                    self.note_impact((entity, rock), pose, Blow { point, speed, impulse }, environment);
+                    self.note_impact((entity, rock), pose, Collision { point, speed, impulse }, environment);
                 }
             }
         }
@@ -84,17 +95,17 @@ impl Breaking {
     }
 
     /// Notes an impact that was in no solve of ours.
-    pub fn note_hooked(&mut self, world: &World, impact: &super::Impact, environment: &Environment) {
+    pub fn note_hooked(&mut self, world: &World, impact: &Impact, environment: &Environment) {
         if let Ok((rock, &pose)) = world.query_one::<(&Rock, &Pose)>(impact.rock).get() {
-            let blow = Blow { point: impact.point, speed: impact.speed, impulse: impact.impulse };
-            self.note_impact((impact.rock, rock), pose, blow, environment);
+            let collision = Collision { point: impact.point, speed: impact.speed, impulse: impact.impulse };
+            self.note_impact((impact.rock, rock), pose, collision, environment);
         }
     }
 }
 
-/// As in [`Impact`](super::Impact).
+/// As in [`Impact`].
 #[derive(Clone, Copy)]
-struct Blow {
+struct Collision {
     point: Vec3,
     speed: f32,
     impulse: f32,
@@ -109,8 +120,8 @@ fn is_yet_to_land(world: &mut World, members: &Members, slot: Slot) -> bool {
     let (Ok(now), Some([_, solved])) = (world.query_one_mut::<&Velocity>(entity), members.graph.twists(slot)) else {
         return false;
     };
-    let (foreseen, delivered) = (solved.linear - body.twist.linear, now.linear - Vec3::from(body.twist.linear));
-    delivered.dot(foreseen.into()) < foreseen.length_squared() / 2.0
+    let (predicted, delivered) = (solved.linear - body.twist.linear, now.linear - Vec3::from(body.twist.linear));
+    delivered.dot(predicted.into()) < predicted.length_squared() / 2.0
 }
 
 impl Simulation {

@@ -1,7 +1,6 @@
 use glam::Vec3;
 use hecs::{Entity, Satisfies, World};
 
-use super::TickReport;
 use crate::{
     landscape::{Pose, ShapeId, Shapes},
     physics::{Environment, NewBody, Solid, Velocity},
@@ -35,9 +34,9 @@ impl Slowed {
 
     /// Lists the rock in the report, once in a tick.
     #[inline]
-    pub(super) fn note_move(&mut self, rock: Entity, tick: u64, report: &mut TickReport) {
+    pub(super) fn note_move(&mut self, rock: Entity, tick: u64, moved: &mut Vec<Entity>) {
         if std::mem::replace(&mut self.moved_in, tick) != tick {
-            report.moved.push(rock);
+            moved.push(rock);
         }
     }
 

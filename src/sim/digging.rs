@@ -7,8 +7,9 @@ use tracing::instrument;
 
 use super::{Rock, Simulation};
 use crate::{
-    error::{Error, check_vector},
+    error::Error,
     landscape::{Crater, Edit, Ground, Pose, Region},
+    limits::check_vector,
 };
 
 /// A rock over the edited region, as it was before.
@@ -93,7 +94,7 @@ impl Simulation {
             }
         }
         self.push_all(world, &undermined, |_| Vec3::ZERO);
-        self.stale_ground.push(edit.region);
+        self.for_backend.edited_ground.push(edit.region);
         self.count(world);
         Ok(())
     }

@@ -7,10 +7,12 @@ use tracing::instrument;
 use super::{
     Motion, Rock, Simulation,
     motion::{InBackend, Step},
+    simulation::Phase,
 };
 use crate::{
-    error::{Error, check, check_vector},
+    error::Error,
     landscape::Pose,
+    limits::{check, check_vector},
     physics::{MAX_SPEED, Velocity},
 };
 
@@ -32,7 +34,8 @@ impl Blast {
         Self { position, radius, speed }
     }
 
-    pub(crate) fn validate(&self) -> Result<(), Error> {
+    /// Refuses a field that is out of its range, as the call that takes it would.
+    pub fn validate(&self) -> Result<(), Error> {
         check_vector("position", self.position, 1e9)?;
         check("radius", self.radius, 0.0..=20_000.0)?;
         check("speed", self.speed, 0.0..=MAX_SPEED)
@@ -117,7 +120,7 @@ impl Simulation {
                 motion.stillness.forget_resting_pose();
             }
             motion.in_backend = InBackend::Stale;
-            if self.is_between_halves && motion.step == Step::Free {
+            if self.phase == Phase::BetweenHalves && motion.step == Step::Free {
                 motion.step = Step::Waits;
             }
         }

@@ -7,9 +7,8 @@ mod components;
 mod departures;
 mod digging;
 mod far;
+mod for_backend;
 mod forces;
-#[cfg(feature = "app")]
-pub(crate) mod grass;
 mod grid;
 mod ids;
 mod layer;
@@ -31,6 +30,7 @@ mod simulation;
 mod sleep;
 mod sources;
 mod spawning;
+mod stages;
 mod systems;
 mod unrecorded;
 mod visit;
@@ -45,8 +45,6 @@ pub(crate) use queries::{Search, checked_ray};
 #[cfg(feature = "sqlite")]
 pub use regions::SaveFile;
 pub use regions::{Changes, RegionChange, Store};
-#[cfg(feature = "app")]
-pub(crate) use regions::{Generated, key_of};
 pub use report::{Break, Counts, Impact, Steps, Struck, TickReport, TierChange};
 pub use settings::{BreakingSettings, GravitySettings, ImpactSettings, Settings, Streaming, TierSettings};
 pub use simulation::Simulation;

@@ -1,6 +1,6 @@
 //! The component moves. Every change of tier or of rest goes through here.
 
-use hecs::{Component, Entity, World};
+use hecs::{Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
@@ -40,37 +40,16 @@ impl Holdings {
     }
 }
 
-/// The component that stands for a tier.
-pub(super) trait Marker: Component {
-    const TIER: Tier;
-}
-
-impl Marker for Full {
-    const TIER: Tier = Tier::Full;
-}
-
-impl Marker for Simplified {
-    const TIER: Tier = Tier::Simplified;
-}
-
-impl Marker for Dormant {
-    const TIER: Tier = Tier::Dormant;
-}
-
-/// Swaps the marker of a rock or a grass chunk. One that is not in `From` stays as it is.
-pub(super) fn change<From: Marker, To: Marker>(world: &mut World, entity: Entity, to: To) -> Option<TierChange> {
-    world.exchange_one::<From, To>(entity, to).ok()?;
-    Some(TierChange { entity, from: From::TIER, to: To::TIER })
-}
-
-/// Dormant to Simplified.
+/// Dormant to Simplified. A rock in another tier stays as it is.
 pub(super) fn wake(world: &mut World, entity: Entity) -> Option<TierChange> {
-    change::<Dormant, _>(world, entity, Simplified)
+    world.exchange_one::<Dormant, _>(entity, Simplified).ok()?;
+    Some(TierChange { entity, from: Tier::Dormant, to: Tier::Simplified })
 }
 
-/// Simplified to Dormant.
+/// Simplified to Dormant. A rock in another tier stays as it is.
 pub(super) fn sleep(world: &mut World, entity: Entity) -> Option<TierChange> {
-    change::<Simplified, _>(world, entity, Dormant)
+    world.exchange_one::<Simplified, _>(entity, Dormant).ok()?;
+    Some(TierChange { entity, from: Tier::Simplified, to: Tier::Dormant })
 }
 
 fn record(report: &mut TickReport, entity: Entity, from: Tier, to: Tier) {

@@ -4,7 +4,10 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use hecs::World;
 
 use super::{Observer, TierSettings};
-use crate::error::{Error, check, check_vector};
+use crate::{
+    error::Error,
+    limits::{check, check_vector},
+};
 
 /// One bit per observer.
 pub(super) type ObserverSet = u64;
@@ -36,11 +39,6 @@ impl Nearness {
 
     pub fn keeps_full(self, hysteresis: f32) -> bool {
         self.past_full <= hysteresis
-    }
-
-    #[cfg(feature = "app")]
-    pub fn keeps_simplified(self, hysteresis: f32) -> bool {
-        self.past_simplified <= hysteresis
     }
 }
 

@@ -7,8 +7,9 @@ use hecs::{Entity, ViewBorrow, World};
 
 use super::{Motion, Rock, Simulation, Slowed, grid::Grid, regions::Generated};
 use crate::{
-    error::{Error, check, check_vector},
+    error::Error,
     landscape::{Pose, Sweep},
+    limits::{check, check_vector},
     physics::{Environment, Solid, Velocity},
 };
 
@@ -128,6 +129,21 @@ impl Simulation {
         let mut query = world.query_one::<hecs::With<(&Pose, Option<&Motion>, Option<&Slowed>), &Rock>>(entity);
         let (&pose, motion, slowed) = query.get().map_err(|_| Error::NotARock(entity))?;
         Ok(motion.map_or(pose, |motion| motion.drawn(pose, slowed, self.ticks, fraction)))
+    }
+
+    /// Visits every moving rock with its [`pose_between_ticks`](Self::pose_between_ticks). Call it on each frame to draw
+    /// them.
+    pub fn for_each_moving(
+        &self,
+        world: &World,
+        fraction: f32,
+        mut visit: impl FnMut(Entity, Pose),
+    ) -> Result<(), Error> {
+        check("fraction", fraction, 0.0..=1.0)?;
+        for (entity, &pose, motion, slowed) in &mut world.query::<(Entity, &Pose, &Motion, Option<&Slowed>)>() {
+            visit(entity, motion.drawn(pose, slowed, self.ticks, fraction));
+        }
+        Ok(())
     }
 
     /// A digest of every loaded rock's key, pose and velocity, for checking that two runs of one build

@@ -76,7 +76,7 @@ pub struct Break {
     pub pieces: Vec<Entity>,
 }
 
-/// One blow between a rock and something else.
+/// One collision between a rock and something else.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Impact {

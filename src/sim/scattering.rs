@@ -9,8 +9,9 @@ use tracing::instrument;
 
 use super::{Dormant, Full, Motion, Rock, Simplified, Simulation, ids::Ids, presence::Presence, schedule::count};
 use crate::{
-    error::{Error, check},
+    error::Error,
     landscape::{Appearance, Clustering, Density, Disc, MAX_ROCKS, Pose, Scatter, Seed},
+    limits::check,
     physics::{BodyId, MAX_SPEED, Velocity},
 };
 
@@ -42,17 +43,16 @@ impl Simulation {
         scatter: &Scatter,
         density: impl Fn(Vec3, f32) -> f32 + Sync,
     ) -> Result<(), Error> {
-        self.scatter_with_progress(world, scatter, Some(&|disc| density(disc.centre, disc.radius)), &|_| {
-            ControlFlow::Continue(())
-        })
+        self.scatter_with_progress(world, scatter, Some(&density), &|_| ControlFlow::Continue(()))
     }
 
-    /// `progress` gets the share of the work that is done. If it breaks, the remaining rocks are left out.
-    pub(crate) fn scatter_with_progress(
+    /// [`scatter_where`](Self::scatter_where), for a loading screen. `progress` gets the share of the work that is done.
+    /// If it breaks, the remaining rocks are left out.
+    pub fn scatter_with_progress(
         &mut self,
         world: &mut World,
         scatter: &Scatter,
-        density: Option<Density>,
+        density: Option<&(dyn Fn(Vec3, f32) -> f32 + Sync)>,
         progress: &dyn Fn(f32) -> ControlFlow<()>,
     ) -> Result<(), Error> {
         self.check_world(world)?;
@@ -85,6 +85,8 @@ impl Simulation {
         let ground = self.environment.ground.clone();
         let clustered = ground.as_ref().filter(|_| scatter.clustering > 0.0);
         let clustering = clustered.map(|ground| Clustering::new(scatter.clustering, ground, self.settings.seed));
+        let of_disc = density.map(|density| move |disc: Disc| density(disc.centre, disc.radius));
+        let density = of_disc.as_ref().map(|density| density as Density);
         let mut thrown = scatter
             .throw(ground.as_ref(), density, clustering.as_ref(), discs, seed, &|share| progress(0.1 + 0.2 * share))?;
 

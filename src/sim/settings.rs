@@ -1,9 +1,11 @@
 use serde::{Deserialize, Serialize};
 
+use super::regions::KEEP;
 use crate::{
-    error::{Error, check},
+    error::Error,
     gravity::{Attraction, Method},
     landscape::{MAX_ROCKS, Material, Scatter, Strewing},
+    limits::check,
 };
 
 /// Everything that a [`Simulation`](crate::Simulation) is told at the start. Change the defaults
@@ -51,7 +53,8 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub(crate) fn validate(&self) -> Result<(), Error> {
+    /// Refuses a setting that is out of its range, as [`Simulation::new`](crate::Simulation::new) would.
+    pub fn validate(&self) -> Result<(), Error> {
         check("time.tick_rate", self.tick_rate, 10.0..=10_000.0)?;
         check("water.level", self.water_level.unwrap_or(0.0), -10_000.0..=10_000.0)?;
         self.tiers.validate()?;
@@ -87,7 +90,8 @@ impl Default for Streaming {
 }
 
 impl Streaming {
-    pub(crate) const RADII: std::ops::RangeInclusive<f32> = 32.0..=3000.0;
+    /// The metres that [`radius`](Self::radius) may be.
+    pub const RADII: std::ops::RangeInclusive<f32> = 32.0..=3000.0;
     /// Rocks a square metre, which bounds the time that one region takes.
     const DENSEST: f32 = 100.0;
 
@@ -95,7 +99,8 @@ impl Streaming {
         Scatter { radius_range: self.radius_range, clustering: self.clustering, ..Scatter::new(0) }
     }
 
-    pub(crate) fn validate(&self) -> Result<(), Error> {
+    /// Refuses a field that is out of its range, as the call that takes it would.
+    pub fn validate(&self) -> Result<(), Error> {
         check("streaming.radius", self.radius, Self::RADII)?;
         self.scatter().validate(None)?;
         check("rocks.radius_range", self.radius_range[1], 0.01..=Strewing::LARGEST_RADIUS)?;
@@ -111,10 +116,9 @@ impl Streaming {
     }
 
     /// About the most generated rocks that one observer keeps loaded.
-    pub(crate) fn most_loaded(&self) -> usize {
-        (std::f32::consts::PI
-            * (self.radius + super::regions::KEEP + crate::Region::SIZE).powi(2)
-            * self.rocks_per_square_metre) as usize
+    pub fn most_loaded(&self) -> usize {
+        (std::f32::consts::PI * (self.radius + KEEP + crate::Region::SIZE).powi(2) * self.rocks_per_square_metre)
+            as usize
     }
 }
 

@@ -5,6 +5,7 @@ use super::{
     arrivals::Arrivals,
     breaking::Breaking,
     far::{Far, GroupId},
+    for_backend::ForBackend,
     grid::Grid,
     ids::Ids,
     lookup::Lookup,
@@ -16,11 +17,11 @@ use super::{
     systems::{
         claim_contacts::ClaimContacts,
         find_contacts::FindContacts,
-        foresee_impacts::ForeseeImpacts,
         hand_over::HandOver,
         hooked_impacts::HookedImpacts,
         list_impacts::ListImpacts,
         mutual_gravity::MutualGravity,
+        predict_impacts::PredictImpacts,
         record_supports::RecordSupports,
         settle::Settle,
         show_rocks::ShowRocks,
@@ -34,7 +35,7 @@ use super::{
 use crate::{
     contact::{Slot, with_room},
     error::Error,
-    landscape::{Ground, GroundRegion, Material, Shape, ShapeId, Shapes},
+    landscape::{Ground, Material, Shape, ShapeId, Shapes},
     physics::Environment,
 };
 
@@ -57,30 +58,33 @@ pub struct Simulation {
     pub(super) members: Members,
     pub(super) far: Far,
     pub(super) breaking: Breaking,
-    /// Rocks have appeared since the last tick.
-    pub(super) has_new_rocks: bool,
+    /// Counts the times that rocks have appeared or been shifted. A stage whose results last into the next tick notes
+    /// the count that they are for.
+    pub(super) population: u64,
     pub(super) register: Register,
     pub(super) arrivals: Arrivals,
     pub(super) supports: Supports,
     pub(super) unrecorded: Unrecorded,
     /// The moving rocks that were despawned or moved by hand since the last solve.
     pub(super) departed: Vec<Slot>,
-    /// The coming step's contacts are solved.
-    pub(super) is_between_halves: bool,
-    /// Edits that the backend has yet to hear of.
-    pub(super) stale_ground: Vec<GroundRegion>,
-    /// Likewise, the regions that were loaded or unloaded.
-    pub(super) streamed_ground: Vec<GroundRegion>,
+    pub(super) phase: Phase,
+    pub(super) for_backend: ForBackend,
     pub(super) regions: Regions,
-    /// The backend has yet to hear of them.
-    pub(super) has_new_materials: bool,
     pub(super) stages: Stages,
+}
+
+/// When a call of the game's comes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Phase {
+    BetweenTicks,
+    /// The coming step's contacts are solved, so a rock that is changed now waits a tick.
+    BetweenHalves,
 }
 
 /// The stages that keep lists between ticks, so that a steady tick allocates nothing.
 #[derive(Default)]
 pub(super) struct Stages {
-    pub foresee_impacts: ForeseeImpacts,
+    pub predict_impacts: PredictImpacts,
     pub find_contacts: FindContacts,
     pub claim_contacts: ClaimContacts,
     pub touch_level: TouchLevel,
@@ -97,11 +101,16 @@ pub(super) struct Stages {
 
 impl Stages {
     pub fn demand<'a>(&'a mut self, settings: &'a TierSettings, observers: &'a Observers) -> Demand<'a> {
-        Demand { settings, observers, nearby: &mut self.nearby, needs: &self.foresee_impacts.needs }
+        Demand { settings, observers, nearby: &mut self.nearby, needs: &self.predict_impacts.needs }
     }
 }
 
 impl Simulation {
+    /// The most rocks that can be loaded at once.
+    pub const MAX_ROCKS: usize = crate::landscape::MAX_ROCKS;
+    /// Metres from a streamed world's origin, along x or z, beyond which a body of yours is held still.
+    pub const FARTHEST_BODY: f32 = crate::physics::FARTHEST_BODY;
+
     /// A simulation with no rocks yet. With no `ground`, the world is open space with no edge.
     pub fn new(settings: Settings, ground: Option<Ground>, shapes: Shapes) -> Result<Self, Error> {
         let mut settings = settings;
@@ -122,6 +131,7 @@ impl Simulation {
             grid: Grid::new(environment.ground.as_ref()),
             regions: Regions::new(Streamer::new(&settings, &environment)?),
             members: Members::new(GroupId::NEAR, &environment, &settings),
+            for_backend: ForBackend::new(&environment),
             far: Far::default(),
             breaking: Breaking::default(),
             environment,
@@ -132,16 +142,13 @@ impl Simulation {
             report: TickReport::default(),
             ticks: 0,
             ids: Ids::default(),
-            has_new_rocks: true,
+            population: 1,
             register: Register::open().ok_or_else(|| Error::invalid("the number of simulations", "is past 65,535"))?,
             arrivals: Arrivals::default(),
             supports: Supports::default(),
             unrecorded: Unrecorded::default(),
             departed: with_room(),
-            is_between_halves: false,
-            stale_ground: Vec::new(),
-            streamed_ground: Vec::new(),
-            has_new_materials: false,
+            phase: Phase::BetweenTicks,
             stages: Stages::default(),
         })
     }
@@ -179,7 +186,6 @@ impl Simulation {
         (self.settings.material, self.environment.material) = (material, material);
         self.environment.ground_material = self.settings.ground_material.unwrap_or(material);
         self.configure_members();
-        self.has_new_materials = true;
         Ok(())
     }
 
@@ -193,7 +199,6 @@ impl Simulation {
         let id = ShapeId { shape: old.len() as u8, variant: 0 };
         self.environment.shapes = Shapes::new(old.iter().cloned().chain([shape]).collect())?;
         self.configure_members();
-        self.has_new_materials = true;
         Ok(id)
     }
 
@@ -205,9 +210,11 @@ impl Simulation {
 
     /// `call` names what is refused between the two halves of a tick.
     pub(super) fn check_between_ticks(&self, call: &str) -> Result<(), Error> {
-        match self.is_between_halves {
-            true => Err(Error::invalid(call, "must come between two ticks, and not between the halves of one")),
-            false => Ok(()),
+        match self.phase {
+            Phase::BetweenHalves => {
+                Err(Error::invalid(call, "must come between two ticks, and not between the halves of one"))
+            }
+            Phase::BetweenTicks => Ok(()),
         }
     }
 
@@ -226,8 +233,7 @@ impl Simulation {
     }
 
     /// How many pairs of rocks were near each other in the last tick, and how many points touched.
-    #[cfg(feature = "app")]
-    pub(crate) fn pairs_and_contacts(&self) -> (usize, usize) {
+    pub fn pairs_and_contacts(&self) -> (usize, usize) {
         self.members.graph.sizes()
     }
 

@@ -1,7 +1,5 @@
 //! Many rocks from one setting: a stack that is let go, and a pour.
 
-#![expect(missing_docs, reason = "these serve the app and the benchmarks; the manual has their keys")]
-
 use std::f32::consts::TAU;
 
 use glam::{Quat, Vec2, Vec3};
@@ -11,8 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Rock, RockState, Simulation, schedule::count};
 use crate::{
-    error::{Error, check, check_vector},
+    error::Error,
     landscape::{Disc, MAX_ROCKS, Pose, Purpose, Scatter, random_direction, stream},
+    limits::{check, check_vector},
 };
 
 fn check_radii([least, greatest]: [f32; 2]) -> Result<(), Error> {
@@ -29,16 +28,18 @@ fn turned_any_way(position: Vec3, radius: f32, random: &mut impl RngExt) -> Rock
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Stack {
-    /// x and z.
+    /// The x and z of its centre.
     pub position: Vec2,
     /// Metres.
     pub radius: f32,
+    /// At most 1,000,000.
     pub count: usize,
-    /// Metres, uniform.
+    /// The least and the greatest radius of a rock, in metres.
     pub radius_range: [f32; 2],
 }
 
 impl Stack {
+    /// Refuses a field that is out of its range.
     pub fn validate(&self) -> Result<(), Error> {
         check_vector("position", self.position.extend(0.0), 1e6)?;
         check_radii(self.radius_range)?;
@@ -46,24 +47,24 @@ impl Stack {
         check("count", self.count, 0..=1_000_000)
     }
 
-    /// `index` tells it from the world's other stacks.
-    pub fn rocks(&self, simulation: &Simulation, index: usize) -> Vec<RockState> {
-        self.rocks_outside(simulation, index, |_, _| false).expect("nothing is in the way")
+    /// The rocks, ready for [`Simulation::spawn_all`]. `index` tells it from the world's other stacks.
+    pub fn rocks(&self, simulation: &Simulation, index: usize) -> Result<Vec<RockState>, Error> {
+        self.rocks_outside(simulation, index, |_, _| false)
     }
 
-    /// Leaves out each place where `is_blocked(centre, radius)`, and stacks higher for it. It is `None`
-    /// if so many are blocked that the search would seem to hang.
+    /// [`rocks`](Self::rocks), without the places where `is_blocked(centre, radius)`. It stacks higher to make up for them.
     pub fn rocks_outside(
         &self,
         simulation: &Simulation,
         index: usize,
         is_blocked: impl Fn(Vec3, f32) -> bool,
-    ) -> Option<Vec<RockState>> {
+    ) -> Result<Vec<RockState>, Error> {
         const MOST_BLOCKED: usize = 10_000_000;
         // The closest packing of spheres, with a little room: rows are √3/2 apart, and layers √(2/3).
         const ROOM: f32 = 1.03;
         const ROW: f32 = 0.866;
         const LAYER: f32 = 0.8165;
+        self.validate()?;
         let [least, greatest] = self.radius_range;
         let (spacing, reach) = (2.0 * greatest * ROOM, self.radius - greatest);
         let rows = (reach / spacing / ROW) as i32 + 1;
@@ -87,7 +88,7 @@ impl Stack {
         let rock = |centre| turned_any_way(centre, random.random_range(least..=greatest), &mut random);
         let rocks: Vec<_> =
             centres.filter(|&centre| !is_blocked(centre, greatest)).take(self.count).map(rock).collect();
-        (rocks.len() == self.count).then_some(rocks)
+        (rocks.len() == self.count).then_some(rocks).ok_or_else(|| Error::invalid("the stack", "finds no room"))
     }
 }
 
@@ -95,11 +96,13 @@ impl Stack {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pour {
+    /// The centre of the disc.
     pub position: Vec3,
     /// Metres.
     pub radius: f32,
     /// Rocks a second, and fewer while the disc is blocked.
     pub rate: f32,
+    /// How many rocks in all.
     pub count: usize,
     /// Seconds at which it starts.
     #[serde(default)]
@@ -112,6 +115,7 @@ impl Pour {
     /// Metres a second, downwards.
     pub const SPEED: f32 = 5.5;
 
+    /// Refuses a field that is out of its range.
     pub fn validate(&self) -> Result<(), Error> {
         check_vector("position", self.position, 1e6)?;
         check("radius", self.radius, 0.0..=4096.0)?;
@@ -119,19 +123,6 @@ impl Pour {
         check("count", self.count, 0..=MAX_ROCKS)?;
         check("time", self.time, 0.0..=1e9)?;
         self.radius_range.map_or(Ok(()), check_radii)
-    }
-
-    /// A fine lattice over the part of the disc that is within a world of this size.
-    pub fn places(&self, world_size: Option<f32>) -> impl Iterator<Item = Vec3> {
-        const STEPS: usize = 64;
-        let (centre, half) = (Vec2::new(self.position.x, self.position.z), world_size.unwrap_or(f32::MAX) / 2.0);
-        let [low, high] =
-            [-self.radius, self.radius].map(|by| (centre + by).clamp(Vec2::splat(-half), Vec2::splat(half)));
-        let shares = (0..=STEPS).flat_map(|x| (0..=STEPS).map(move |z| Vec2::new(x as f32, z as f32) / STEPS as f32));
-        let places = shares.map(move |share| low + (high - low) * share);
-        places
-            .filter(move |place| place.distance(centre) <= self.radius)
-            .map(|at| Vec3::new(at.x, self.position.y, at.y))
     }
 }
 
@@ -149,9 +140,10 @@ pub struct Pouring {
 
 impl Pouring {
     /// `sizes` are those of a pour that names none, and `index` tells it from the world's other pours.
-    pub fn new(pour: Pour, sizes: Scatter, seed: u64, index: u64) -> Self {
+    pub fn new(pour: Pour, sizes: Scatter, seed: u64, index: u64) -> Result<Self, Error> {
         let mut random = stream(seed, Purpose::Pour, index);
-        Self { pour, sizes, quantile: random.random(), random, owed: 0.0 }
+        pour.validate()?;
+        Ok(Self { pour, sizes, quantile: random.random(), random, owed: 0.0 })
     }
 
     /// Whether its time has come by the end of the last tick.
@@ -159,6 +151,7 @@ impl Pouring {
         simulation.ticks as f64 * f64::from(simulation.environment.timestep) >= f64::from(self.pour.time)
     }
 
+    /// Whether all of its rocks have appeared.
     pub fn is_done(&self) -> bool {
         self.pour.count == 0
     }

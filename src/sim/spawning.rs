@@ -12,11 +12,13 @@ use super::{
     presence::{Departure, Presence},
     rescue::rescue,
     schedule::count,
+    simulation::Phase,
     sleep::{Stillness, Support},
 };
 use crate::{
-    error::{Error, check, check_vector},
+    error::Error,
     landscape::{Appearance, Choice, Disc, MAX_RADIUS, MAX_ROCKS, MIN_RADIUS, Pose, Purpose, Seed, ShapeId, stream},
+    limits::{check, check_vector},
     physics::{MAX_SPEED, Velocity},
 };
 
@@ -77,8 +79,8 @@ impl RockState {
         })
     }
 
-    /// All but the shape, which only a simulation can check.
-    pub(crate) fn validate(&self) -> Result<(), Error> {
+    /// Refuses a field that is out of its range. Only a simulation can check the shape and the world's edge.
+    pub fn validate(&self) -> Result<(), Error> {
         check("id", self.id.unwrap_or(0), 0..=Ids::FIRST_TRANSIENT - 1)?;
         check("radius", self.radius, MIN_RADIUS..=MAX_RADIUS)?;
         check("mass", self.mass.unwrap_or(1.0), 1e-12..=1e24)?;
@@ -156,7 +158,7 @@ impl Simulation {
     }
 
     pub(super) fn note_arrivals(&mut self, world: &mut World, any_rests: bool) {
-        self.has_new_rocks = true;
+        self.population += 1;
         if any_rests {
             self.all_members().for_each(Members::look_again);
         }
@@ -216,7 +218,7 @@ impl Simulation {
             return world.spawn((rock, appearance, pose, presence, Dormant));
         };
         let mut motion = Motion::starting(pose, self.grid.key(pose.position, rock.radius), Stillness::at(pose));
-        if self.is_between_halves {
+        if self.phase == Phase::BetweenHalves {
             motion.step = Step::Waits;
         }
         world.spawn((rock, appearance, pose, presence, Simplified, velocity, motion))
@@ -258,7 +260,7 @@ impl Simulation {
             motion.stillness.forget_resting_pose();
             rescue(&rock, pose, velocity, &self.environment);
             (motion.previous, motion.is_placed, presence.position) = (*pose, true, pose.position);
-            if self.is_between_halves {
+            if self.phase == Phase::BetweenHalves {
                 motion.step = Step::Waits;
             }
             motion.refile(&mut self.grid, entity, &rock, pose.position);

@@ -1,7 +1,8 @@
 //! A visitor in our solve.
 //!
-//! The solve knows nothing of the wheels, springs or ground that hold a body up, and would let a heavy
-//! load drive it down. So a body is taken to go on holding what it has held, and to be heavier by its load.
+//! A visitor is a moving body of the caller's. The solve cannot see the wheels, springs or ground that hold it up, so a
+//! heavy load would drive it down. We therefore assume that its supports still carry the load of the last few ticks,
+//! and add that load to its mass.
 
 use crate::{
     contact::{EARTH, Graph, HARDEST_PUSH, InverseMass, Slot, Twist},
@@ -12,7 +13,7 @@ use crate::{
 /// Metres a second that a load takes from a body in a tick, above which its velocity between steps
 /// no longer tells how it moves.
 const LADEN: f32 = 0.1;
-/// Ticks that make a push a load. A blow shows in two, if the backend lands it a step late.
+/// Ticks that make a push a load. An impact shows in two, if the backend lands it a step late.
 const LASTING: usize = 3;
 /// A load that never fell below this share of its mean has lasted whole. Otherwise a stack that trembles
 /// would weigh too little.

@@ -8,6 +8,7 @@ use super::{
     lookup::Neighbour,
     motion::Step,
     moves,
+    simulation::Phase,
     sleep::{Fate, Support, has_shifted},
 };
 use crate::{
@@ -33,7 +34,7 @@ impl Simulation {
     fn start_woken(&mut self, world: &mut World) {
         while let Some(rock) = self.supports.next_woken() {
             if moves::start(world, rock, &self.grid, &mut self.report)
-                && self.is_between_halves
+                && self.phase == Phase::BetweenHalves
                 && let Ok(motion) = world.query_one_mut::<&mut Motion>(rock)
             {
                 motion.step = Step::Waits;

@@ -71,7 +71,7 @@ fn limits_and_motors_hold_a_door() {
 fn heap(seed: u64) -> Vec<RockState> {
     let mut stage = Stage::with(Tier::Bodiless, |settings| settings.seed = seed);
     let stack = Stack { position: Vec2::X * 3.5, radius: 1.2, count: 400, radius_range: [0.15, 0.25] };
-    let rocks = stage.simulation.spawn_all(&mut stage.world, &stack.rocks(&stage.simulation, 0)).unwrap();
+    let rocks = stage.simulation.spawn_all(&mut stage.world, &stack.rocks(&stage.simulation, 0).unwrap()).unwrap();
     stage.run_to_rest();
     let mut heap: Vec<_> = rocks.into_iter().map(|rock| RockState::of(&stage.world, rock).unwrap()).collect();
     heap.iter_mut().for_each(|rock| rock.id = None);

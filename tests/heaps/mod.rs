@@ -88,7 +88,7 @@ impl Workload {
 
     fn stacked_in(name: &'static str, empty: Simulation, stack: Stack, ticks: usize) -> Self {
         let mut workload = Self { name, spawns: vec![Vec::new(); ticks], empty };
-        let rocks = stack.rocks(&workload.empty, 0);
+        let rocks = stack.rocks(&workload.empty, 0).unwrap();
         workload.spawns[0] = Tiered::new(&workload.empty, 0, None).spawn_and_read(&rocks);
         workload
     }
@@ -97,7 +97,8 @@ impl Workload {
     pub fn poured(name: &'static str, pour: Pour, ground: Ground, shapes: Shapes, ticks: usize) -> Self {
         let empty = Simulation::new(Settings::default(), Some(ground), shapes).unwrap();
         let mut workload = Self { name, spawns: vec![Vec::new(); ticks], empty };
-        let (mut run, mut pouring) = (Tiered::new(&workload.empty, 0, None), Pouring::new(pour, Scatter::new(0), 1, 0));
+        let (mut run, mut pouring) =
+            (Tiered::new(&workload.empty, 0, None), Pouring::new(pour, Scatter::new(0), 1, 0).unwrap());
         for spawns in &mut workload.spawns {
             let rocks = pouring.next_rocks(&run.simulation, &mut run.world, |_, _| false);
             *spawns = run.spawn_and_read(&rocks);

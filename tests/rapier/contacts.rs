@@ -189,7 +189,7 @@ fn gravel_and_tiny_cylinders_come_to_rest_beside_an_observer() {
     let mut field = Field::flat(Settings::default());
     field.observe(Vec3::Z * 2.0);
     let gravel = Stack { position: Vec2::ZERO, radius: 0.06, count: 200, radius_range: [0.01; 2] };
-    field.simulation.spawn_all(&mut field.world, &gravel.rocks(&field.simulation, 0)).unwrap();
+    field.simulation.spawn_all(&mut field.world, &gravel.rocks(&field.simulation, 0).unwrap()).unwrap();
     assert!(field.run_to_rest() < 600 && field.counts().full == 200);
     // parry measures the depth of such small hulls badly, so it gets them a hundred times as large.
     let mut states: Vec<_> = field.rocks().into_iter().map(|rock| field.state(rock)).collect();
@@ -210,7 +210,7 @@ fn rocks_come_to_rest_at_ten_ticks_a_second() {
     settings.tick_rate = 10.0;
     let mut field = Field::flat(settings.clone());
     let heap = Stack { position: Vec2::ZERO, radius: 3.0, count: 1000, radius_range: [0.3; 2] };
-    field.simulation.spawn_all(&mut field.world, &heap.rocks(&field.simulation, 0)).unwrap();
+    field.simulation.spawn_all(&mut field.world, &heap.rocks(&field.simulation, 0).unwrap()).unwrap();
     assert!(field.run_to_rest() < 600);
 
     settings.gravity.down = 100.0;

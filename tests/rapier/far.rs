@@ -30,7 +30,7 @@ fn stack(x: f32, count: usize) -> Stack {
 }
 
 fn drop_stack(field: &mut Field, x: f32, count: usize) -> Vec<Entity> {
-    let rocks = stack(x, count).rocks(&field.simulation, 0);
+    let rocks = stack(x, count).rocks(&field.simulation, 0).unwrap();
     field.simulation.spawn_all(&mut field.world, &rocks).unwrap()
 }
 

@@ -63,7 +63,7 @@ fn build(field: &mut Field, collider: ColliderBuilder) {
 /// Loosely stacked, from `foot` up.
 pub fn stack(field: &mut Field, foot: Vec3, radius: f32, count: usize, size: f32) {
     let stack = Stack { position: Vec2::ZERO, radius, count, radius_range: [size * 0.7, size] };
-    let mut rocks = stack.rocks(&field.simulation, 0);
+    let mut rocks = stack.rocks(&field.simulation, 0).unwrap();
     rocks.iter_mut().for_each(|rock| rock.pose.position += foot);
     field.simulation.spawn_all(&mut field.world, &rocks).unwrap();
 }
@@ -83,7 +83,7 @@ fn a_raised_hopper_holds_all_that_is_poured_into_it() {
         }
         let position = Vec3::Y * 9.0;
         let pour = Pour { position, radius: 2.0, rate: 300.0, count: 1500, time: 0.0, radius_range: Some([0.15, 0.3]) };
-        let mut pouring = Pouring::new(pour, Scatter::new(0), 1, 0);
+        let mut pouring = Pouring::new(pour, Scatter::new(0), 1, 0).unwrap();
         while !pouring.is_done() {
             let rocks = pouring.next_rocks(&field.simulation, &mut field.world, |_, _| false);
             field.simulation.spawn_all(&mut field.world, &rocks).unwrap();

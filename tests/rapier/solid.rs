@@ -36,7 +36,7 @@ fn heap() -> &'static [RockState] {
     static HEAP: std::sync::LazyLock<Vec<RockState>> = std::sync::LazyLock::new(|| {
         let mut field = Field::flat(with_pool(0));
         let stack = Stack { position: Vec2::ZERO, radius: 3.2, count: 1500, radius_range: [0.3, 0.3] };
-        field.simulation.spawn_all(&mut field.world, &stack.rocks(&field.simulation, 0)).unwrap();
+        field.simulation.spawn_all(&mut field.world, &stack.rocks(&field.simulation, 0).unwrap()).unwrap();
         assert!(field.run_to_rest() < 900);
         states(&field)
     });
@@ -154,7 +154,7 @@ fn a_boulder_lies_on_a_bed_of_pebbles_and_kicks_none() {
     let pit = Ground::from_fn(40.0, |x, z| ((x.abs().max(z.abs()) - 2.0) * 1.5).clamp(0.0, 3.0)).ok();
     let mut field = Field::new(with_pool(0), pit.clone());
     let bed = Stack { position: Vec2::ZERO, radius: 2.0, count: 2000, radius_range: [0.15, 0.15] };
-    field.simulation.spawn_all(&mut field.world, &bed.rocks(&field.simulation, 0)).unwrap();
+    field.simulation.spawn_all(&mut field.world, &bed.rocks(&field.simulation, 0).unwrap()).unwrap();
     field.run_to_rest();
     let (bed, top) = (states(&field), field.poses().iter().map(|pose| pose.position.y).fold(0.0, f32::max));
     for pool in [0, 64, 512] {

@@ -7,8 +7,10 @@ mod context;
 mod draw;
 mod field;
 mod level;
+mod lifecycle;
 mod messages;
 mod origin;
+mod pace;
 mod queries;
 mod rocks;
 mod saves;
@@ -94,8 +96,8 @@ impl Plugin for RockfieldPlugin {
             PhysicsSet::Writeback,
         );
         let before = (
-            field::clear_predecessor,
-            field::enter_rapier,
+            lifecycle::clear_predecessor,
+            lifecycle::enter_rapier,
             tick::sync_observers,
             origin::recentre,
             level::mark_promoters,
@@ -110,7 +112,7 @@ impl Plugin for RockfieldPlugin {
             .add_message::<RockLoaded>()
             .add_message::<RockUnloaded>()
             .add_message::<OriginShift>()
-            .init_resource::<field::FollowedAt>()
+            .init_resource::<lifecycle::FollowedAt>()
             .init_resource::<bodies::BodyEntities>()
             .configure_sets(self.schedule, sets.chain())
             .configure_sets(self.schedule, RockfieldSet::BeforePhysics.run_if(tick::is_running))
@@ -119,8 +121,8 @@ impl Plugin for RockfieldPlugin {
             .add_systems(self.schedule, finish_tick.in_set(RockfieldSet::AfterPhysics))
             .add_systems(FinishTick, after.chain())
             // So that `Startup` systems can use `Rocks`.
-            .add_systems(PreStartup, field::follow_description)
-            .add_systems(First, field::follow_description)
+            .add_systems(PreStartup, lifecycle::follow_description)
+            .add_systems(First, lifecycle::follow_description)
             .add_systems(Last, bodies::despawn_departed);
         #[cfg(feature = "draw")]
         draw::add_to(app);

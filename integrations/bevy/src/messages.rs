@@ -6,7 +6,7 @@ use rockfield::{Break, Impact, RockState, Tier, TierChange};
 
 use crate::{RockId, field::Field};
 
-/// One blow between a rock and something else, the same in every tier. `settings.impacts` has the
+/// One collision between a rock and something else, the same in every tier. `settings.impacts` has the
 /// least speed, and the most in a tick.
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]

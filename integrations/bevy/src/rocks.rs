@@ -6,7 +6,8 @@ use rockfield::{
 
 use crate::{
     RockField, RockId,
-    field::{Field, is_current},
+    field::Field,
+    lifecycle::is_current,
 };
 
 /// What a system can do to rocks, and ask of them, in any tier. [`Simulation`] says what each costs. In

@@ -29,7 +29,7 @@ fn slide(count: usize, budget: usize) -> Result<Tiered> {
     let scale = width.max(1.0).round();
     let mut run = world(Ground::mountain(300.0 * scale, 2.0, 170.0 * scale, 1)?, budget)?;
     let stack = Stack { position: Vec2::Y * -75.0 * scale, radius: 28.0 * width, count, radius_range: [0.3, 0.55] };
-    run.spawn(&stack.rocks(&run.simulation, 0));
+    run.spawn(&stack.rocks(&run.simulation, 0).unwrap());
     Ok(run)
 }
 

@@ -59,7 +59,7 @@ fn scene() -> Result<Tiered> {
     let ground = Ground::mountain(number("world", "size")?, 2.0, number("terrain", "height")?, 1)?;
     let mut run = Tiered::new(&Simulation::new(settings, Some(ground), Shapes::generate(1))?, 512, None);
     let stack: Stack = scene["stacks"][0].clone().try_into()?;
-    run.spawn(&stack.rocks(&run.simulation, 0));
+    run.spawn(&stack.rocks(&run.simulation, 0).unwrap());
     let mut scatter = Scatter::new(number("rocks", "count")? as usize);
     scatter.clustering = 0.8;
     run.simulation.scatter(&mut run.world, &scatter)?;

@@ -7,10 +7,9 @@ use glam::Vec2;
 
 use super::elevation::{self, Grid, Metadata};
 use crate::{
-    Ground,
+    Ground, Raster,
     app::{output::warn, refuse_unless_replayed},
     config::{Config, Fit, Terrain},
-    landscape::Raster,
 };
 
 /// Values that files commonly use for no data without saying so.

@@ -43,7 +43,9 @@ pub(super) fn shape(model: Mesh) -> anyhow::Result<Shape> {
             &model.positions.iter().zip(normals).map(|(&position, normal)| [position, normal]).collect::<Vec<_>>(),
         );
         let (positions, normals) = corners.into_iter().map(|[position, normal]| (position, normal)).unzip();
-        levels.splice(..levels.len().min(1), [Mesh { positions, normals, indices, ..Mesh::default() }]);
+        let mut finest = Mesh::smooth(positions, indices);
+        finest.normals = normals;
+        levels.splice(..levels.len().min(1), [finest]);
     }
     Ok(Shape::from_meshes(levels)?)
 }

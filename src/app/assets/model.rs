@@ -42,12 +42,11 @@ pub(super) fn load(path: &Path) -> anyhow::Result<Mesh> {
     }
     ensure!(!corners.is_empty(), "the model is empty: its scene has no triangles");
     let centre = corners.iter().map(|corner| corner.position).sum::<DVec3>() / corners.len() as f64;
-    Ok(Mesh {
-        is_fresh: Vec::new(),
-        positions: corners.iter().map(|corner| (corner.position - centre).as_vec3()).collect(),
-        normals: corners.iter().map(|corner| corner.normal).collect(),
-        indices: (0..corners.len() as u32).collect(),
-    })
+    let mut mesh = Mesh::default();
+    mesh.positions.extend(corners.iter().map(|corner| (corner.position - centre).as_vec3()));
+    mesh.normals.extend(corners.iter().map(|corner| corner.normal));
+    mesh.indices.extend(0..corners.len() as u32);
+    Ok(mesh)
 }
 
 /// From each node to the scene, or `None` for a node that is not in it.

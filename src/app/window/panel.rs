@@ -139,7 +139,8 @@ mod tests {
     fn panel(file: &std::path::Path, text: &str, pins: &[&str]) -> Harness<'static, Tuning> {
         std::fs::write(file, text).unwrap();
         let stack = Stack::new(None, pins).unwrap().with_file(Some(file));
-        let (mut step_cost, steps) = (StepCost::default(), crate::Steps { far: 2000, ..Default::default() });
+        let (mut step_cost, mut steps) = (StepCost::default(), crate::Steps::default());
+        steps.far = 2000;
         step_cost.add(std::time::Duration::from_millis(3), steps);
         let show = move |ui: &mut Ui, tuning: &mut Tuning| show(ui, tuning, step_cost);
         let mut harness = Harness::new_ui_state(show, Tuning::new(stack.clone(), stack.load().unwrap()));

@@ -249,7 +249,7 @@ impl Graph {
     }
 
     /// Whether a tick is spread over threads.
-    pub fn is_crowded(&self) -> bool {
+    pub fn is_parallel(&self) -> bool {
         self.lasting.moving > BLOCK_BODIES
     }
 
@@ -306,7 +306,7 @@ impl Graph {
     }
 
     /// Tells a body that something of `mass` kilograms is about to give it `velocity`.
-    pub fn strike(&mut self, slot: Slot, velocity: Vec3, mass: f32) {
+    pub fn predict_impact(&mut self, slot: Slot, velocity: Vec3, mass: f32) {
         self.lasting.impacts.push((slot, PredictedImpact { velocity: velocity.into(), mass }));
         self.lasting.loaded.push(slot);
     }

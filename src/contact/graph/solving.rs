@@ -87,7 +87,7 @@ impl Graph {
 
     pub fn solve(&mut self, work: &mut Work) -> Progress {
         work.stage(|work| {
-            let (_span, in_parallel) = (tracing::info_span!("solve_contacts").entered(), self.is_crowded());
+            let (_span, in_parallel) = (tracing::info_span!("solve_contacts").entered(), self.is_parallel());
             let (bodies, Step { blocks, visitors, outside, solver, .. }) = (&self.lasting.bodies, &mut self.step);
             work.once(0.0, || blocks.append(0, visitors))?;
             among_threads(in_parallel, || solver.solve(work, bodies, blocks, outside, self.width))?;
@@ -185,7 +185,6 @@ impl Graph {
     }
 
     /// How many pairs and contacts there are.
-    #[cfg(any(test, feature = "app"))]
     pub fn sizes(&self) -> (usize, usize) {
         let blocks = self.step.blocks.as_slice().iter();
         blocks.fold((0, 0), |(pairs, contacts), block| (pairs + block.pairs.len(), contacts + block.contacts.len()))

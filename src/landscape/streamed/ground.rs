@@ -2,20 +2,21 @@
 
 use std::sync::Arc;
 
-use glam::{IVec2, Vec2};
+use glam::{DVec3, IVec2, Vec2};
 
 use super::{Land, Source, Tile, Tiles, WINDOW_REGIONS};
 use crate::{
-    error::{Error, check},
+    error::Error,
     landscape::{
         Ground, GroundRegion, Region,
         ground::{Edge, Heights},
     },
+    limits::check,
 };
 
 impl Ground {
-    /// Metres a side of a streamed world.
-    pub(crate) const STREAMED_SIZES: std::ops::RangeInclusive<f32> = 8.0..=1_000_000.0;
+    /// The metres a side that a streamed world may be.
+    pub const STREAMED_SIZES: std::ops::RangeInclusive<f32> = 8.0..=1_000_000.0;
 
     /// A ground that makes its world a streamed one, `size` metres a side and at most 1,000,000.
     ///
@@ -46,6 +47,23 @@ impl Ground {
     pub fn is_loaded(&self, column: usize, row: usize) -> bool {
         let has_cell = |tiles: &Tiles| tiles.has_cell(IVec2::new(column as i32, row as i32));
         column.max(row) + 1 < self.points() && self.tiles().is_none_or(has_cell)
+    }
+
+    /// Where its middle is, in metres from the world's centre. See [`Simulation::origin`](crate::Simulation::origin).
+    pub fn origin(&self) -> DVec3 {
+        let Region { x, z } = self.tiles().map(|tiles| tiles.origin).unwrap_or_default();
+        DVec3::new(x.into(), 0.0, z.into()) * f64::from(Region::SIZE)
+    }
+
+    /// The height of the point at a column and a row, and whether it was dug. A streamed ground goes on beyond its
+    /// lattice, so you can draw it up to the horizon. A fixed one continues level.
+    #[inline]
+    pub fn distant_point(&self, point: IVec2) -> (f32, bool) {
+        if let Some(tiles) = self.tiles() {
+            return tiles.point(point);
+        }
+        let [column, row] = point.to_array().map(|index| (index.max(0) as usize).min(self.points() - 1));
+        (self.height_at(column, row), self.is_dug(row * self.points() + column))
     }
 
     #[inline]
@@ -79,5 +97,27 @@ impl Ground {
         Arc::make_mut(tiles).move_origin(origin);
         let [low, high] = tiles.world_bounds().map(|corner| corner.clamp(-half, half));
         self.edge = Edge { centre: low.midpoint(high), half: (high - low) / 2.0 };
+    }
+}
+
+impl Source {
+    /// The land over a region and an `apron` of cells about it, as a ground whose origin is the region's middle.
+    pub(super) fn survey(&self, region: Region, apron: usize) -> Result<Ground, Error> {
+        let (cells, first) = (Tile::CELLS + 2 * apron, IVec2::splat(-(apron as i32)));
+        let points = (0..=cells as i32).flat_map(|z| (0..=cells as i32).map(move |x| first + IVec2::new(x, z)));
+        Ground::from_lattice(
+            cells as f32 * Ground::CELL_SIZE,
+            cells,
+            points.map(|point| self.height(region, point)).collect(),
+        )
+    }
+}
+
+impl Tile {
+    /// The middle of a [survey](Source::survey).
+    pub fn from_survey(survey: &Ground) -> Box<Self> {
+        let apron = (survey.points() - Self::POINTS) / 2;
+        let height = |index: usize| survey.height_at(apron + index % Self::POINTS, apron + index / Self::POINTS);
+        Box::new(Self { heights: std::array::from_fn(height), dug: [0; _] })
     }
 }

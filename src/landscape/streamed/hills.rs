@@ -7,8 +7,9 @@ use super::{
     dice::{Noise, Use},
 };
 use crate::{
-    error::{Error, check},
+    error::Error,
     landscape::{Ground, smoothstep},
+    limits::check,
 };
 
 /// Metres from one hilltop to the next, and from one lake to the next.

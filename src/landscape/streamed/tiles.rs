@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{IVec2, Vec2};
 
 use super::Source;
-use crate::landscape::{Ground, Region};
+use crate::landscape::Region;
 
 /// Regions a side of the window. It is as wide as the largest fixed world, so f32 serves it equally well.
 pub(crate) const WINDOW_REGIONS: usize = 256;
@@ -21,7 +21,7 @@ pub(crate) struct Tile {
 
 impl Tile {
     /// A side.
-    pub const CELLS: usize = (Region::SIZE / Ground::CELL_SIZE) as usize;
+    pub const CELLS: usize = Region::CELLS;
     pub const POINTS: usize = Self::CELLS + 1;
 }
 
@@ -158,13 +158,6 @@ impl Tiles {
 }
 
 impl Tile {
-    /// The middle of a [survey](Source::survey).
-    pub fn from_survey(survey: &Ground) -> Box<Self> {
-        let apron = (survey.points() - Self::POINTS) / 2;
-        let height = |index: usize| survey.height_at(apron + index % Self::POINTS, apron + index / Self::POINTS);
-        Box::new(Self { heights: std::array::from_fn(height), dug: [0; _] })
-    }
-
     pub fn is_dug(&self) -> bool {
         self.dug != [0; _]
     }

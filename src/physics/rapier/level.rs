@@ -188,7 +188,7 @@ impl LevelBackend for RapierBackend<'_> {
             self.ours.pushes.spread(self.sets.bodies, handle, before.plus(steady).plus(after), timestep);
         } else {
             self.ours.pushes.spread(self.sets.bodies, handle, steady, timestep);
-            self.ours.pushes.strike(self.sets.bodies, handle, [before, after]);
+            self.ours.pushes.apply(self.sets.bodies, handle, [before, after]);
         }
     }
 

@@ -26,7 +26,7 @@ impl Pushes {
     }
 
     /// Applies the first impulse now, and the second after the step.
-    pub fn strike(&mut self, bodies: &mut RigidBodySet, handle: RigidBodyHandle, [now, later]: [Impulse; 2]) {
+    pub fn apply(&mut self, bodies: &mut RigidBodySet, handle: RigidBodyHandle, [now, later]: [Impulse; 2]) {
         apply(bodies, handle, now);
         self.after_step.push((handle, later));
     }

@@ -64,7 +64,7 @@ impl Group {
             let drawn = motion.drawn(*pose, Some(slowed), *tick, 1.0);
             step_rock(rock, pose, velocity, motion, &self.members.graph, environment, settings.tiers.settle_speed);
             (motion.previous, slowed.pace) = (drawn, self.pace);
-            slowed.note_move(entity, *tick, report);
+            slowed.note_move(entity, *tick, &mut report.moved);
 
             presence.position = pose.position;
             if grid.stays(motion.cell, pose.position) {

@@ -7,7 +7,7 @@ use crate::{landscape::Pose, physics::Velocity, sim::Rock};
 
 /// Metres a side of the cube whose rocks make a patch.
 const ZONE: f32 = 16.0;
-/// Metres about each rock, for what a blow may add to its travel.
+/// Metres about each rock, for what an impact may add to its travel.
 const MARGIN: f32 = 1.5;
 /// Steps of travel that count as its reach: the one that may be under way, and the next.
 const STEPS_AHEAD: f32 = 2.0;

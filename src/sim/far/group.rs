@@ -9,7 +9,7 @@ use glam::Vec3;
 use hecs::{Entity, World};
 use rustc_hash::FxHashSet;
 
-use super::{GroupId, footprint::Footprint};
+use super::{GroupId, commit::CommitLookup, footprint::Footprint};
 use crate::{
     contact::{Paused, Progress, Slot, Work, cost},
     landscape::Pose,
@@ -59,7 +59,7 @@ pub(super) struct Group {
     /// Likewise, of the caller's.
     pub changed_colliders: Vec<u64>,
     /// Where its rocks touch something of the caller's that moves or can move.
-    pub pins: Vec<Vec3>,
+    pub live_points: Vec<Vec3>,
     /// Rocks that take part from the next step on.
     joining: Vec<Entity>,
     /// The moving rocks that were despawned or moved by hand since this step began.
@@ -69,7 +69,7 @@ pub(super) struct Group {
     cost_of_rock: f64,
     /// The last tick in which this step has moved a rock.
     pub committed_in: Option<u64>,
-    pub commit_lookup: super::commit::CommitLookup,
+    pub commit_lookup: CommitLookup,
     pub settle: Settle,
     find_contacts: FindContacts,
     pub touch_level: TouchLevel,
@@ -88,7 +88,7 @@ impl Group {
             pace: 1.0,
             news: Vec::new(),
             changed_colliders: Vec::new(),
-            pins: Vec::new(),
+            live_points: Vec::new(),
             joining: Vec::new(),
             departed: Vec::new(),
             work: Work::default(),
@@ -130,7 +130,7 @@ impl Group {
             motion.previous = *pose;
             let mut slowed = Slowed::new(self.pace);
             if std::mem::take(&mut motion.is_placed) {
-                slowed.note_move(entity, *tick, report);
+                slowed.note_move(entity, *tick, &mut report.moved);
             }
             _ = world.insert_one(entity, slowed);
         }
@@ -180,7 +180,7 @@ impl Group {
         work.stage(|work| {
             self.touch_level.find_touches(work, *backend, &self.members, environment.timestep)?;
             // Those rocks are near from the next tick on, before this step can move them.
-            match self.touch_level.drop_live_touches(&mut self.pins) {
+            match self.touch_level.drop_live_touches(&mut self.live_points) {
                 true => Err(Paused),
                 false => self.touch_level.add_contacts(work, &mut self.members.graph),
             }

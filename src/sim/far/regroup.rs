@@ -52,7 +52,7 @@ pub(super) struct Regroup {
     near: Footprint,
     visitors: Vec<Visitor>,
     /// The places of rocks that must be near, whatever their distance.
-    pins: Vec<Vec3>,
+    live_points: Vec<Vec3>,
     pieces: Vec<Piece>,
     /// By the piece that is its root.
     clusters: Vec<Cluster>,
@@ -150,21 +150,21 @@ impl Simulation {
     }
 
     fn list_pieces(&mut self, regroup: &mut Regroup, world: &mut World, level: &impl FullTierBackend) {
-        let (Regroup { near, visitors, pins, pieces, .. }, timestep) = (regroup, self.environment.timestep);
+        let (Regroup { near, visitors, live_points, pieces, .. }, timestep) = (regroup, self.environment.timestep);
         near.clear();
-        pins.clear();
+        live_points.clear();
         for (rock, pose, velocity, has_body) in
             world.query_mut::<Without<(&Rock, &Pose, &Velocity, Satisfies<&Full>), &Slowed>>()
         {
             near.add(rock, pose, velocity, timestep);
             // An observer makes most bodies near anyway.
             if has_body && !self.observers.keep_awake(pose.position, 0.0) {
-                pins.push(pose.position);
+                live_points.push(pose.position);
             }
         }
-        pins.extend(self.stages.touch_level.live_rocks());
-        self.far.groups.iter_mut().for_each(|group| pins.append(&mut group.pins));
-        pins.sort_unstable_by_key(|&pin| zone_of(pin).to_array());
+        live_points.extend(self.stages.touch_level.live_rocks());
+        self.far.groups.iter_mut().for_each(|group| live_points.append(&mut group.live_points));
+        live_points.sort_unstable_by_key(|&point| zone_of(point).to_array());
         level.visitors(visitors);
 
         pieces.clear();
@@ -179,8 +179,8 @@ impl Simulation {
         let ahead = |visitor: Visitor| {
             Bounds::reach(visitor.centre, visitor.radius, visitor.velocity.linear.length() * VISITOR_LEAD * timestep)
         };
-        let pinned = pins.chunk_by(|a, b| zone_of(*a) == zone_of(*b)).map(Bounds::of_points);
-        let anchors = visitors.drain(..).map(ahead).chain(pinned);
+        let on_level = live_points.chunk_by(|a, b| zone_of(*a) == zone_of(*b)).map(Bounds::of_points);
+        let anchors = visitors.drain(..).map(ahead).chain(on_level);
         pieces.extend(anchors.map(|bounds| piece(Patch { bounds, rocks: 0 }, None)));
     }
 

@@ -43,7 +43,7 @@ impl Group {
                     world.query_one_mut::<(&Rock, &Pose, &Motion, &mut Slowed)>(entity)
                     && motion.stillness.resting_pose(pose, rock.radius) != pose
                 {
-                    slowed.note_move(entity, *tick, report);
+                    slowed.note_move(entity, *tick, &mut report.moved);
                 }
             }
             Settle::bring_to_rest(sleepers, world, *backend, members, grid, environment, report);

@@ -21,8 +21,7 @@ impl Simulation {
     /// Where the origin is, in metres from the world's centre. Add it to a position for that in the world. It is
     /// zero in a fixed world.
     pub fn origin(&self) -> DVec3 {
-        let Region { x, z } = self.origin_region();
-        DVec3::new(x.into(), 0.0, z.into()) * f64::from(Region::SIZE)
+        self.environment.ground.as_ref().map_or(DVec3::ZERO, |ground| ground.origin())
     }
 
     /// The metres along x and along z that observers may be apart. It is infinite in a fixed world.
@@ -94,7 +93,7 @@ impl Simulation {
         self.report.open();
         self.follow_departures(world);
         self.follow_bodies(world, backend);
-        self.update_backend(backend);
+        self.for_backend.send_ground(backend, &self.environment);
         self.disband_far_groups(world, backend);
         for region in self.regions.streamer.as_ref().map(|streamer| streamer.loaded()).unwrap_or_default() {
             let is_loaded = self.regions.streamer.as_ref().is_some_and(|streamer| streamer.is_loaded(region));
@@ -106,7 +105,7 @@ impl Simulation {
         }
         self.follow_rests(world);
         self.tiers.holdings.free_orphans(backend);
-        self.update_backend(backend);
+        self.for_backend.send_ground(backend, &self.environment);
 
         let (old, corner) = (self.origin_region(), self.origin_region().bounds(origin)[0]);
         let offset = Vec3::new(corner.x, 0.0, corner.y);
@@ -126,7 +125,7 @@ impl Simulation {
         let points = self.environment.ground.as_ref().map_or(0, Ground::points);
         self.report.dug = self.report.dug.iter().filter_map(|region| shifted(region, cells, points)).collect();
         self.report.origin_shift += offset;
-        self.has_new_rocks = true;
+        self.population += 1;
         offset
     }
 

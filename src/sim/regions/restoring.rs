@@ -61,7 +61,7 @@ impl Simulation {
             if let Some(edit) = edit {
                 ground.apply(&edit);
                 self.report.open().dug.push(edit.region.clone());
-                self.stale_ground.push(edit.region);
+                self.for_backend.edited_ground.push(edit.region);
             }
         }
         (self.ticks, self.supports.tick) = (header.ticks, header.ticks);
@@ -73,7 +73,7 @@ impl Simulation {
         self.regions.journal.is_kept = true;
         self.reserve_archetypes(world, arrivals.iter().map(|arrival| arrival.rocks.len()).sum(), true);
         self.unpack(world, arrivals);
-        self.has_new_rocks = true;
+        self.population += 1;
         Ok(Some(header.game_data))
     }
 

@@ -74,14 +74,9 @@ impl SaveFile {
         Ok(file)
     }
 
-    /// Puts the file's name in front of an error that lacks it.
-    #[cfg(feature = "app")]
-    pub(crate) fn name_in(&self, error: Error) -> Error {
-        if error.to_string().starts_with(&self.0.path.display().to_string()) {
-            error
-        } else {
-            in_file(&self.0.path, error)
-        }
+    /// Where it was opened.
+    pub fn path(&self) -> &Path {
+        &self.0.path
     }
 
     fn with<T>(&self, act: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T, Error> {

@@ -17,8 +17,8 @@ use crate::{
 
 /// Metres past the radius within which regions are loaded ahead.
 const LEAD: f32 = 64.0;
-/// Metres past the radius within which they are kept. An observer that roams 160 m then loads none of them twice.
-pub(in crate::sim) const KEEP: f32 = LEAD + 160.0;
+/// Metres past the streaming radius within which regions are kept. An observer that roams 160 m then loads none of them twice.
+pub(in crate::sim) const KEEP: f32 = 224.0;
 /// Metres that an observer moves, and ticks that pass, before the lists are made anew.
 const PLAN_DISTANCE: f32 = 8.0;
 const PLAN_PERIOD: u64 = 32;

@@ -12,8 +12,9 @@ use super::{
     unpacking::Arrival,
 };
 use crate::{
-    error::{Error, check},
+    error::Error,
     landscape::{Appearance, MAX_ROCKS, Pose, Region, Strewing, Tiles},
+    limits::check,
     physics::{FARTHEST_BODY, FullTierBackend, Velocity, Visitor},
     sim::{Dormant, Rock, Simulation, Slowed, presence::Presence, schedule::count},
 };
@@ -176,7 +177,7 @@ impl Simulation {
     fn load_needed(&mut self, world: &mut World) -> Result<(), Error> {
         let Some((streamer, _)) = self.streamer() else { return Ok(()) };
         let needed = std::mem::take(&mut streamer.needed);
-        self.has_new_rocks |= !needed.is_empty();
+        self.population += u64::from(!needed.is_empty());
         self.load_all(world, needed)
     }
 

@@ -10,8 +10,9 @@ use super::{
     record::{HeightsRecord, RockRecord, StateRecord, StoredRegion, damaged},
 };
 use crate::{
-    error::{Error, check},
+    error::Error,
     landscape::{Appearance, Generation, Ground, Pose, Region, Seed, ShapeId, Tile},
+    limits::check,
     physics::{Environment, Velocity},
     sim::{Dormant, Motion, Rock, RockState, Simulation, arrivals::LoadedRocks, sleep::Bearer},
 };
@@ -170,7 +171,7 @@ impl Simulation {
         let is_dug = tile.as_deref().or(ground.tiles().and_then(|tiles| tiles.tile(region))).is_some_and(Tile::is_dug);
         let points = ground.set_tile(region, tile);
         self.report.open().dug.extend(points.clone().filter(|_| is_dug));
-        self.streamed_ground.extend(points);
+        self.for_backend.streamed_ground.extend(points);
     }
 
     /// Gives each rock an id, an entity and a place in the grid.

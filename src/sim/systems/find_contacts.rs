@@ -5,7 +5,7 @@ use tracing::{info_span, instrument};
 
 use super::{
     batches::{MovingRock, sift},
-    foresee_impacts::Meeting,
+    predict_impacts::Meeting,
 };
 use crate::{
     contact::{Body, Progress, Slot, Work, among_threads, cost, with_room},
@@ -74,7 +74,7 @@ impl FindContacts {
         let Scene { supports, grid, environment, report } = scene;
         work.stage(|work| {
             let _span = info_span!("find_contacts").entered();
-            among_threads(members.graph.is_crowded(), || {
+            among_threads(members.graph.is_parallel(), || {
                 for round in 0.. {
                     work.unsized_pass(cost::CHANGE, || {
                         self.begin_round(world, members, supports);
@@ -125,7 +125,7 @@ impl FindContacts {
         environment: &Environment,
         meetings: &[Meeting],
     ) {
-        among_threads(members.graph.is_crowded(), || {
+        among_threads(members.graph.is_parallel(), || {
             sift(world, &mut self.arrivals, |MovingRock { velocity, motion, .. }| {
                 if velocity.linear.length_squared() > MAX_SPEED * MAX_SPEED {
                     velocity.linear = velocity.linear.clamp_length_max(MAX_SPEED);
@@ -138,7 +138,7 @@ impl FindContacts {
         for (_, entity) in self.arrivals.drain(..) {
             start(world, members, environment, entity);
         }
-        strike(world, members, meetings);
+        add_meetings(world, members, meetings);
     }
 
     /// Begins a step with the rocks that the graph knows to move.
@@ -203,7 +203,7 @@ pub(in crate::sim) fn start(world: &mut World, members: &mut Members, environmen
 }
 
 /// Tells the graph of the rocks that the caller's bodies are about to hit.
-fn strike(world: &mut World, members: &mut Members, meetings: &[Meeting]) {
+fn add_meetings(world: &mut World, members: &mut Members, meetings: &[Meeting]) {
     for &Meeting { rock: entity, velocity, mass, .. } in meetings {
         if let Ok((rock, pose, motion)) =
             world.query_one_mut::<Without<(&Rock, &Pose, Option<&mut Motion>), &Slowed>>(entity)
@@ -212,7 +212,7 @@ fn strike(world: &mut World, members: &mut Members, meetings: &[Meeting]) {
                 motion.stillness.restart();
             }
             let slot = members.admit(entity, rock, pose);
-            members.graph.strike(slot, velocity * (mass / (mass + rock.mass)), mass);
+            members.graph.predict_impact(slot, velocity * (mass / (mass + rock.mass)), mass);
         }
     }
 }

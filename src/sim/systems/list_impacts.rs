@@ -24,7 +24,7 @@ pub(in crate::sim) struct ListImpacts {
     found: Vec<(Parties, Impact)>,
     /// Scratch.
     hits: Vec<Hit>,
-    /// Those of this tick and the two before. A backend may end a blow a step later than we foresaw.
+    /// Those of this tick and the two before. A backend may end an impact a step later than we predicted.
     recent: [Vec<Parties>; 3],
 }
 

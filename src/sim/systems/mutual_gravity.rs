@@ -12,6 +12,8 @@ use crate::{
 };
 
 pub(in crate::sim) struct MutualGravity {
+    /// The simulation's count of arrivals when the attractions were last summed.
+    pub population: u64,
     attraction: Attraction,
     /// Each rock's id and row in the query. The sums run in order of id, whatever the tiers do.
     order: Vec<(u32, u32)>,
@@ -22,7 +24,14 @@ pub(in crate::sim) struct MutualGravity {
 
 impl MutualGravity {
     pub fn new(attraction: Attraction) -> Self {
-        Self { attraction, order: Vec::new(), by_row: Vec::new(), positions: Vec::new(), masses: Vec::new() }
+        Self {
+            population: 0,
+            attraction,
+            order: Vec::new(),
+            by_row: Vec::new(),
+            positions: Vec::new(),
+            masses: Vec::new(),
+        }
     }
 }
 

@@ -34,6 +34,8 @@ impl Waking {
 
 #[derive(Default)]
 pub(in crate::sim) struct Nearby {
+    /// The simulation's count of arrivals when these were found.
+    pub population: u64,
     /// Rocks without a body, within a full radius.
     pub claims: Vec<Claim>,
     /// Those of them that rest.

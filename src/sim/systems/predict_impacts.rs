@@ -23,8 +23,8 @@ const HIT_TICKS: f32 = 1.5;
 const TOUCH: f32 = 0.012;
 /// Metres from a marked visitor within which a rock keeps its body.
 const HOLD: f32 = 0.2;
-/// Metres a second below which a visitor is no blow to a rock that moves already.
-const BLOW: f32 = 2.0;
+/// Metres a second below which a visitor has no impact on a rock that moves already.
+const LEAST_IMPACT_SPEED: f32 = 2.0;
 
 /// A rock that a visitor touches, or is about to hit.
 pub(in crate::sim) struct Meeting {
@@ -36,7 +36,7 @@ pub(in crate::sim) struct Meeting {
     pub mass: f32,
 }
 
-pub(in crate::sim) struct ForeseeImpacts {
+pub(in crate::sim) struct PredictImpacts {
     /// The rocks that a marked visitor needs a body for.
     pub needs: FxHashSet<Entity>,
     /// By visitor, and then by rock id.
@@ -45,16 +45,16 @@ pub(in crate::sim) struct ForeseeImpacts {
     lookup: Lookup,
 }
 
-impl Default for ForeseeImpacts {
+impl Default for PredictImpacts {
     fn default() -> Self {
         let needs = FxHashSet::with_capacity_and_hasher(256, Default::default());
         Self { needs, meetings: with_room(), visitors: with_room(), lookup: Lookup::default() }
     }
 }
 
-impl ForeseeImpacts {
+impl PredictImpacts {
     /// Starts both lists anew, with what the visitors are about to meet.
-    #[instrument(name = "foresee_impacts", skip_all)]
+    #[instrument(name = "predict_impacts", skip_all)]
     pub fn run(&mut self, world: &mut World, level: &impl LevelBackend, grid: &Grid, environment: &Environment) {
         self.needs.clear();
         self.meetings.clear();
@@ -69,8 +69,8 @@ impl ForeseeImpacts {
                     return;
                 };
                 let fastest = fastest_approach(&visitor, &other);
-                let may_strike = visitor.mass > 0.0 && (other.velocity.is_none() || fastest >= BLOW);
-                let within = match (visitor.promotes, may_strike) {
+                let may_hit = visitor.mass > 0.0 && (other.velocity.is_none() || fastest >= LEAST_IMPACT_SPEED);
+                let within = match (visitor.promotes, may_hit) {
                     (true, _) => fastest * horizon + if other.full { HOLD } else { 2.0 * TOUCH },
                     (false, true) => fastest * HIT_TICKS * timestep + 2.0 * TOUCH,
                     (false, false) => return,
@@ -81,7 +81,7 @@ impl ForeseeImpacts {
                 if visitor.promotes {
                     self.needs.insert(entity);
                 }
-                if may_strike {
+                if may_hit {
                     self.meetings.extend(meet(&visitor, entity, &other, gap, timestep));
                 }
             });

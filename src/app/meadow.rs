@@ -5,42 +5,13 @@ use hecs::{Entity, Or, World};
 use rustc_hash::FxHashMap;
 use tracing::instrument;
 
-use super::{Dormant, Full, Rock, Simplified, Simulation, moves};
 use crate::{
-    landscape::{Ground, Pose},
-    physics::Velocity,
+    Dormant, Full, Ground, Observer, Pose, Rock, Simplified, Simulation, Velocity,
+    render::trail::{CHUNK_SIZE, GrassChunk, PATCHES, Press, RECOVERY_TIME, Trail},
 };
-
-/// Metres a side.
-pub(crate) const CHUNK_SIZE: f32 = 8.0;
-/// Patches a side in a chunk's trail.
-pub(crate) const PATCHES: i32 = 16;
-/// Seconds for flattened grass to stand up.
-pub(crate) const RECOVERY_TIME: f32 = 4.0;
 
 /// Ticks between looks at the chunks' tiers, which nothing needs at once.
 const TIER_PERIOD: u64 = 4;
-
-/// Chunk (0, 0) has its low corner at the origin.
-pub(crate) struct GrassChunk(pub IVec2);
-
-/// How the grass of one patch was last pressed. It springs back as a function of time alone, so
-/// recovery costs the CPU nothing.
-#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub(crate) struct Press {
-    /// The way it lies; of length 1 when flat.
-    pub bend: Vec2,
-    /// Seconds of simulated time.
-    pub time: f32,
-}
-
-/// On awake chunks that have been pressed and have not yet recovered.
-pub(crate) struct Trail {
-    pub presses: [Press; (PATCHES * PATCHES) as usize],
-    /// Of the latest press.
-    pub time: f32,
-}
 
 #[derive(Clone, Copy)]
 enum Change {
@@ -77,10 +48,12 @@ fn cells_about(centre: Vec2, radius: f32, half_size: f32) -> impl Iterator<Item 
     (low.y..=high.y).flat_map(move |z| (low.x..=high.x).map(move |x| IVec2::new(x, z)))
 }
 
-pub(crate) struct Meadow {
+pub(super) struct Meadow {
     chunks: Chunks,
     /// Metres, of the ground.
     half_size: f32,
+    /// Each observer's position, full radius and simplified radius.
+    observers: Vec<(Vec3, f32, f32)>,
     changes: Vec<(Entity, Change)>,
     pressers: Vec<(u32, Vec3, f32)>,
 }
@@ -96,7 +69,13 @@ impl Meadow {
         };
         world.reserve::<(GrassChunk, Full, Trail)>(64);
         world.reserve::<(GrassChunk, Simplified, Trail)>(64);
-        Self { chunks, half_size: ground.size() / 2.0, changes: Vec::new(), pressers: Vec::new() }
+        Self {
+            chunks,
+            half_size: ground.size() / 2.0,
+            observers: Vec::new(),
+            changes: Vec::new(),
+            pressers: Vec::new(),
+        }
     }
 
     /// For a shift of the origin.
@@ -116,9 +95,8 @@ impl Meadow {
     /// In a streamed world, makes the chunks that an observer could wake, and drops the dormant ones that none could.
     fn follow_observers(&mut self, world: &mut World, simulation: &Simulation) {
         let Chunks::Near(chunks) = &mut self.chunks else { return };
-        let squares = simulation.observers.watchers.iter().map(|watcher| {
-            (watcher.position.xz(), watcher.simplified_radius.min(simulation.settings().streaming.radius))
-        });
+        let loaded = simulation.settings().streaming.radius;
+        let squares = self.observers.iter().map(|&(position, _, radius)| (position.xz(), radius.min(loaded)));
         for cell in squares.clone().flat_map(|(centre, radius)| cells_about(centre, radius, self.half_size)) {
             chunks.entry(cell).or_insert_with(|| world.spawn((GrassChunk(cell), Dormant)));
         }
@@ -145,6 +123,12 @@ impl Meadow {
     #[instrument(skip_all)]
     pub fn update_grass(&mut self, world: &mut World, simulation: &Simulation, player: Option<(Vec3, f32)>, time: f32) {
         if simulation.ticks().is_multiple_of(TIER_PERIOD) {
+            let tiers = simulation.settings().tiers;
+            self.observers.clear();
+            self.observers.extend(world.query_mut::<&Observer>().into_iter().map(|observer| {
+                let full = observer.full_radius.unwrap_or(tiers.full_radius);
+                (observer.position, full, observer.simplified_radius.unwrap_or(tiers.simplified_radius).max(full))
+            }));
             self.follow_observers(world, simulation);
             self.update_tiers(world, simulation, time);
         }
@@ -152,7 +136,7 @@ impl Meadow {
             .query_mut::<(&Rock, &Pose)>()
             .with::<(&Velocity, &Full)>()
             .into_iter()
-            .map(|(rock, pose)| (rock.id, pose.position, rock.radius));
+            .map(|(rock, pose)| (rock.id(), pose.position, rock.radius()));
         let mut pressers = std::mem::take(&mut self.pressers);
         pressers.extend(moving.chain(player.map(|(centre, radius)| (u32::MAX, centre, radius))));
         pressers.sort_unstable_by_key(|&(id, ..)| id);
@@ -166,52 +150,51 @@ impl Meadow {
     }
 
     fn update_tiers(&mut self, world: &mut World, simulation: &Simulation, time: f32) {
-        let (observers, hysteresis) = (&simulation.observers, simulation.settings().tiers.hysteresis);
-        let nearness = |cell: IVec2| {
+        let hysteresis = simulation.settings().tiers.hysteresis;
+        // Metres past the nearest full radius, and past the nearest simplified one.
+        let past_radii = |cell: IVec2| {
             let low = cell.as_vec2() * CHUNK_SIZE;
-            observers.nearness(observers.all(), |observer| {
-                let edge = observer.xz().clamp(low, low + CHUNK_SIZE);
-                observer.distance(simulation.ground_point(edge.x, edge.y))
-            })
+            let past = self.observers.iter().map(|&(position, full, simplified)| {
+                let edge = position.xz().clamp(low, low + CHUNK_SIZE);
+                position.distance(simulation.ground_point(edge.x, edge.y)) - Vec2::new(full, simplified)
+            });
+            past.fold(Vec2::MAX, Vec2::min).to_array()
         };
         let mut changes = std::mem::take(&mut self.changes);
         for (entity, chunk, trail, marker) in
             world.query_mut::<(Entity, &GrassChunk, Option<&Trail>, Or<&Full, &Simplified>)>()
         {
-            let nearness = nearness(chunk.0);
+            let [past_full, past_simplified] = past_radii(chunk.0);
             let upright = trail.is_none_or(|trail| time - trail.time > RECOVERY_TIME);
             let change = match marker {
-                Or::Right(Simplified) if nearness.earns_full() => Change::Promote,
-                Or::Right(Simplified) if upright && !nearness.keeps_simplified(hysteresis) => Change::Sleep,
-                Or::Left(Full) if !nearness.keeps_full(hysteresis) => Change::Demote,
+                Or::Right(Simplified) if past_full < 0.0 => Change::Promote,
+                Or::Right(Simplified) if upright && past_simplified > hysteresis => Change::Sleep,
+                Or::Left(Full) if past_full > hysteresis => Change::Demote,
                 _ => continue,
             };
             changes.push((entity, change));
         }
-        for watcher in &observers.watchers {
+        for &(position, _, radius) in &self.observers {
             let in_range = |cell: IVec2| {
-                ((cell.as_vec2() + 0.5) * CHUNK_SIZE).distance(watcher.position.xz())
-                    < watcher.simplified_radius + CHUNK_SIZE * 0.71
+                ((cell.as_vec2() + 0.5) * CHUNK_SIZE).distance(position.xz()) < radius + CHUNK_SIZE * 0.71
             };
             let dormant = self
-                .around(watcher.position.xz(), watcher.simplified_radius)
+                .around(position.xz(), radius)
                 .filter(|&(cell, entity)| in_range(cell) && world.satisfies::<&Dormant>(entity));
             changes.extend(
-                dormant
-                    .filter(|&(cell, _)| nearness(cell).earns_simplified())
-                    .map(|(_, entity)| (entity, Change::Wake)),
+                dormant.filter(|&(cell, _)| past_radii(cell)[1] < 0.0).map(|(_, entity)| (entity, Change::Wake)),
             );
         }
         // Two observers can ask for the same move; the second finds it done.
         for (entity, change) in changes.drain(..) {
-            match change {
-                Change::Wake => moves::wake(world, entity),
-                Change::Promote => moves::change::<Simplified, _>(world, entity, Full),
-                Change::Demote => moves::change::<Full, _>(world, entity, Simplified),
+            _ = match change {
+                Change::Wake => world.exchange_one::<Dormant, _>(entity, Simplified).is_ok(),
+                Change::Promote => world.exchange_one::<Simplified, _>(entity, Full).is_ok(),
+                Change::Demote => world.exchange_one::<Full, _>(entity, Simplified).is_ok(),
                 Change::Sleep => {
                     // Most chunks have none.
                     let _ = world.remove_one::<Trail>(entity);
-                    moves::sleep(world, entity)
+                    world.exchange_one::<Simplified, _>(entity, Dormant).is_ok()
                 }
             };
         }
@@ -247,14 +230,14 @@ impl Meadow {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Observer, Settings, Shape, Shapes, StubBackend, Tier};
+    use crate::{Settings, Shape, Shapes, Tier};
 
     #[test]
     fn a_chunk_passes_through_all_three_markers_by_its_nearest_edge() {
         let (mut world, ground) = (World::new(), Ground::flat(200.0).unwrap());
         let mut meadow = Meadow::plant(&mut world, &ground);
         let shapes = Shapes::new(vec![Shape::sphere()]).unwrap();
-        let mut simulation = Simulation::new(Settings::default(), Some(ground), shapes).unwrap();
+        let simulation = Simulation::new(Settings::default(), Some(ground), shapes).unwrap();
         let (_, chunk) = meadow.around(Vec2::splat(4.0), 0.0).next().unwrap();
         let observer = world.spawn((Observer::at(Vec3::ZERO),));
         use Tier::{Dormant, Full, Simplified};
@@ -270,7 +253,6 @@ mod tests {
         ];
         for (distance, tier) in walk {
             world.get::<&mut Observer>(observer).unwrap().position = Vec3::new(CHUNK_SIZE + distance as f32, 0.0, 4.0);
-            simulation.wake_nearby(&mut world, &StubBackend::default()).unwrap();
             meadow.update_grass(&mut world, &simulation, None, 0.0);
             assert_eq!(Tier::of(&world, chunk), Some(tier), "at {distance} m");
         }
