@@ -13,6 +13,7 @@ mod observers;
 mod output;
 mod physics;
 mod player;
+mod progress;
 mod recording;
 mod rock_rows;
 mod saving;
@@ -30,8 +31,9 @@ mod window;
 
 pub use camera::Camera;
 pub use cli::Cli;
+pub use physics::Backend;
 pub use player::Pilot;
-pub use scene::{Action, Backend, Input, Scene};
+pub use scene::{Action, Input, Scene};
 pub use sphere::Sphere;
 pub use stages::{STAGES, StageClock, StageTimes};
 pub use statistics::Samples;

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use hecs::World;
 
-use super::{Backend, Sphere, engine::Engine, player::Player};
+use super::{Sphere, engine::Engine, player::Player};
 use crate::{Error, Simulation, StubBackend, config::Config};
 
 pub(super) enum Physics {
@@ -56,4 +56,12 @@ impl Physics {
             ball.set_state(&mut engine.physics, player.pose.position, player.velocity);
         }
     }
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Backend {
+    #[default]
+    Rapier,
+    /// The test double: nothing collides
+    Stub,
 }

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use glam::{DVec3, Quat, Vec2, Vec3, Vec3Swizzles};
 
-use super::saving::PlayerProgress;
+use super::progress::PlayerProgress;
 use crate::{Environment, Ground, Pose, Simulation, config::Config};
 
 /// Seconds.

@@ -1,6 +1,6 @@
 //! A world built from settings, and its tick. The app embeds the library here, as a game would.
 
-use std::{collections::VecDeque, ops::ControlFlow};
+use std::collections::VecDeque;
 
 use glam::{DVec3, Vec2, Vec3};
 use hecs::{Entity, World};
@@ -8,33 +8,24 @@ use serde::{Deserialize, Serialize};
 use tracing::{info_span, instrument};
 
 use super::{
-    Pilot,
     engine::StepTimes,
     meadow::Meadow,
     observers::Observers,
     physics::Physics,
     player::Player,
-    saving::{PlayerProgress, Progress},
+    progress::{PlayerProgress, Progress},
     script::{Cue, Script},
     site, tracy,
     walls::Walls,
 };
 use crate::{
-    Blast, Crater, Pose, Pour, Pouring, RockState, SaveFile, Scatter, Simulation, Tier, TierSettings,
+    Blast, Crater, Pose, Pour, Pouring, RockState, Simulation, Tier, TierSettings,
     config::Config,
     render::{Look, Moment, Puffs},
 };
 
 /// The oldest thrown rock makes way past this many.
 const MAX_THROWN: usize = 1024;
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-pub enum Backend {
-    #[default]
-    Rapier,
-    /// The test double: nothing collides
-    Stub,
-}
 
 /// All that reaches a tick from outside. Recordings store it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

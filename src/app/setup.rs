@@ -2,28 +2,15 @@
 
 use std::{collections::VecDeque, ops::ControlFlow};
 
-use glam::{DVec3, Vec2, Vec3};
-use hecs::{Entity, World};
-use serde::{Deserialize, Serialize};
-use tracing::{info_span, instrument};
+use glam::DVec3;
+use hecs::World;
+use tracing::instrument;
 
 use super::{
-    Backend, Camera, Pilot, Scene,
-    engine::StepTimes,
-    meadow::Meadow,
-    observers::Observers,
-    physics::Physics,
-    player::Player,
-    saving::{PlayerProgress, Progress, naming},
-    script::{Cue, Script},
-    site, tracy,
-    walls::Walls,
+    Backend, Camera, Pilot, Scene, engine::StepTimes, meadow::Meadow, observers::Observers, physics::Physics,
+    player::Player, progress::Progress, saving::naming, script::Script, site,
 };
-use crate::{
-    Blast, Crater, Pose, Pour, Pouring, RockState, SaveFile, Scatter, Simulation, Tier, TierSettings,
-    config::Config,
-    render::{Look, Moment, Puffs},
-};
+use crate::{SaveFile, config::Config, render::Puffs};
 
 impl Scene {
     /// `progress` gets the share that is done.

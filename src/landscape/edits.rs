@@ -1,38 +1,15 @@
 //! Changing the ground's heights, and saving what was changed.
 
-use std::{ops::Range, sync::Arc};
+use std::sync::Arc;
 
 use glam::{IVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
-use super::{Fingerprint, Ground, ground::Heights};
+use super::{Fingerprint, Ground, GroundRegion, ground::Heights};
 use crate::{
     error::Error,
     limits::{check, check_vector},
 };
-
-/// A rectangle of the ground's lattice points. See [`Ground::heights`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct GroundRegion {
-    /// Along x.
-    pub columns: Range<usize>,
-    /// Along z.
-    pub rows: Range<usize>,
-}
-
-impl GroundRegion {
-    /// Each point's column and row, row by row.
-    pub(crate) fn points(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
-        let columns = self.columns.clone();
-        self.rows.clone().flat_map(move |row| columns.clone().map(move |column| (column, row)))
-    }
-
-    /// One point more on each side, within a lattice of so many `points` a side.
-    pub fn widened(&self, points: usize) -> Self {
-        let widen = |range: &Range<usize>| range.start.saturating_sub(1)..(range.end + 1).min(points);
-        Self { columns: widen(&self.columns), rows: widen(&self.rows) }
-    }
-}
 
 /// A smooth bowl in the ground, or a mound.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -10,6 +10,13 @@ use crate::{error::Error, limits::check};
 ///
 /// Each cell is two triangles, split from (x0, z1) to (x1, z0) as in rapier, so every tier and the
 /// renderer see one surface.
+///
+/// ```
+/// # use rockfield::{*, glam::Vec3, hecs::World, rapier3d::prelude::PhysicsWorld};
+/// let slope = Ground::from_fn(200.0, |x, _z| x * 0.1)?;
+/// assert!((slope.height(50.0, 0.0) - 5.0).abs() < 1e-4);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Ground {
     size: f32,

@@ -4,7 +4,7 @@ use fastnoise_lite::{FastNoiseLite, FractalType};
 use glam::Vec2;
 use rand::RngExt;
 
-use super::{Ground, Purpose, smoothstep, stream};
+use super::{Ground, Purpose, stream};
 use crate::{error::Error, limits::check};
 
 /// Metres from one hilltop to the next.
@@ -70,4 +70,10 @@ impl Ground {
         let scale = height / (high - low).max(f32::EPSILON);
         Self::from_fn_with_cells(self.size(), cell_size, |x, z| ((self.height(x, z) - low) * scale).clamp(0.0, height))
     }
+}
+
+/// 0 below `from`, 1 above `to`, and an S-curve between.
+pub(crate) fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
+    let along = ((value - from) / (to - from)).clamp(0.0, 1.0);
+    along * along * (3.0 - 2.0 * along)
 }

@@ -1,5 +1,7 @@
 //! The surface over a square of heights.
 
+use std::ops::Range;
+
 use glam::{IVec2, Vec2, Vec3};
 
 use super::Tiles;
@@ -101,5 +103,28 @@ impl Lattice<'_> {
     #[inline]
     pub fn is_wide(&self, radius: f32) -> bool {
         radius * self.cells_per_metre > 4.0
+    }
+}
+
+/// A rectangle of the ground's lattice points. See [`Ground::heights`](super::Ground::heights).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GroundRegion {
+    /// Along x.
+    pub columns: Range<usize>,
+    /// Along z.
+    pub rows: Range<usize>,
+}
+
+impl GroundRegion {
+    /// Each point's column and row, row by row.
+    pub(crate) fn points(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+        let columns = self.columns.clone();
+        self.rows.clone().flat_map(move |row| columns.clone().map(move |column| (column, row)))
+    }
+
+    /// One point more on each side, within a lattice of so many `points` a side.
+    pub fn widened(&self, points: usize) -> Self {
+        let widen = |range: &Range<usize>| range.start.saturating_sub(1)..(range.end + 1).min(points);
+        Self { columns: widen(&self.columns), rows: widen(&self.rows) }
     }
 }

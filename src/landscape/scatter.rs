@@ -32,6 +32,18 @@ const BOULDERS_FROM: f32 = 0.585;
 const HUDDLING: f32 = 0.7;
 
 /// How to strew rocks: seated on the ground or, with no ground, floating in a cube.
+///
+/// ```
+/// # use rockfield::{*, glam::Vec3, hecs::World, rapier3d::prelude::PhysicsWorld};
+/// # let (mut world, mut physics) = (World::new(), PhysicsWorld::default());
+/// # let mut rocks = Simulation::new(Settings::default(), Some(Ground::flat(100.0)?), Shapes::generate(1))?;
+/// let mut gravel = Scatter::new(5000);
+/// gravel.radius_range = [0.05, 0.2];
+/// gravel.keep_clear.push((Vec3::ZERO, 10.0));
+/// rocks.scatter(&mut world, &gravel)?;
+/// assert!(rocks.rocks_within(&world, Vec3::ZERO, 9.0).is_empty());
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Scatter {

@@ -19,6 +19,14 @@ const SQUASHES: [Vec3; Shapes::VARIANTS] =
     [Vec3::ONE, Vec3::new(1.0, 0.72, 0.9), Vec3::new(1.0, 0.58, 0.82), Vec3::new(1.0, 0.68, 0.7)];
 
 /// A rock's form at radius 1: four meshes to draw, and a collider for each squash.
+///
+/// ```
+/// # use rockfield::{*, glam::Vec3, hecs::World, rapier3d::prelude::PhysicsWorld};
+/// let wood = Material::new(600.0, 0.5, 0.3);
+/// let plank = Shape::cuboid(Vec3::new(2.0, 0.05, 0.2))?.made_of(wood).unscattered();
+/// let shapes = Shapes::new(vec![Shape::sphere(), plank])?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Shape {
     meshes: Arc<[Mesh; Shapes::LEVELS]>,
@@ -179,6 +187,14 @@ impl ShapeId {
 }
 
 /// The shapes of a world. Clones share them.
+///
+/// ```
+/// # use rockfield::{*, glam::Vec3, hecs::World, rapier3d::prelude::PhysicsWorld};
+/// let shapes = Shapes::generate(1);
+/// let id = ShapeId { shape: 3, variant: 1 };
+/// assert!(shapes.mesh(id, 0).indices.len() > shapes.hull(id).mesh().indices.len());
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Shapes(Arc<[Shape]>);
 

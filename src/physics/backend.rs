@@ -3,33 +3,15 @@
 use glam::Vec3;
 use hecs::Entity;
 
-use super::{Environment, LevelBackend, Velocity};
+use super::{Environment, LevelBackend, NewBody, Velocity};
 use crate::{
     error::Error,
-    landscape::{Ground, GroundRegion, Pose, ShapeId},
+    landscape::{Ground, GroundRegion, Pose},
 };
 
 /// A backend's own name for a body. Every [`Full`](crate::Full) rock has this component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct BodyId(pub u64);
-
-/// A rock, as a backend needs it to make a body or a collider.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct NewBody {
-    /// The rock.
-    pub entity: Entity,
-    /// Its collider, in [`Environment::shapes`](super::Environment::shapes).
-    pub shape: ShapeId,
-    /// Metres.
-    pub radius: f32,
-    /// Kilograms.
-    pub mass: f32,
-    /// Where it is.
-    pub pose: Pose,
-    /// `None` for a resting rock, which is immovable until it is driven.
-    pub velocity: Option<Velocity>,
-}
 
 /// A moving body after a step.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -31,6 +31,18 @@ pub enum StubCall {
 }
 
 /// A test double for the Full tier. It records calls and does as it is told; its bodies never collide.
+///
+/// ```
+/// # use rockfield::{*, glam::Vec3, hecs::World, rapier3d::prelude::PhysicsWorld};
+/// # let (mut world, mut physics) = (World::new(), PhysicsWorld::default());
+/// # let mut rocks = Simulation::new(Settings::default(), Some(Ground::flat(100.0)?), Shapes::generate(1))?;
+/// let mut stub = StubBackend::default();
+/// let rock = rocks.spawn(&mut world, rocks.seated(0.0, 0.0, 0.5)?)?;
+/// world.spawn((Observer::at(Vec3::ZERO),));
+/// rocks.before_physics(&mut world, &mut stub)?;
+/// assert!(stub.calls.contains(&StubCall::Insert(rock)));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Debug, Default)]
 pub struct StubBackend {
     /// Every call so far, in order. Clear it as you like.

@@ -2,9 +2,12 @@
 
 mod convex;
 mod filter;
+mod hit;
 
+pub use self::filter::Filter;
 use glam::Vec3;
 use hecs::{Entity, World};
+pub use hit::Hit;
 use rapier3d::{
     parry::{
         math::Pose as Isometry,
@@ -19,26 +22,11 @@ use rapier3d::{
 };
 
 use self::convex::{Part, RockShape, Target, for_each_part};
-pub use self::filter::Filter;
 use crate::{
     Error, Pose, RapierBodies, RayHit, Simulation, Solid, Struck,
     physics::{collider_handle, collider_id, isometry},
     sim::{Search, checked_ray},
 };
-
-/// Where a ray or a shape first touched something.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Hit {
-    /// What it touched.
-    pub target: Struck,
-    /// Metres that it had travelled. It is zero if it started inside the target.
-    pub distance: f32,
-    /// On the target's surface.
-    pub point: Vec3,
-    /// The unit vector out of that surface.
-    pub normal: Vec3,
-}
 
 /// Rays, shape casts and overlap tests that see every rock, the ground and your colliders. Make one with
 /// [`Simulation::queries`] and share it among threads.

@@ -7,15 +7,14 @@ use wgpu::BufferUsages;
 use super::{
     Gpu,
     bindings::{Binding, Bindings},
-    instances::{CELL_SLOTS, Instance, Instances},
+    constants::{CAMERA_VIEW, CELL_SLOTS, VIEWS},
+    instances::{Instance, Instances},
     pipelines::{Draw, Shader},
     targets::{Targets, blocks},
     view::Sides,
 };
 use crate::Shapes;
 
-pub(super) const CAMERA_VIEW: usize = 4;
-pub(super) const VIEWS: usize = CAMERA_VIEW + 1;
 /// The most rocks that all views of a frame draw together: 64 MiB.
 const MAX_SURVIVORS: usize = 1 << 21;
 /// For the most shapes and their pieces: those of each shadow view, of the camera's two phases, and of the contact map.

@@ -9,7 +9,8 @@ use tracing::instrument;
 
 use super::{
     FrameCounts, Gpu, GraphicsSettings, Measured, Pass, Puffs, View, Wall, WindSettings,
-    cull::{CAMERA_VIEW, Cull, Views},
+    constants::CAMERA_VIEW,
+    cull::{Cull, Views},
     far_shadow::FarShadow,
     finish::{Canvas, Finish},
     grass::Grass,

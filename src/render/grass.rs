@@ -5,26 +5,18 @@ use glam::{IVec2, UVec4, Vec3, Vec3Swizzles};
 use hecs::World;
 use wgpu::BufferUsages;
 
-use super::trail::{CHUNK_SIZE, GrassChunk, PATCHES, Press, Trail};
 use super::{
     Gpu,
     bindings::{Binding, Bindings},
+    constants::{BLADE_ROWS, GRASS_FALLOFF, GRASS_LEVELS, GRASS_REACH, GRASS_SLICES, TRAIL_CHUNKS},
     counts::FrameCounts,
     pipelines::{Draw, Output, Shader, per_instance},
+    trail::{CHUNK_SIZE, GrassChunk, PATCHES, Press, Trail},
     view::Sides,
 };
 
-/// Metres to the last blade, and to where the density has halved.
-pub(super) const GRASS_REACH: f32 = 104.0;
-pub(super) const GRASS_FALLOFF: f32 = 18.0;
-pub(super) const GRASS_LEVELS: usize = 3;
-/// Segments of the finest blade.
-pub(super) const BLADE_ROWS: usize = 5;
 /// The rows of vertices that each level has below its tip, and the metres at which it ends.
 const DETAIL: [(&[u16], f32); GRASS_LEVELS] = [(&[0, 1, 2, 3, 4], 14.0), (&[0, 3], 36.0), (&[0], GRASS_REACH)];
-pub(super) const GRASS_SLICES: usize = 8;
-/// Chunks a side of the window about the eye in which trails are shown.
-pub(super) const TRAIL_CHUNKS: i32 = 32;
 const BLADE_BYTES: usize = 32;
 /// Chunks each way from the eye's own.
 const CHUNKS_AROUND: i32 = (GRASS_REACH / CHUNK_SIZE) as i32;

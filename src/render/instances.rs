@@ -9,15 +9,12 @@ use wgpu::BufferUsages;
 use super::{
     Gpu,
     bindings::{Binding, Bindings},
+    constants::{CELL_SLOTS, FLAG_LIVE, FLAG_PIECE, FLAG_PLAYER, FLAG_WALLS, PAGE_SLOTS},
     pipelines::{Shader, per_instance},
     slots::Slots,
 };
 use crate::{Appearance, Dormant, Full, Pose, Rock, ShapeId, Shapes, Simplified, Simulation, Slowed, Velocity};
 
-/// Slots that are culled as one.
-pub(super) const CELL_SLOTS: usize = 128;
-/// What fits wgpu's default limit of 128 MiB a binding.
-pub(super) const PAGE_SLOTS: usize = 1 << 22;
 /// The least room for rocks that are spawned later. A large world gets a hundredth of its count.
 const SPARE_SLOTS: usize = 1 << 14;
 /// The most changes in one write.
@@ -25,15 +22,6 @@ const BATCH: usize = 1 << 16;
 
 /// As `Cell` in `shaders/instance.wgsl`.
 const EMPTY_CELL: [[f32; 4]; 2] = [[1e30, 1e30, 1e30, 0.0], [-1e30; 4]];
-
-pub(super) const TIER_BITS: u8 = 3;
-/// The rock is not in the cached shadow map.
-pub(super) const FLAG_LIVE: u8 = 4;
-pub(super) const FLAG_PLAYER: u8 = 8;
-/// The mesh is in the world's frame.
-pub(super) const FLAG_WALLS: u8 = 16;
-/// It is a piece of a broken rock, and its seed is its variant.
-pub(super) const FLAG_PIECE: u8 = 32;
 
 /// As in `shaders/instance.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]

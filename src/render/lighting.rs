@@ -6,7 +6,7 @@ use wgpu::{SamplerBindingType, TextureUsages};
 use super::{
     Gpu, View,
     bindings::{Binding, Bindings},
-    cull::CAMERA_VIEW,
+    constants::CAMERA_VIEW,
     targets,
 };
 

@@ -9,7 +9,7 @@ use std::{
 use bytemuck::{Pod, Zeroable};
 use wgpu::BufferUsages;
 
-use super::{FrameCounts, Gpu, cull::TALLIES, grass, pipelines::Draw};
+use super::{FrameCounts, Gpu, cull::TALLIES, pipelines::Draw};
 
 /// Frames that the GPU may be behind before the CPU waits for it.
 const FRAMES_IN_FLIGHT: usize = 3;
@@ -75,7 +75,7 @@ impl Measured {
 struct Readback {
     stamps: [[u64; 2]; PASSES],
     tallies: [u32; TALLIES],
-    grass: [Draw; grass::GRASS_LEVELS],
+    grass: [Draw; super::constants::GRASS_LEVELS],
     padding: u32,
 }
 

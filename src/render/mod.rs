@@ -2,6 +2,7 @@
 
 mod bindings;
 mod clipmap;
+mod constants;
 mod counts;
 mod cull;
 mod dust;

@@ -6,7 +6,7 @@ use wgpu::BufferUsages;
 use super::{
     Gpu,
     bindings::{Binding, Bindings},
-    cull::CAMERA_VIEW,
+    constants::CAMERA_VIEW,
     pieces,
     pipelines::Draw,
     wall::{self, Wall},
@@ -41,6 +41,14 @@ impl Packer {
     }
 }
 
+/// As in `shaders/contact.wgsl`.
+fn bounding_box(shapes: &Shapes, id: ShapeId) -> Vec4 {
+    let (hull, corners) = (shapes.hull(id), &shapes.mesh(id, 0).positions);
+    let half = corners.iter().map(|corner| corner.abs()).fold(Vec3::ZERO, Vec3::max) * hull.squash();
+    let fill = hull.volume() / (8.0 * half.element_product());
+    half.extend(((1.0 - fill) / (1.0 - std::f32::consts::FRAC_PI_6)).clamp(0.0, 1.0))
+}
+
 pub(super) struct RockMeshes {
     /// How many draws a view has for each level: one for each shape, and a last for all pieces.
     pub kinds: usize,
@@ -50,7 +58,7 @@ pub(super) struct RockMeshes {
     pub reach: Vec4,
     pub corners: wgpu::Buffer,
     pub indices: wgpu::Buffer,
-    /// The squashes, and the corners of pieces.
+    /// The squashes, the corners of pieces, and the bounding boxes.
     pub bindings: Bindings,
     pub ball: Draw,
     pub walls: Draw,
@@ -84,13 +92,20 @@ impl RockMeshes {
         squashes.resize(Shapes::MAX * Shapes::VARIANTS, Vec4::ONE);
         let (squashes, pieces) =
             (gpu.buffer_of("squashes", &squashes, BufferUsages::UNIFORM), pieces::buffer(gpu, shapes));
+        let mut boxes: Vec<Vec4> = shapes.wholes().map(|id| bounding_box(shapes, id)).collect();
+        boxes.resize(Shapes::MAX * Shapes::VARIANTS, Vec4::ONE);
+        let boxes = gpu.buffer_of("bounding boxes", &boxes, BufferUsages::UNIFORM);
         Self {
             kinds: levels.len(),
             draws,
             reach: Vec4::from_array(std::array::from_fn(reach)),
             corners: gpu.buffer_of("rock corners", &meshes.corners, BufferUsages::VERTEX),
             indices: gpu.buffer_of("rock indices", &meshes.indices, BufferUsages::INDEX),
-            bindings: Bindings::new(gpu, "shapes", &[Binding::Uniform(&squashes), Binding::ReadByVertices(&pieces)]),
+            bindings: Bindings::new(
+                gpu,
+                "shapes",
+                &[Binding::Uniform(&squashes), Binding::ReadByVertices(&pieces), Binding::Uniform(&boxes)],
+            ),
             ball,
             walls,
             pieces,

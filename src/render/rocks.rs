@@ -8,8 +8,9 @@ use wgpu::{BufferUsages, Face};
 use super::{
     Gpu,
     bindings::Bindings,
+    constants::CAMERA_VIEW,
     counts::FrameCounts,
-    cull::{CAMERA_VIEW, Cull},
+    cull::Cull,
     instances::Instance,
     lighting::CONTACT_FORMAT,
     pipelines::{Draw, Output, Shader},
@@ -68,7 +69,12 @@ impl Rocks {
                 &[Instance::LAYOUT, CORNERS],
                 Some(Face::Front),
             ),
-            contact: Shader::new(gpu, "contact", 1).render(contact, &[frame], &[Instance::LAYOUT], None),
+            contact: Shader::new(gpu, "contact", 1).render(
+                contact,
+                &[frame, &meshes.bindings],
+                &[Instance::LAYOUT],
+                None,
+            ),
             meshes,
         }
     }
@@ -105,6 +111,7 @@ impl Rocks {
     }
 
     pub fn draw_contacts(&self, pass: &mut wgpu::RenderPass, cull: &Cull, counts: &mut FrameCounts) {
+        pass.set_bind_group(1, &self.meshes.bindings.group, &[]);
         self.draw(pass, &self.contact, cull, self.contact_draw()..self.contact_draw() + 1, counts);
         self.wall_contacts.iter().for_each(|walls| walls.draw(pass, counts));
     }

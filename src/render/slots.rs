@@ -4,7 +4,7 @@ use glam::{IVec2, Vec3, Vec3Swizzles};
 use hecs::{Entity, World};
 use rayon::prelude::*;
 
-use super::instances::CELL_SLOTS;
+use super::constants::CELL_SLOTS;
 use crate::{Pose, Region, Rock};
 
 /// Metres. Slots run to and fro along bands this wide, so a cell of them is about square.

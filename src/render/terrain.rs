@@ -8,6 +8,7 @@ use wgpu::{BufferUsages, Face};
 use super::{
     Gpu,
     bindings::Bindings,
+    constants::{OUTLAND_HEIGHT, PATCH_CELLS, SPLIT_DISTANCE},
     counts::FrameCounts,
     pipelines::{Output, Shader, per_instance},
     uniforms::{Effect, Frame},
@@ -15,13 +16,6 @@ use super::{
 };
 use crate::Ground;
 
-/// Cells a side, at any stride.
-pub(super) const PATCH_CELLS: i32 = 16;
-/// A patch nearer than this many of its own widths is split. With less, a patch could begin to
-/// flatten while a finer one still borders it.
-pub(super) const SPLIT_DISTANCE: f32 = 2.5;
-/// The most metres that the ranges past the edge add to the ground's height.
-pub(super) const OUTLAND_HEIGHT: f32 = 420.0;
 const QUADRANTS: [IVec2; 4] = [IVec2::ZERO, IVec2::NEG_X, IVec2::NEG_Y, IVec2::NEG_ONE];
 const INDICES: u32 = (PATCH_CELLS * PATCH_CELLS * 6) as u32;
 /// More than three views of the largest world select.

@@ -1,52 +1,32 @@
-//! The tiers: components, rules, the grid and the systems that run a tick.
+//! The simulation, with a folder for each job. `schedule.rs` has the order of a tick.
+//!
+//! A file that holds a job's state does not know `Simulation`. The files that add methods to it come above those.
 
-mod arrivals;
-mod blocks;
 mod breaking;
-mod components;
-mod departures;
-mod digging;
+mod contacts;
+mod edits;
 mod far;
-mod for_backend;
-mod forces;
 mod grid;
-mod ids;
-mod layer;
-mod lookup;
-mod members;
-mod motion;
-mod moves;
-mod observers;
-mod pool;
-mod presence;
 mod queries;
 mod regions;
 mod report;
-mod rescue;
-mod scattering;
+mod rock;
 mod schedule;
 mod settings;
 mod simulation;
 mod sleep;
-mod sources;
-mod spawning;
 mod stages;
-mod systems;
-mod unrecorded;
-mod visit;
-mod waking;
-mod water;
+mod stepping;
+mod supports;
+mod tiers;
 
-pub use components::{Dormant, Full, Observer, Rock, Simplified, Slowed, Tier};
-pub use forces::Blast;
-pub(crate) use motion::Motion;
+pub use edits::{Blast, Pour, Pouring, Stack};
 pub use queries::RayHit;
 pub(crate) use queries::{Search, checked_ray};
 #[cfg(feature = "sqlite")]
 pub use regions::SaveFile;
 pub use regions::{Changes, RegionChange, Store};
 pub use report::{Break, Counts, Impact, Steps, Struck, TickReport, TierChange};
+pub use rock::{Dormant, Full, Observer, Rock, RockState, Simplified, Slowed, Tier};
 pub use settings::{BreakingSettings, GravitySettings, ImpactSettings, Settings, Streaming, TierSettings};
 pub use simulation::Simulation;
-pub use sources::{Pour, Pouring, Stack};
-pub use spawning::RockState;

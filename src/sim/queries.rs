@@ -5,7 +5,11 @@ use std::hash::Hasher;
 use glam::Vec3;
 use hecs::{Entity, ViewBorrow, World};
 
-use super::{Motion, Rock, Simulation, Slowed, grid::Grid, regions::Generated};
+use super::{
+    Simulation,
+    grid::Grid,
+    rock::{Generated, Motion, Rock, Slowed},
+};
 use crate::{
     error::Error,
     landscape::{Pose, Sweep},
@@ -85,7 +89,7 @@ impl Simulation {
     }
 
     /// Of the rocks that may reach within `radius`, those that pass `test`, in order of id.
-    pub(super) fn select(
+    pub(crate) fn select(
         &self,
         world: &World,
         centre: Vec3,

@@ -1,11 +1,22 @@
 use glam::Vec3;
 use hecs::Entity;
 
-use super::{RockState, Tier, regions::Rests};
-use crate::landscape::GroundRegion;
+use super::rock::{RockState, Tier};
+use crate::{contact::with_room, landscape::GroundRegion};
 
 /// What one tick did, together with the calls made since the tick before. Following it costs what
 /// moved, never what exists.
+///
+/// ```
+/// # use rockfield::{*, glam::Vec3, hecs::World, rapier3d::prelude::PhysicsWorld};
+/// # let (mut world, mut physics) = (World::new(), PhysicsWorld::default());
+/// # let mut rocks = Simulation::new(Settings::default(), Some(Ground::flat(100.0)?), Shapes::generate(1))?;
+/// # let mut bodies = RapierBodies::new(&mut physics, rocks.environment())?;
+/// let rock = rocks.spawn(&mut world, RockState::new(Vec3::Y * 2.0, 0.3))?;
+/// let report = rocks.tick(&mut world, &mut bodies, &mut physics)?;
+/// assert!(report.spawned == [rock] && report.moved == [rock]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct TickReport {
@@ -41,9 +52,9 @@ pub struct TickReport {
     /// Where the ground's heights were changed: by an edit, or as a dug region came or went.
     pub dug: Vec<GroundRegion>,
     /// It outlasts the report, until the journal has read it.
-    pub(super) rests: Rests,
+    pub(crate) rests: Rests,
     /// The next change starts a new report.
-    pub(super) finished: bool,
+    pub(crate) finished: bool,
 }
 
 /// One rock's move from one tier to another.
@@ -154,7 +165,7 @@ impl Counts {
 
 impl TickReport {
     /// The report to add to, emptied first if it describes a finished tick.
-    pub(super) fn open(&mut self) -> &mut Self {
+    pub(crate) fn open(&mut self) -> &mut Self {
         if std::mem::take(&mut self.finished) {
             self.spawned.clear();
             // A scatter may have listed millions.
@@ -173,5 +184,19 @@ impl TickReport {
             self.tier_changes.clear();
         }
         self
+    }
+}
+
+/// What the journal has yet to hear of.
+#[derive(Clone, Debug)]
+pub(crate) struct Rests {
+    /// Each rock's key, and where it lay.
+    pub ended: Vec<(u64, Vec3)>,
+    pub begun: Vec<Entity>,
+}
+
+impl Default for Rests {
+    fn default() -> Self {
+        Self { ended: with_room(), begun: with_room() }
     }
 }

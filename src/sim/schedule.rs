@@ -1,29 +1,10 @@
 //! The order of a tick.
 
-use hecs::{Query, World};
+use hecs::World;
 use tracing::instrument;
 
-use super::{
-    Dormant, Full, Rock, Simplified, Simulation, TickReport,
-    members::hit_speed,
-    settings::budget,
-    simulation::{Phase, Stages},
-    systems::{
-        apply_forces::apply_forces,
-        find_contacts::Scene,
-        mutual_gravity::{half_kick, mutual_gravity},
-        read_back::read_back,
-        settle::Settle,
-        show_rocks::Audience,
-        simplified_step::simplified_step,
-        wake_nearby::wake_nearby,
-    },
-};
-use crate::{
-    contact::Work,
-    error::Error,
-    physics::{FullTierBackend, Velocity},
-};
+use super::{Simulation, TickReport};
+use crate::{error::Error, physics::FullTierBackend};
 
 impl Simulation {
     /// The first half of a tick. Move your [`Observer`](crate::Observer)s before it.

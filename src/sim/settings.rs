@@ -1,6 +1,5 @@
 use serde::{Deserialize, Serialize};
 
-use super::regions::KEEP;
 use crate::{
     error::Error,
     gravity::{Attraction, Method},
@@ -10,6 +9,15 @@ use crate::{
 
 /// Everything that a [`Simulation`](crate::Simulation) is told at the start. Change the defaults
 /// field by field.
+///
+/// ```
+/// # use rockfield::{*, glam::Vec3, hecs::World, rapier3d::prelude::PhysicsWorld};
+/// let mut settings = Settings::default();
+/// settings.tiers.full_radius = 20.0;
+/// settings.material = Material::default().breaking_at(10.0);
+/// settings.validate()?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
@@ -95,7 +103,7 @@ impl Streaming {
     /// Rocks a square metre, which bounds the time that one region takes.
     const DENSEST: f32 = 100.0;
 
-    pub(super) fn scatter(&self) -> Scatter {
+    pub(crate) fn scatter(&self) -> Scatter {
         Scatter { radius_range: self.radius_range, clustering: self.clustering, ..Scatter::new(0) }
     }
 
@@ -222,7 +230,7 @@ impl TierSettings {
 }
 
 /// A per-tick budget as a count, where 0 means none.
-pub(super) fn budget(setting: u32) -> usize {
+pub(crate) fn budget(setting: u32) -> usize {
     if setting == 0 { usize::MAX } else { setting as usize }
 }
 
@@ -264,7 +272,10 @@ impl GravitySettings {
         self.attraction().map(drop)
     }
 
-    pub(super) fn attraction(&self) -> Result<Attraction, Error> {
+    pub(crate) fn attraction(&self) -> Result<Attraction, Error> {
         Attraction::new(self.constant, self.softening, self.method, self.opening_angle)
     }
 }
+
+/// Metres past the streaming radius within which regions are kept. An observer that roams 160 m then loads none of them twice.
+pub(in crate::sim) const KEEP: f32 = 224.0;

@@ -2,35 +2,19 @@ use glam::Vec3;
 
 use super::{
     ImpactSettings, Settings, TickReport, TierSettings,
-    arrivals::Arrivals,
     breaking::Breaking,
-    far::{Far, GroupId},
-    for_backend::ForBackend,
-    grid::Grid,
-    ids::Ids,
-    lookup::Lookup,
-    members::Members,
-    observers::Observers,
-    presence::Register,
-    regions::{Regions, Streamer},
-    sleep::Supports,
-    systems::{
-        claim_contacts::ClaimContacts,
-        find_contacts::FindContacts,
-        hand_over::HandOver,
-        hooked_impacts::HookedImpacts,
-        list_impacts::ListImpacts,
-        mutual_gravity::MutualGravity,
-        predict_impacts::PredictImpacts,
-        record_supports::RecordSupports,
-        settle::Settle,
-        show_rocks::ShowRocks,
-        touch_level::TouchLevel,
-        update_grid::UpdateGrid,
-        update_tiers::{Demand, Tiers},
-        wake_nearby::Nearby,
+    contacts::{
+        ClaimContacts, FindContacts, HandOver, HookedImpacts, ListImpacts, Members, PredictImpacts, TouchLevel,
     },
-    unrecorded::Unrecorded,
+    edits::{Arrivals, ForBackend},
+    far::Far,
+    grid::Grid,
+    regions::{Regions, Streamer},
+    rock::{GroupId, Ids, Lookup, Register},
+    sleep::{RecordSupports, Settle, Unrecorded},
+    stepping::{MutualGravity, UpdateGrid},
+    supports::Supports,
+    tiers::{Demand, Nearby, Observers, ShowRocks, Tiers},
 };
 use crate::{
     contact::{Slot, with_room},
@@ -44,38 +28,48 @@ use crate::{
 ///
 /// Call [`tick`](Self::tick) for each step of a rapier `PhysicsWorld`. To step an engine yourself, call
 /// [`before_physics`](Self::before_physics) before its step and [`after_physics`](Self::after_physics) after it.
+///
+/// ```
+/// # use rockfield::{*, glam::Vec3, hecs::World, rapier3d::prelude::PhysicsWorld};
+/// let (mut world, mut physics) = (World::new(), PhysicsWorld::default());
+/// let mut rocks = Simulation::new(Settings::default(), Some(Ground::flat(100.0)?), Shapes::generate(1))?;
+/// let mut bodies = RapierBodies::new(&mut physics, rocks.environment())?;
+/// rocks.scatter(&mut world, &Scatter::new(1000))?;
+/// assert_eq!(rocks.tick(&mut world, &mut bodies, &mut physics)?.counts.dormant, 1000);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Simulation {
-    pub(super) environment: Environment,
-    pub(super) settings: Settings,
-    pub(super) grid: Grid,
+    pub(crate) environment: Environment,
+    pub(crate) settings: Settings,
+    pub(crate) grid: Grid,
     pub(crate) observers: Observers,
-    pub(super) tiers: Tiers,
-    pub(super) mutual: Option<MutualGravity>,
-    pub(super) report: TickReport,
-    pub(super) ticks: u64,
-    pub(super) ids: Ids,
+    pub(crate) tiers: Tiers,
+    pub(crate) mutual: Option<MutualGravity>,
+    pub(crate) report: TickReport,
+    pub(crate) ticks: u64,
+    pub(crate) ids: Ids,
     /// Of the rocks that are stepped on every tick.
-    pub(super) members: Members,
-    pub(super) far: Far,
-    pub(super) breaking: Breaking,
+    pub(crate) members: Members,
+    pub(crate) far: Far,
+    pub(crate) breaking: Breaking,
     /// Counts the times that rocks have appeared or been shifted. A stage whose results last into the next tick notes
     /// the count that they are for.
-    pub(super) population: u64,
-    pub(super) register: Register,
-    pub(super) arrivals: Arrivals,
-    pub(super) supports: Supports,
-    pub(super) unrecorded: Unrecorded,
+    pub(crate) population: u64,
+    pub(crate) register: Register,
+    pub(crate) arrivals: Arrivals,
+    pub(crate) supports: Supports,
+    pub(crate) unrecorded: Unrecorded,
     /// The moving rocks that were despawned or moved by hand since the last solve.
-    pub(super) departed: Vec<Slot>,
-    pub(super) phase: Phase,
-    pub(super) for_backend: ForBackend,
-    pub(super) regions: Regions,
-    pub(super) stages: Stages,
+    pub(crate) departed: Vec<Slot>,
+    pub(crate) phase: Phase,
+    pub(crate) for_backend: ForBackend,
+    pub(crate) regions: Regions,
+    pub(crate) stages: Stages,
 }
 
 /// When a call of the game's comes.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Phase {
+pub(crate) enum Phase {
     BetweenTicks,
     /// The coming step's contacts are solved, so a rock that is changed now waits a tick.
     BetweenHalves,
@@ -83,7 +77,7 @@ pub(super) enum Phase {
 
 /// The stages that keep lists between ticks, so that a steady tick allocates nothing.
 #[derive(Default)]
-pub(super) struct Stages {
+pub(crate) struct Stages {
     pub predict_impacts: PredictImpacts,
     pub find_contacts: FindContacts,
     pub claim_contacts: ClaimContacts,
@@ -209,7 +203,7 @@ impl Simulation {
     }
 
     /// `call` names what is refused between the two halves of a tick.
-    pub(super) fn check_between_ticks(&self, call: &str) -> Result<(), Error> {
+    pub(crate) fn check_between_ticks(&self, call: &str) -> Result<(), Error> {
         match self.phase {
             Phase::BetweenHalves => {
                 Err(Error::invalid(call, "must come between two ticks, and not between the halves of one"))
@@ -218,7 +212,7 @@ impl Simulation {
         }
     }
 
-    pub(super) fn all_members(&mut self) -> impl Iterator<Item = &mut Members> {
+    pub(crate) fn all_members(&mut self) -> impl Iterator<Item = &mut Members> {
         self.far.members_mut().chain([&mut self.members])
     }
 

@@ -1,23 +1,17 @@
 //! The stages of a tick that are no more than a call. Each lends a system the parts of the simulation that it needs.
 
-use hecs::{Query, World};
+use hecs::World;
 use tracing::instrument;
 
 use super::{
-    Dormant, Full, Rock, Simplified, Simulation, TickReport,
-    members::hit_speed,
+    Simulation,
+    contacts::{Scene, hit_speed},
+    rock::{Dormant, Full, Simplified, count},
     settings::budget,
     simulation::{Phase, Stages},
-    systems::{
-        apply_forces::apply_forces,
-        find_contacts::Scene,
-        mutual_gravity::{half_kick, mutual_gravity},
-        read_back::read_back,
-        settle::Settle,
-        show_rocks::Audience,
-        simplified_step::simplified_step,
-        wake_nearby::wake_nearby,
-    },
+    sleep::Settle,
+    stepping::{apply_forces, half_kick, mutual_gravity, read_back, simplified_step},
+    tiers::{Audience, wake_nearby},
 };
 use crate::{
     contact::Work,
@@ -100,7 +94,7 @@ impl Simulation {
         self.gather_observers(world)
     }
 
-    pub(super) fn begin_tick(&mut self, world: &mut World, backend: &impl FullTierBackend) -> Result<(), Error> {
+    pub(crate) fn begin_tick(&mut self, world: &mut World, backend: &impl FullTierBackend) -> Result<(), Error> {
         self.read_inputs(world, backend)?;
         self.phase = Phase::BetweenTicks;
         self.report.open();
@@ -108,29 +102,29 @@ impl Simulation {
     }
 
     /// Tells the backend of new materials and shapes, and of the rocks that have gone.
-    pub(super) fn update_backend(&mut self, backend: &mut impl FullTierBackend) {
+    pub(crate) fn update_backend(&mut self, backend: &mut impl FullTierBackend) {
         self.for_backend.send_materials(backend, &self.environment);
         self.tiers.holdings.free_orphans(backend);
     }
 
-    pub(super) fn send_ground(&mut self, backend: &mut impl FullTierBackend) {
+    pub(crate) fn send_ground(&mut self, backend: &mut impl FullTierBackend) {
         self.for_backend.send_ground(backend, &self.environment);
     }
 
-    pub(super) fn find_nearby(&mut self, world: &mut World) {
+    pub(crate) fn find_nearby(&mut self, world: &mut World) {
         wake_nearby(world, &self.observers, &self.grid, self.ticks, &mut self.stages.nearby);
         self.stages.nearby.population = self.population;
     }
 
     /// A rock that has appeared beside an observer gets its body before its first step.
-    pub(super) fn find_new_nearby(&mut self, world: &mut World) {
+    pub(crate) fn find_new_nearby(&mut self, world: &mut World) {
         if self.stages.nearby.population != self.population {
             self.find_nearby(world);
         }
     }
 
     /// The first half kick of mutual gravity. The last tick's attractions serve, unless rocks have appeared since.
-    pub(super) fn attract_before_step(&mut self, world: &mut World) {
+    pub(crate) fn attract_before_step(&mut self, world: &mut World) {
         let Some(gravity) = &mut self.mutual else { return };
         if gravity.population != self.population {
             mutual_gravity(world, gravity);
@@ -138,28 +132,28 @@ impl Simulation {
         half_kick(world, self.environment.timestep);
     }
 
-    pub(super) fn attract_after_step(&mut self, world: &mut World) {
+    pub(crate) fn attract_after_step(&mut self, world: &mut World) {
         let Some(gravity) = &mut self.mutual else { return };
         mutual_gravity(world, gravity);
         gravity.population = self.population;
         half_kick(world, self.environment.timestep);
     }
 
-    pub(super) fn apply_forces(&mut self, world: &mut World) {
+    pub(crate) fn apply_forces(&mut self, world: &mut World) {
         apply_forces(world, &self.environment, self.settings.water_level);
     }
 
-    pub(super) fn predict_impacts(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
+    pub(crate) fn predict_impacts(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
         self.stages.predict_impacts.run(world, backend, &self.grid, &self.environment);
     }
 
-    pub(super) fn promote(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
+    pub(crate) fn promote(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
         let Self { settings, observers, stages, tiers, report, .. } = self;
         let demand = stages.demand(&settings.tiers, observers);
         tiers.promote(world, backend, demand, report);
     }
 
-    pub(super) fn find_contacts(&mut self, world: &mut World) {
+    pub(crate) fn find_contacts(&mut self, world: &mut World) {
         let Self { members, supports, grid, environment, stages, report, .. } = self;
         stages.find_contacts.gather(world, members, environment, &stages.predict_impacts.meetings);
         Work::unlimited(|work| {
@@ -167,22 +161,22 @@ impl Simulation {
         });
     }
 
-    pub(super) fn claim_contacts(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
+    pub(crate) fn claim_contacts(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
         self.stages.claim_contacts.run(world, backend, &mut self.members);
     }
 
     /// It comes after the contacts between rocks, since a rock that those wake may be lying on the level.
-    pub(super) fn touch_level(&mut self, backend: &mut impl FullTierBackend) {
+    pub(crate) fn touch_level(&mut self, backend: &mut impl FullTierBackend) {
         let Stages { touch_level, predict_impacts, .. } = &mut self.stages;
         touch_level.run(backend, &mut self.members, self.environment.timestep);
         predict_impacts.needs.extend(touch_level.beside_marked());
     }
 
-    pub(super) fn solve_contacts(&mut self) {
+    pub(crate) fn solve_contacts(&mut self) {
         Work::unlimited(|work| self.members.graph.solve(work));
     }
 
-    pub(super) fn list_impacts(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
+    pub(crate) fn list_impacts(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
         let Self { members, environment, stages, report, settings, breaking, .. } = self;
         let Stages { list_impacts, hooked_impacts, touch_level, .. } = stages;
         for impact in hooked_impacts.confirm(world) {
@@ -194,17 +188,17 @@ impl Simulation {
     }
 
     /// Tells the backend of the contacts that it cannot see.
-    pub(super) fn hand_over(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
+    pub(crate) fn hand_over(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
         self.stages.hand_over.run(world, backend, &self.members.graph);
         self.stages.touch_level.hand_over(backend, &self.members.graph, self.environment.timestep);
     }
 
-    pub(super) fn begin_step(&mut self, backend: &mut impl FullTierBackend) {
+    pub(crate) fn begin_step(&mut self, backend: &mut impl FullTierBackend) {
         backend.begin_step();
         self.phase = Phase::BetweenHalves;
     }
 
-    pub(super) fn show_rocks(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
+    pub(crate) fn show_rocks(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
         let Self { grid, observers, settings, stages, tiers, arrivals, ticks, .. } = self;
         let (show_rocks, shown) = (&mut stages.show_rocks, &mut tiers.holdings.shown);
         show_rocks.note_watched(grid, arrivals.survey.watched.drain(..), arrivals.rocks.drain(..));
@@ -213,14 +207,9 @@ impl Simulation {
         show_rocks.run(world, backend, shown, audience, *ticks);
     }
 
-    pub(super) fn count(&mut self, world: &mut World) {
+    pub(crate) fn count(&mut self, world: &mut World) {
         let counts = &mut self.report.counts;
         (counts.full, counts.simplified) = (count::<&Full>(world), count::<&Simplified>(world));
         (counts.dormant, counts.moving) = (count::<&Dormant>(world), count::<&Velocity>(world));
     }
-}
-
-/// Sums archetypes' lengths, and visits no rock.
-pub(super) fn count<Q: Query>(world: &mut World) -> usize {
-    world.query_mut::<()>().with::<(&Rock, Q)>().into_iter().len()
 }

@@ -125,11 +125,13 @@ proptest! {
             prop_assert!((least_fill..1.0).contains(&(after.volume / before.volume)), "{after:?} from {before:?}");
 
             let to_hull = Mat3::from_quat(state.pose.rotation.conjugate()) / state.radius;
-            let outline = SharedShape::convex_hull(&hull.mesh().positions);
+            let corners = &hull.mesh().positions;
+            let faces = hull.mesh().indices.as_chunks::<3>().0.iter().map(|face| face.map(|corner| corners[corner as usize]));
             for (index, &piece) in pieces.iter().enumerate() {
                 prop_assert_eq!(field.state(piece).appearance, state.appearance);
                 for corner in field.corners(piece).into_iter().map(|corner| to_hull * (corner - state.pose.position)) {
-                    let outside = outline.as_ref().map_or(corner.length() - 1.0, |it| it.distance_to_local_point(corner, true));
+                    let heights = faces.clone().map(|[a, b, c]| (b - a).cross(c - a).normalize().dot(corner - a));
+                    let outside = heights.reduce(f32::max).unwrap_or(corner.length() - 1.0);
                     prop_assert!(outside < leeway, "{outside}");
                 }
                 for &other in &pieces[..index] {

@@ -4,11 +4,7 @@ use rockfield::{
     Simulation, Tier, TierSettings, Velocity, hecs,
 };
 
-use crate::{
-    RockField, RockId,
-    field::Field,
-    lifecycle::is_current,
-};
+use crate::{RockField, RockId, field::Field, lifecycle::is_current};
 
 /// What a system can do to rocks, and ask of them, in any tier. [`Simulation`] says what each costs. In
 /// the fixed schedule, run the system before [`RockfieldSet::BeforePhysics`](crate::RockfieldSet), or a

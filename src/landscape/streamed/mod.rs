@@ -12,10 +12,10 @@ mod source;
 mod strewing;
 mod tiles;
 
-pub(crate) use order::{Generation, Order};
+pub(crate) use order::Order;
 pub use source::Land;
 pub(crate) use source::Source;
-pub(crate) use strewing::{Footing, Strewing};
+pub(crate) use strewing::{Footing, Generation, Strewing};
 pub(crate) use tiles::{Tile, Tiles, WINDOW_REGIONS};
 
 /// Saves name it.

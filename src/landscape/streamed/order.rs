@@ -5,14 +5,8 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use super::{Strewing, Tile};
-use crate::{
-    error::Error,
-    landscape::{Region, Seed},
-};
-
-/// A region's ground, and its rocks about its middle.
-pub(crate) type Generation = (Box<Tile>, Vec<Seed>);
+use super::{Generation, Strewing};
+use crate::{error::Error, landscape::Region};
 
 /// Whoever first asks for the result does the work. So a tick never waits for a pool that is busy, and the result
 /// does not depend on timing.

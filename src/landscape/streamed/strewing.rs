@@ -12,7 +12,7 @@ use std::{
 use glam::{DVec2, Vec2};
 
 use super::{
-    Generation, Source, Tile,
+    Source, Tile,
     board::{Board, Circle, GAP, HALF},
     dice::{Dice, Noise, Use},
 };
@@ -236,3 +236,6 @@ impl Plot<'_> {
         }
     }
 }
+
+/// A region's ground, and its rocks about its middle.
+pub(crate) type Generation = (Box<Tile>, Vec<Seed>);

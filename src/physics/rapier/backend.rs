@@ -8,16 +8,16 @@ use rapier3d::prelude::{
 };
 
 use super::{
-    RapierBodies, check_pace,
+    RapierBackend, RapierBodies,
+    bodies::{RockBody, check_pace},
     handles::{body_handle, isometry, pack},
     lift,
     polyhedron::scale_mass,
-    sets::RapierSets,
     terrain::Terrain,
 };
 use crate::{
     error::Error,
-    landscape::{Ground, GroundRegion, Pose, ShapeId},
+    landscape::{Ground, GroundRegion, Pose},
     physics::{
         BodyId, BodyState, Environment, FullTierBackend, HEAVIEST, Impulse, Interference, LevelBackend, NewBody,
         Velocity,
@@ -26,40 +26,6 @@ use crate::{
 
 /// Metres a second below which it matters what a body lies on.
 const SLOW: f32 = 0.5;
-
-/// [`RapierBodies`] together with their world, for the length of one call.
-pub struct RapierBackend<'a> {
-    pub(super) ours: &'a mut RapierBodies,
-    pub(super) sets: RapierSets<'a>,
-    /// The world's gravity and timestep, unless only its sets were lent.
-    pub(super) pace: Option<(Vec3, f32)>,
-}
-
-/// A Full rock. While it rests, its collider is detached and so immovable, and the body sleeps alone.
-/// A fixed body would ignore the caller's impulses, and a sleeping one with a collider wakes and sinks.
-pub(super) struct RockBody {
-    entity: Entity,
-    shape: ShapeId,
-    /// Metres.
-    radius: f32,
-    /// Kilograms.
-    mass: f32,
-    collider: ColliderHandle,
-    rests: bool,
-    /// Its collider is in no solver group. See [`FullTierBackend::yield_contacts`].
-    yields: bool,
-    /// Its collider will outlast it.
-    pub is_shown: bool,
-    /// As the simulation last saw or set them. Any other value is the caller's doing.
-    pose: Pose,
-    velocity: Velocity,
-}
-
-impl RockBody {
-    pub fn shift(&mut self, offset: Vec3) {
-        self.pose.position += offset;
-    }
-}
 
 fn state_of(body: &RigidBody) -> (Pose, Velocity) {
     let pose = Pose { position: body.translation(), rotation: *body.rotation() };

@@ -7,25 +7,15 @@ use hecs::Entity;
 use super::group::{Context, Group};
 use crate::{
     contact::Slot,
-    landscape::Pose,
-    physics::{FullTierBackend, Velocity},
+    physics::FullTierBackend,
     sim::{
-        Motion, Rock, Slowed, lookup::Lookup, motion::Step, presence::Presence, sleep::Readiness,
-        systems::simplified_step::step_rock,
+        rock::{Readiness, Step},
+        stepping::step_rock,
     },
 };
 
 /// Slots whose results are fetched into the cache together.
 const BATCH: usize = 256;
-
-pub(super) type CommitLookup = Lookup<(
-    &'static Rock,
-    &'static mut Pose,
-    &'static mut Velocity,
-    &'static mut Motion,
-    &'static mut Presence,
-    &'static mut Slowed,
-)>;
 
 impl Group {
     pub(super) fn commit_slots(&mut self, slots: Range<usize>, context: &mut Context<impl FullTierBackend>) {

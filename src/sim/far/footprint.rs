@@ -3,7 +3,7 @@
 use glam::{IVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use crate::{landscape::Pose, physics::Velocity, sim::Rock};
+use crate::{landscape::Pose, physics::Velocity, sim::rock::Rock};
 
 /// Metres a side of the cube whose rocks make a patch.
 const ZONE: f32 = 16.0;

@@ -9,26 +9,19 @@ use glam::Vec3;
 use hecs::{Entity, World};
 use rustc_hash::FxHashSet;
 
-use super::{GroupId, commit::CommitLookup, footprint::Footprint};
+use super::footprint::Footprint;
 use crate::{
     contact::{Paused, Progress, Slot, Work, cost},
     landscape::Pose,
     physics::{Environment, FullTierBackend, MAX_SPEED, Velocity},
     sim::{
-        Motion, Rock, Settings, Slowed, TickReport,
+        Settings, TickReport,
         breaking::Breaking,
+        contacts::{FindContacts, ListImpacts, Members, Scene, TouchLevel, start},
         grid::Grid,
-        lookup::Lookup,
-        members::Members,
-        motion::Step,
-        sleep::Supports,
-        systems::{
-            find_contacts::{FindContacts, Scene, start},
-            list_impacts::ListImpacts,
-            record_supports::RecordSupports,
-            settle::{Settle, Sleeper},
-            touch_level::TouchLevel,
-        },
+        rock::{GroupId, Lookup, Motion, Presence, Rock, Slowed, Step},
+        sleep::{RecordSupports, Settle, Sleeper},
+        supports::Supports,
     },
 };
 
@@ -246,3 +239,12 @@ impl Group {
         }
     }
 }
+
+pub(super) type CommitLookup = Lookup<(
+    &'static Rock,
+    &'static mut Pose,
+    &'static mut Velocity,
+    &'static mut Motion,
+    &'static mut Presence,
+    &'static mut Slowed,
+)>;

@@ -8,7 +8,12 @@ use super::Far;
 use crate::{
     landscape::Pose,
     physics::{Environment, FullTierBackend, Velocity},
-    sim::{Motion, Rock, Simulation, Slowed, motion::Step, moves, systems::simplified_step::step_rock},
+    sim::{
+        Simulation,
+        rock::{Motion, Rock, Slowed, Step},
+        stepping::step_rock,
+        tiers::moves,
+    },
 };
 
 impl Far {
@@ -52,7 +57,7 @@ impl Far {
 impl Simulation {
     /// Makes every far rock a near one, until the next tick groups them again. A step that has moved any rock is
     /// finished, and any other is dropped.
-    pub(in crate::sim) fn disband_far_groups(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
+    pub(crate) fn disband_far_groups(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
         let (mut context, far) = self.far_context(world, backend);
         let moved = context.report.moved.len();
         for mut group in far.groups.drain(..).filter(|group| group.committed_in.is_some()) {

@@ -5,6 +5,7 @@
 //! contact graph of its own, whose step is paused whenever its `share` of the budget is spent. `starts` spreads
 //! a large blast over ticks.
 
+mod clusters;
 mod commit;
 mod footprint;
 mod group;
@@ -14,22 +15,14 @@ mod share;
 mod sleep;
 mod starts;
 
+use glam::Vec3;
 use hecs::Entity;
 
-use self::{group::Group, regroup::Regroup, starts::Start};
-use super::members::Members;
-
-/// Names the contact graph that steps a moving rock.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct GroupId(u32);
-
-impl GroupId {
-    /// Of the rocks that are stepped on every tick.
-    pub const NEAR: Self = Self(0);
-}
+use self::{clusters::Regroup, group::Group};
+use super::{contacts::Members, rock::GroupId};
 
 #[derive(Default)]
-pub(super) struct Far {
+pub(crate) struct Far {
     /// The nearest first.
     groups: Vec<Group>,
     last_id: GroupId,
@@ -56,4 +49,11 @@ impl Far {
     pub fn note_changed_collider(&mut self, collider: u64) {
         self.groups.iter_mut().for_each(|group| group.changed_colliders.push(collider));
     }
+}
+
+pub(crate) struct Start {
+    pub rock: Entity,
+    pub position: Vec3,
+    /// Metres a second.
+    pub kick: Vec3,
 }

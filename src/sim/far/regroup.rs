@@ -3,21 +3,25 @@
 //! Patches that overlap make a cluster, whose rocks can reach each other and so must be stepped together.
 //! A cluster is near if an observer is, or something of the caller's that moves.
 
-use glam::{IVec3, Vec3};
+use glam::Vec3;
 use hecs::{Entity, Satisfies, Without, World};
-use rustc_hash::FxHashMap;
 use tracing::instrument;
 
 use super::{
-    Far, GroupId,
-    footprint::{Bounds, Footprint, Patch, zone_of},
+    Far,
+    clusters::{Cluster, Piece, Regroup},
+    footprint::{Bounds, Patch, zone_of},
     group::Group,
 };
 use crate::{
     contact::cost,
     landscape::Pose,
     physics::{FullTierBackend, Velocity, Visitor},
-    sim::{Full, Motion, Rock, Simulation, Slowed, Steps, moves, schedule::count},
+    sim::{
+        Simulation, Steps,
+        rock::{Full, GroupId, Motion, Rock, Slowed, count},
+        tiers::moves,
+    },
 };
 
 /// The fewest rocks of a cluster that gets a group of its own. Smaller ones at about one distance share a group.
@@ -27,93 +31,6 @@ const MOST_GROUPS: usize = 16;
 /// Ticks of a visitor's travel for which the rocks ahead of it are near.
 const VISITOR_LEAD: f32 = 3.0;
 
-/// A patch, and its place in the forest of union-find.
-#[derive(Clone, Copy)]
-struct Piece {
-    patch: Patch,
-    /// `None` for a visitor or a pin, which has no rocks and makes its cluster near.
-    source: Option<(GroupId, IVec3)>,
-    parent: usize,
-}
-
-#[derive(Clone, Copy)]
-struct Cluster {
-    is_near: bool,
-    /// Metres from the nearest observer.
-    distance: f32,
-    rocks: usize,
-    /// The group that is to step it, and that group's number of rocks.
-    owner: (usize, GroupId),
-}
-
-/// Scratch.
-#[derive(Default)]
-pub(super) struct Regroup {
-    near: Footprint,
-    visitors: Vec<Visitor>,
-    /// The places of rocks that must be near, whatever their distance.
-    live_points: Vec<Vec3>,
-    pieces: Vec<Piece>,
-    /// By the piece that is its root.
-    clusters: Vec<Cluster>,
-    /// The zones whose near rocks go to a group.
-    leaving: FxHashMap<IVec3, GroupId>,
-    /// Those rocks, by id.
-    to_slow: Vec<(u32, Entity, GroupId)>,
-    /// Those of one patch, by id.
-    rocks: Vec<(u32, Entity)>,
-}
-
-impl Regroup {
-    fn root(&mut self, mut index: usize) -> usize {
-        while self.pieces[index].parent != index {
-            self.pieces[index].parent = self.pieces[self.pieces[index].parent].parent;
-            index = self.pieces[index].parent;
-        }
-        index
-    }
-
-    /// By sweep and prune. Each piece's parent is then its root.
-    fn join_overlapping(&mut self) {
-        let name = |piece: &Piece| piece.source.map(|(group, zone)| (group, zone.to_array()));
-        self.pieces
-            .sort_unstable_by(|a, b| a.patch.bounds.low.x.total_cmp(&b.patch.bounds.low.x).then(name(a).cmp(&name(b))));
-        (0..).zip(&mut self.pieces).for_each(|(index, piece)| piece.parent = index);
-        for first in 0..self.pieces.len() {
-            let bounds = self.pieces[first].patch.bounds;
-            for second in first + 1..self.pieces.len() {
-                let theirs = self.pieces[second].patch.bounds;
-                if theirs.low.x > bounds.high.x {
-                    break;
-                } else if bounds.overlaps(theirs) {
-                    let roots = [self.root(first), self.root(second)];
-                    self.pieces[roots[0].max(roots[1])].parent = roots[0].min(roots[1]);
-                }
-            }
-        }
-        (0..self.pieces.len()).for_each(|index| self.pieces[index].parent = self.root(index));
-    }
-
-    fn list_near_rocks_to_slow(&mut self, world: &mut World) {
-        let Self { pieces, clusters, leaving, to_slow, .. } = self;
-        leaving.clear();
-        for piece in &*pieces {
-            if let (Some((GroupId::NEAR, zone)), owner) = (piece.source, clusters[piece.parent].owner.1)
-                && owner != GroupId::NEAR
-            {
-                leaving.insert(zone, owner);
-            }
-        }
-        to_slow.clear();
-        if !leaving.is_empty() {
-            let near = world.query_mut::<Without<(Entity, &Rock, &Pose), &Slowed>>().with::<&Motion>().into_iter();
-            let owner = |pose: &Pose| leaving.get(&zone_of(pose.position)).copied();
-            to_slow.extend(near.filter_map(|(entity, rock, pose)| Some((rock.id, entity, owner(pose)?))));
-            to_slow.sort_unstable();
-        }
-    }
-}
-
 impl Simulation {
     /// Steps of far rocks in a tick. Under mutual gravity every rock acts on every other, so none is far.
     pub(super) fn motion_budget(&self) -> Option<usize> {
@@ -122,7 +39,7 @@ impl Simulation {
 
     /// Call it once all that wakes before the solve has woken.
     #[instrument(skip_all)]
-    pub(in crate::sim) fn regroup(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
+    pub(crate) fn regroup(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
         let budget = self.motion_budget();
         self.far.allowance = budget.map_or(f64::INFINITY, |budget| budget as f64);
         self.report.steps = Steps::default();

@@ -8,12 +8,8 @@ use crate::{
     landscape::Pose,
     physics::FullTierBackend,
     sim::{
-        Motion, Rock, Slowed,
-        sleep::Readiness,
-        systems::{
-            record_supports::Touched,
-            settle::{Settle, Sleeper},
-        },
+        rock::{Motion, Readiness, Rock, Slowed},
+        sleep::{Settle, Sleeper, Touched},
     },
 };
 

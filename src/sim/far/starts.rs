@@ -3,25 +3,19 @@
 use glam::Vec3;
 use hecs::{Entity, Satisfies, World};
 
+use super::Start;
 use crate::{
     contact::cost,
     landscape::Pose,
-    sim::{Motion, Simulation},
+    sim::{Simulation, rock::Motion},
 };
 
 /// What it costs to wake a rock and to put it in a group.
 const START: f32 = 2.0 * cost::CHANGE;
 
-pub(super) struct Start {
-    pub rock: Entity,
-    position: Vec3,
-    /// Metres a second.
-    pub kick: Vec3,
-}
-
 impl Simulation {
     /// Pushes rocks, each by the metres a second that `kick` gives for its position.
-    pub(in crate::sim) fn push_all(&mut self, world: &mut World, rocks: &[Entity], kick: impl Fn(Vec3) -> Vec3) {
+    pub(crate) fn push_all(&mut self, world: &mut World, rocks: &[Entity], kick: impl Fn(Vec3) -> Vec3) {
         let (budget, hysteresis) = (self.motion_budget(), self.settings.tiers.hysteresis);
         let (mut now, first) = (Vec::new(), self.far.starts.len());
         let view = world.view_mut::<(&Pose, Satisfies<&Motion>)>();

@@ -5,6 +5,7 @@
 //! against a `store`. In a streamed world, the `streamer` chooses the regions about the observers, `streaming`
 //! loads them, and `origin` keeps them near zero.
 
+mod changes;
 mod identity;
 mod journal;
 mod keys;
@@ -21,22 +22,20 @@ mod streaming;
 mod unloading;
 mod unpacking;
 
-use std::sync::Arc;
+use std::{sync::Arc, thread::JoinHandle};
 
-pub(super) use journal::Rests;
-pub(crate) use keys::{Generated, key_of};
 use rustc_hash::FxHashMap;
 #[cfg(feature = "sqlite")]
 pub use sqlite::SaveFile;
 pub use store::{Changes, RegionChange, Store};
-pub(super) use streamer::{KEEP, Streamer};
+pub(crate) use streamer::Streamer;
 
-use self::{journal::Journal, record::Summary, saving::Writing};
-use crate::landscape::Region;
+use self::{journal::Journal, record::Summary};
+use crate::{error::Error, landscape::Region};
 
 /// Where each region's rocks are kept.
 #[derive(Default)]
-pub(super) struct Regions {
+pub(crate) struct Regions {
     journal: Journal,
     /// `None` in a fixed world.
     streamer: Option<Streamer>,
@@ -89,5 +88,22 @@ impl Regions {
             }
             next += 1;
         }
+    }
+}
+
+/// A save that is not yet known to have succeeded.
+struct Writing {
+    store: Arc<dyn Store>,
+    clears: bool,
+    header: Vec<u8>,
+    /// What the store will then have of the regions that are written.
+    regions: FxHashMap<Region, Summary>,
+    thread: Option<JoinHandle<Result<(), Error>>>,
+}
+
+impl Drop for Writing {
+    /// A game that quits must not cut its last save short.
+    fn drop(&mut self) {
+        self.thread.take().map(JoinHandle::join);
     }
 }

@@ -9,7 +9,11 @@ use crate::{
     error::Error,
     landscape::{Ground, GroundRegion, Pose, Region, WINDOW_REGIONS},
     physics::FullTierBackend,
-    sim::{Motion, Observer, Rock, Simulation, grid::CELL_SIZE, presence::Presence},
+    sim::{
+        Simulation,
+        grid::CELL_SIZE,
+        rock::{Motion, Observer, Presence, Rock},
+    },
 };
 
 /// Metres that the middle of the observers may be from the origin. f32 resolves a tenth of a millimetre there.
@@ -36,7 +40,7 @@ impl Simulation {
     }
 
     /// Reads the observers, and refuses those that a streamed world's window cannot hold.
-    pub(in crate::sim) fn gather_observers(&mut self, world: &mut World) -> Result<(), Error> {
+    pub(crate) fn gather_observers(&mut self, world: &mut World) -> Result<(), Error> {
         self.observers.gather(world, &self.settings.tiers)?;
         match self.origin_for_observers()? {
             Some((_, true)) => {

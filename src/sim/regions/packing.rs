@@ -5,19 +5,17 @@ use hecs::{Entity, Satisfies, View, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Generated,
     journal::Patch,
-    key_of,
-    keys::Tag,
     record::{HeightsRecord, RegionRecord, RockRecord, StateRecord, encode},
 };
 use crate::{
     landscape::{Appearance, Ground, GroundRegion, Pose, Region},
     physics::Velocity,
     sim::{
-        Motion, Rock, Simulation,
+        Simulation,
         grid::Grid,
-        sleep::{Support, Supports},
+        rock::{Generated, Motion, Rock, Tag, key_of},
+        supports::{Support, Supports},
     },
 };
 

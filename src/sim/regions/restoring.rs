@@ -8,14 +8,16 @@ use tracing::instrument;
 
 use super::{
     Saved, Store,
-    keys::FIRST_GENERATED,
     record::{Header, HeightsRecord, StoredRegion, damaged, decode},
     unpacking::Arrival,
 };
 use crate::{
     error::Error,
     landscape::Region,
-    sim::{Simulation, ids::Ids},
+    sim::{
+        Simulation,
+        rock::{FIRST_GENERATED, Ids},
+    },
 };
 
 /// Regions that are read before they are decoded together. It bounds the memory held for a streamed world's.

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracing::{info_span, instrument};
 
 use super::{
-    Changes, RegionChange, Regions, Saved, Store,
+    Changes, RegionChange, Regions, Saved, Store, Writing,
     journal::Change,
     record::{GroundRecord, Header, ShapeRecord, StoredRegion, Summary, damaged, encode},
 };
@@ -17,23 +17,6 @@ use crate::{
     landscape::Region,
     sim::Simulation,
 };
-
-/// A save that is not yet known to have succeeded.
-pub(super) struct Writing {
-    store: Arc<dyn Store>,
-    clears: bool,
-    header: Vec<u8>,
-    /// What the store will then have of the regions that are written.
-    pub regions: FxHashMap<Region, Summary>,
-    thread: Option<JoinHandle<Result<(), Error>>>,
-}
-
-impl Drop for Writing {
-    /// A game that quits must not cut its last save short.
-    fn drop(&mut self) {
-        self.thread.take().map(JoinHandle::join);
-    }
-}
 
 /// A region's bytes, with their summary if they come from the store.
 type StoredBytes = (Vec<u8>, Option<Summary>);

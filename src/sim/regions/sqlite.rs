@@ -31,6 +31,19 @@ const SCHEMA: &str = "
 ///
 /// Each save is one transaction, so a crash or a full disk leaves the one before. The file is locked until
 /// the last clone is dropped, and a streamed world keeps a clone.
+///
+/// ```
+/// # use rockfield::{*, glam::Vec3, hecs::World, rapier3d::prelude::PhysicsWorld};
+/// # let (mut world, mut physics) = (World::new(), PhysicsWorld::default());
+/// # let mut rocks = Simulation::new(Settings::default(), Some(Ground::flat(100.0)?), Shapes::generate(1))?;
+/// # let folder = tempfile::tempdir().unwrap();
+/// let file = SaveFile::open(&folder.path().join("game.save"))?;
+/// if rocks.load(&mut world, &file)?.is_none() {
+///     rocks.scatter(&mut world, &Scatter::new(1000))?;
+/// }
+/// rocks.save(&mut world, &file, b"level 1")?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone)]
 pub struct SaveFile(Arc<Database>);
 

@@ -12,13 +12,11 @@ use crate::{
     error::Error,
     landscape::{Footing, Ground, Order, Region, Strewing, Tiles, WINDOW_REGIONS},
     physics::{Environment, FARTHEST_BODY, Visitor},
-    sim::Settings,
+    sim::{Settings, settings::KEEP},
 };
 
 /// Metres past the radius within which regions are loaded ahead.
 const LEAD: f32 = 64.0;
-/// Metres past the streaming radius within which regions are kept. An observer that roams 160 m then loads none of them twice.
-pub(in crate::sim) const KEEP: f32 = 224.0;
 /// Metres that an observer moves, and ticks that pass, before the lists are made anew.
 const PLAN_DISTANCE: f32 = 8.0;
 const PLAN_PERIOD: u64 = 32;
@@ -47,7 +45,7 @@ impl Queue {
     }
 }
 
-pub(in crate::sim) struct Streamer {
+pub(crate) struct Streamer {
     pub(super) strewing: Arc<Strewing>,
     /// Metres.
     radius: f32,
@@ -97,7 +95,7 @@ impl Streamer {
         }
         let footing = |shape: u8| {
             let material = environment.material_of(crate::ShapeId { shape, variant: 0 });
-            let floats = material.density < crate::sim::water::WATER_DENSITY;
+            let floats = material.density < crate::sim::rock::WATER_DENSITY;
             let waterline = settings.water_level.filter(|_| floats).unwrap_or(f32::MIN);
             Footing {
                 shape,

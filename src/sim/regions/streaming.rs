@@ -6,9 +6,9 @@ use rayon::prelude::*;
 use tracing::instrument;
 
 use super::{
-    Generated, Regions, Streamer,
+    Regions,
     saving::decode_expected,
-    streamer::{WINDOW, span},
+    streamer::{Streamer, WINDOW, span},
     unpacking::Arrival,
 };
 use crate::{
@@ -16,7 +16,10 @@ use crate::{
     landscape::{Appearance, MAX_ROCKS, Pose, Region, Strewing, Tiles},
     limits::check,
     physics::{FARTHEST_BODY, FullTierBackend, Velocity, Visitor},
-    sim::{Dormant, Rock, Simulation, Slowed, presence::Presence, schedule::count},
+    sim::{
+        Simulation,
+        rock::{Dormant, Generated, Presence, Rock, Slowed, count},
+    },
 };
 
 /// Metres about a moving rock or a body that it holds. That covers the largest generated rock of the next region.
@@ -46,7 +49,7 @@ impl Simulation {
     }
 
     /// Loads the regions about a rectangle that a call is about to change.
-    pub(in crate::sim) fn load_about(
+    pub(crate) fn load_about(
         &mut self,
         world: &mut World,
         rectangles: impl IntoIterator<Item = [Vec2; 2]>,
@@ -60,11 +63,7 @@ impl Simulation {
 
     /// Call it once the level has been surveyed.
     #[instrument(skip_all)]
-    pub(in crate::sim) fn stream(
-        &mut self,
-        world: &mut World,
-        backend: &mut impl FullTierBackend,
-    ) -> Result<(), Error> {
+    pub(crate) fn stream(&mut self, world: &mut World, backend: &mut impl FullTierBackend) -> Result<(), Error> {
         let (Some(streamer), Some(tiles)) =
             (&mut self.regions.streamer, self.environment.ground.as_ref().and_then(|ground| ground.tiles()))
         else {

@@ -6,7 +6,10 @@ use hecs::{Entity, World};
 use super::{Shelved, packing::near_region};
 use crate::{
     landscape::{Pose, Region},
-    sim::{Motion, Rock, Simulation, ids::Ids, presence::Presence},
+    sim::{
+        Simulation,
+        rock::{Ids, Motion, Presence, Rock},
+    },
 };
 
 impl Simulation {

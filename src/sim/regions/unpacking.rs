@@ -4,17 +4,18 @@ use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use hecs::{Entity, Satisfies, World};
 use rustc_hash::FxHashMap;
 
-use super::{
-    Generated,
-    keys::{FIRST_GENERATED, Tag},
-    record::{HeightsRecord, RockRecord, StateRecord, StoredRegion, damaged},
-};
+use super::record::{HeightsRecord, RockRecord, StateRecord, StoredRegion, damaged};
 use crate::{
     error::Error,
     landscape::{Appearance, Generation, Ground, Pose, Region, Seed, ShapeId, Tile},
     limits::check,
     physics::{Environment, Velocity},
-    sim::{Dormant, Motion, Rock, RockState, Simulation, arrivals::LoadedRocks, sleep::Bearer},
+    sim::{
+        Simulation,
+        edits::LoadedRocks,
+        rock::{Dormant, FIRST_GENERATED, Generated, Motion, Rock, RockState, Tag},
+        supports::Bearer,
+    },
 };
 
 /// A region that is ready to enter the world.

@@ -1,20 +1,11 @@
-//! Falling asleep and waking, by the same rules in every tier.
-//!
-//! A rock's `stillness` says whether it could sleep, and the `islands` of moving rocks whether it may. It
-//! then gets a record of its `supports`, which in a heap are the contacts that are `bearing` it. The
-//! simulation's `waking` follows that record.
+//! The stages that put rocks to sleep and wake them, by the same rules in every tier.
 
-mod bearing;
-mod islands;
-mod stillness;
-mod supports;
+mod find_supports;
+mod record_supports;
+mod settle;
+mod unrecorded;
+mod waking;
 
-pub(super) use bearing::Bearing;
-pub(super) use islands::{Islands, LevelLink, Verdict};
-pub(super) use stillness::{Footing, Observation, Readiness, Stillness, has_shifted};
-pub(super) use supports::{Bearer, Fate, Support, Supports};
-
-/// The most rocks in an island that sleeps and wakes whole. More are a heap, which goes rock by rock.
-const SMALL_ISLAND: usize = 512;
-/// Ticks for which rocks count as a heap before they are counted again.
-const HEAP_MEMORY: u64 = 64;
+pub(crate) use record_supports::{RecordSupports, Touched};
+pub(crate) use settle::{Settle, Sleeper};
+pub(crate) use unrecorded::Unrecorded;

@@ -1,0 +1,20 @@
+//! The stages that find and solve a step's contacts, among rocks and with the caller's level.
+
+mod claim_contacts;
+mod find_contacts;
+mod hand_over;
+mod hooked_impacts;
+mod list_impacts;
+mod members;
+mod predict_impacts;
+mod touch_level;
+mod visitor;
+
+pub(crate) use claim_contacts::ClaimContacts;
+pub(crate) use find_contacts::{FindContacts, Scene, start};
+pub(crate) use hand_over::HandOver;
+pub(crate) use hooked_impacts::HookedImpacts;
+pub(crate) use list_impacts::ListImpacts;
+pub(crate) use members::{Members, hit_speed};
+pub(crate) use predict_impacts::PredictImpacts;
+pub(crate) use touch_level::TouchLevel;

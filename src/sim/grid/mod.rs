@@ -1,0 +1,7 @@
+//! Which rocks are where.
+
+mod blocks;
+mod layer;
+mod layers;
+
+pub(crate) use layers::{CELL_SIZE, CellKey, Grid};
