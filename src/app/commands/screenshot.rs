@@ -38,6 +38,12 @@ pub(in crate::app) struct Options {
     /// What it points at
     #[arg(long, value_name = "X,Y,Z", requires = "eye", allow_hyphen_values = true, value_parser = arguments::point)]
     look_at: Option<Vec3>,
+    /// Where the camera glides to by the last picture
+    #[arg(long, value_name = "X,Y,Z", requires_all = ["eye", "frames"], allow_hyphen_values = true, value_parser = arguments::point)]
+    last_eye: Option<Vec3>,
+    /// What it points at by then
+    #[arg(long, value_name = "X,Y,Z", requires_all = ["eye", "frames"], allow_hyphen_values = true, value_parser = arguments::point)]
+    last_look_at: Option<Vec3>,
     #[command(flatten)]
     save: SaveOption,
     /// Tint rocks by tier and draw the radii
@@ -51,6 +57,21 @@ pub(in crate::app) struct Options {
 impl Options {
     pub fn outputs(&self) -> Outputs {
         Outputs { replaced: named("--out", &self.paths()), logged: named("--save", &self.save.file) }
+    }
+
+    /// The eye and the target of a picture, if they are given. The distance between them changes by the same factor
+    /// from picture to picture, which looks like an even zoom.
+    fn view_of(&self, frame: usize) -> Option<(Vec3, Vec3)> {
+        let (eye, target) = self.eye.zip(self.look_at)?;
+        let (last_eye, last_target) = (self.last_eye.unwrap_or(eye), self.last_look_at.unwrap_or(target));
+        if frame == 0 || (last_eye, last_target) == (eye, target) {
+            return Some((eye, target));
+        }
+        let share = frame as f32 / f32::from(self.frames? - 1);
+        let eased = share * share * (3.0 - 2.0 * share);
+        let ratio = last_eye.distance(last_target) / eye.distance(target);
+        let along = if (ratio - 1.0).abs() < 0.01 { eased } else { (ratio.powf(eased) - 1.0) / (ratio - 1.0) };
+        Some((eye.lerp(last_eye, along), target.lerp(last_target, along)))
     }
 
     fn paths(&self) -> Vec<PathBuf> {
@@ -72,7 +93,9 @@ struct Report {
 
 pub(in crate::app) fn run(options: &Options, config: Config) -> anyhow::Result<()> {
     ensure!(
-        options.eye.is_none() || options.eye != options.look_at,
+        (0..options.paths().len())
+            .filter_map(|frame| options.view_of(frame))
+            .all(|(eye, target)| eye.distance(target) > 0.0),
         BadInput("--look-at must differ from --eye".into())
     );
     let file = options.save.open()?;
@@ -81,17 +104,16 @@ pub(in crate::app) fn run(options: &Options, config: Config) -> anyhow::Result<(
     let gpu = Gpu::headless(&scene.config.graphics.adapter)?;
     let picture = Picture::new(&gpu, options.size)?;
 
-    let aim = |scene: &Scene| {
-        let given = options.eye.zip(options.look_at);
-        given.map_or_else(
+    let aim = |scene: &Scene, frame: usize| {
+        options.view_of(frame).map_or_else(
             || Camera::new(scene),
             |(eye, target)| Camera::free_about(scene.simulation.origin(), eye.as_dvec3(), target.as_dvec3()),
         )
     };
     if scene.config.world.streamed {
-        scene.look_from(Some(aim(&scene).view(&scene, 1.0).eye))?;
+        scene.look_from(Some(aim(&scene, 0).view(&scene, 1.0).eye))?;
     }
-    let (mut camera, mut autosave) = (aim(&scene), file.map(Autosave::new));
+    let (mut camera, mut autosave) = (aim(&scene, 0), file.map(Autosave::new));
     for _ in progress_bar("simulating", options.tick).wrap_iter(0..options.tick) {
         advance(&mut scene, &mut camera, &mut autosave)?;
     }
@@ -110,6 +132,9 @@ pub(in crate::app) fn run(options: &Options, config: Config) -> anyhow::Result<(
     }
 
     for (frame, path) in options.paths().iter().enumerate() {
+        if options.eye.is_some() {
+            camera = aim(&scene, frame);
+        }
         for _ in 0..if frame > 0 { options.every.unwrap_or(1) } else { 0 } {
             advance(&mut scene, &mut camera, &mut autosave)?;
             renderer.follow(&scene.world, &scene.simulation);
