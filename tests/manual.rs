@@ -37,9 +37,18 @@ fn every_block_of_the_manual_is_compiled() {
 
 #[test]
 fn the_tick() -> Outcome {
-    let (mut world, mut physics, mut rocks, mut bodies) = game(100.0)?;
-    rocks.spawn(&mut world, RockState::new(Vec3::Y * 5.0, 0.3))?;
-    // Move your Observer components first.
+    use rockfield::{glam::Vec3, hecs::World, rapier3d::prelude::PhysicsWorld, *};
+
+    let (mut world, mut physics) = (World::new(), PhysicsWorld::default());
+    let ground = Ground::hills(600.0, 24.0, 1)?; // size, height, seed
+    let mut rocks = Simulation::new(Settings::default(), Some(ground), Shapes::generate(1))?;
+    let mut bodies = RapierBodies::new(&mut physics, rocks.environment())?;
+    rocks.scatter(&mut world, &Scatter::new(100_000))?;
+    let observer = world.spawn((Observer::at(rocks.ground_point(0.0, 0.0)),));
+
+    let player_position = Vec3::Y * 50.0;
+    rocks.spawn(&mut world, RockState::new(player_position, 0.3))?;
+    world.get::<&mut Observer>(observer)?.position = player_position;
     let report = rocks.tick(&mut world, &mut bodies, &mut physics)?;
     assert_eq!(report.moved.len(), 1);
 
@@ -132,8 +141,8 @@ impl Calls {
         self.0.push("play");
     }
 
-    fn add(&mut self, _: Entity) {
-        self.0.push("add");
+    fn set(&mut self, _: Entity, _: RockState) {
+        self.0.push("set");
     }
 
     fn remove(&mut self, _: Entity) {
@@ -163,13 +172,18 @@ fn a_level_its_impacts_and_drawing() -> Outcome {
             let is_stone = matches!(impact.other, Struck::Rock(_));
             audio.play(is_stone, impact.point, impact.impulse);
         }
-        report.spawned.iter().for_each(|&rock| renderer.add(rock));
-        report.despawned.iter().for_each(|&rock| renderer.remove(rock));
-        for &rock in &report.moved {
-            renderer.place(rock, rocks.pose_between_ticks(&world, rock, share_of_tick)?);
+        // After each tick:
+        report.despawned.iter().chain(&report.unloaded).for_each(|&rock| renderer.remove(rock));
+        for &rock in report.spawned.iter().chain(&report.loaded).chain(&report.settled) {
+            // A rock may be gone again already.
+            if let Ok(state) = RockState::of(&world, rock) {
+                renderer.set(rock, state);
+            }
         }
+        // In each frame:
+        rocks.for_each_moving(&world, share_of_tick, |rock, pose| renderer.place(rock, pose))?;
     }
-    assert_eq!((audio.0.first(), &renderer.0[..2]), (Some(&"play"), &["add", "place"][..]));
+    assert_eq!((audio.0.first(), &renderer.0[..2]), (Some(&"play"), &["set", "place"][..]));
     assert!(world.get::<&Pose>(rock)?.position.y > 2.0);
     Ok(())
 }
@@ -290,5 +304,32 @@ fn a_breaking_boulder() -> Outcome {
         rocks.apply_impulse_at(&mut world, piece, aim * 500.0, point)?;
     }
     assert_eq!(rocks.report().counts.total(), 12);
+    Ok(())
+}
+
+#[test]
+fn a_character_and_a_budget() -> Outcome {
+    use rockfield::rapier3d::{
+        control::KinematicCharacterController,
+        prelude::{QueryFilter, SharedShape},
+    };
+    let (mut settings, walking_velocity) = (Settings::default(), Vec3::X * 2.0);
+    settings.tiers.motion_budget = 1500;
+    let (mut world, mut physics, mut rocks, mut bodies) = game(100.0)?;
+    rocks.set_tiers(settings.tiers)?;
+    let figure = SharedShape::capsule_y(0.5, 0.4);
+    let start = rocks.ground_point(0.0, 0.0) + Vec3::Y * 2.0;
+    let body = RigidBodyBuilder::kinematic_position_based().translation(start);
+    let (player, _) = physics.insert(body, ColliderBuilder::new(figure.clone()));
+    for _ in 0..120 {
+        rocks.tick(&mut world, &mut bodies, &mut physics)?;
+        // After each tick:
+        let (pose, timestep) = (*physics.bodies[player].position(), physics.integration_parameters.dt);
+        let nearby = physics.query_pipeline_with_filter(QueryFilter::new().exclude_rigid_body(player));
+        let wish = (walking_velocity + Vec3::NEG_Y * 3.0) * timestep;
+        let step = KinematicCharacterController::default().move_shape(timestep, &nearby, &*figure, &pose, wish, |_| ());
+        physics.bodies[player].set_next_kinematic_translation(pose.translation + step.translation);
+    }
+    assert!(physics.bodies[player].translation().abs_diff_eq(Vec3::new(4.0, 0.9, 0.0), 0.2));
     Ok(())
 }
