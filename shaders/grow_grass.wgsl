@@ -68,6 +68,26 @@ fn trodden(chunk: vec2i, place: vec2f) -> vec2f {
     return vec2f(press.bend[0], press.bend[1]) * (1.0 - smoothstep(0.25, 1.0, (frame.time - press.time) / RECOVERY_TIME));
 }
 
+struct Clump {
+    // Metres from its middle to the blade.
+    outward: vec2f,
+    random: vec4f,
+}
+
+// Each cell of a lattice has a clump anywhere in it. A blade joins the nearest of four, so that no rows show.
+fn nearest_clump(place: vec2f) -> Clump {
+    var nearest = Clump(vec2f(CLUMP_SIZE * 9.0), vec4f(0.0));
+    for (var corner = 0u; corner < 4u; corner++) {
+        let cell = floor(place / CLUMP_SIZE - 0.5) + vec2f(vec2u(corner & 1u, corner >> 1u));
+        let random = randoms(cell_seed(vec3i(vec2i(cell) + frame.origin / CLUMP_PERIOD.x * CLUMP_PERIOD.y, 1)));
+        let outward = place - (cell + random.xy) * CLUMP_SIZE;
+        if length(outward) < length(nearest.outward) {
+            nearest = Clump(outward, random);
+        }
+    }
+    return nearest;
+}
+
 fn grow(chunk: vec2i, chunk_seed: u32, index: u32, full_count: f32) {
     let seed = scramble(chunk_seed + index);
     let random = randoms(seed);
@@ -78,10 +98,9 @@ fn grow(chunk: vec2i, chunk_seed: u32, index: u32, full_count: f32) {
     let sown = (vec2f(chunk) + place) * CHUNK_SIZE;
 
     // Blades gather towards the middle of a clump, and fan out from it.
-    let among_clumps = sown + vec2f(frame.origin % CLUMP_PERIOD.x);
-    let clump_cell = floor(among_clumps / CLUMP_SIZE + (more_luck.zw - 0.5) * 0.6);
-    let clump = randoms(cell_seed(vec3i(vec2i(clump_cell) + frame.origin / CLUMP_PERIOD.x * CLUMP_PERIOD.y, 1)));
-    let outward = among_clumps - (clump_cell + 0.15 + clump.xy * 0.7) * CLUMP_SIZE;
+    let nearest = nearest_clump(sown + vec2f(frame.origin % CLUMP_PERIOD.x));
+    let clump = nearest.random;
+    let outward = nearest.outward;
     let spot = sown - outward * 0.4;
     let root = vec3f(spot.x, ground_height(spot), spot.y);
     let offset = root - frame.eye;

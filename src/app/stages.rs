@@ -18,7 +18,7 @@ pub const STAGES: [&str; 43] = [
     "follow_level",
     "regroup",
     "apply_forces",
-    "predict_impacts",
+    "foresee_impacts",
     "find_contacts",
     "touch_level",
     "solve_contacts",

@@ -128,7 +128,12 @@ impl Shape {
         }
         let hulls = SQUASHES.map(|squash| Hull::new(&outline, squash / reach(&meshes[0], squash)));
 
-        let fitted = [outline.clone(), Mesh::icosahedron_within(&outline), outline.bounding_box()];
+        // A box has fewer corners than an icosahedron, and a wall of bricks would show that they had turned round.
+        let simple = match meshes.last().filter(|_| outline.positions.len() <= 12) {
+            Some(last) => last.clone(),
+            None => Mesh::icosahedron_within(&outline),
+        };
+        let fitted = [outline.clone(), simple, outline.bounding_box()];
         meshes.extend(fitted.into_iter().skip(meshes.len() - 1));
         Ok(Self::plain(std::array::from_fn(|level| std::mem::take(&mut meshes[level])), hulls))
     }

@@ -21,7 +21,9 @@ const DUST_RATE: f32 = 420.0;
 const SPLASH_RATE: f32 = 60.0;
 const BREAK_RATE: f32 = 120.0;
 /// With more moving rocks than this, a puff stands for many impacts, and is larger.
-const CROWD: f32 = 2500.0;
+const LARGE_SLIDE: f32 = 2500.0;
+/// With more puffs of dust than this in the last second they are thinner, or the cloud would hide what raises it.
+const CLEAR_AIR: f32 = 25.0;
 /// Metres a second below which a rock slips into the water.
 const SPLASHING: f32 = 1.5;
 
@@ -76,6 +78,8 @@ pub struct Puffs {
     pub(super) clear_at: f32,
     pub(super) ripples: VecDeque<Event>,
     pub(super) flash: Option<Event>,
+    /// About how many puffs impacts and breaks have raised in the last second.
+    recent_dust: f32,
     /// Scratch.
     hardest: Vec<Impact>,
     splashes: Vec<(u32, Vec3, f32, Vec3, f32)>,
@@ -105,6 +109,11 @@ impl Puffs {
         }
         self.raised += 1;
         self.clear_at = self.clear_at.max(birth + puff.life / puff.pace);
+    }
+
+    fn raise_dust(&mut self, birth: f32, puff: Puff) {
+        self.recent_dust += 1.0;
+        self.raise(birth, Puff { opacity: puff.opacity * (CLEAR_AIR / self.recent_dust).sqrt().min(1.0), ..puff });
     }
 
     /// For a shift of the origin.
@@ -148,6 +157,7 @@ impl Puffs {
     /// Call it after each tick.
     #[instrument(name = "raise_dust", skip_all)]
     pub fn follow(&mut self, world: &World, simulation: &Simulation) {
+        self.recent_dust *= 1.0 - simulation.environment().timestep;
         if simulation.environment().ground.is_some() {
             self.follow_impacts(world, simulation);
         }
@@ -164,15 +174,15 @@ impl Puffs {
         hardest.extend(simulation.report().impacts.iter().filter(|impact| impact.point.y > level));
         let joules = |impact: &Impact| impact.impulse * impact.speed / 2.0;
         hardest.sort_by(|a, b| joules(b).total_cmp(&joules(a)));
-        let crowd = (simulation.report().counts.moving as f32 / CROWD).max(1.0).cbrt();
+        let scale = (simulation.report().counts.moving as f32 / LARGE_SLIDE).max(1.0).cbrt();
         for impact in hardest.drain(..).take(allowance(simulation, DUST_RATE)) {
             let along = world.get::<&Velocity>(impact.rock).map_or(Vec3::ZERO, |velocity| velocity.linear);
-            let radius = (joules(&impact).cbrt() * 0.07).clamp(0.1, 3.0) * crowd;
+            let radius = (joules(&impact).cbrt() * 0.07).clamp(0.1, 3.0) * scale;
             let velocity = along * 0.7 + Vec3::Y * (impact.speed * 0.3).min(4.0);
             let opacity = (impact.speed * 0.025).min(0.3);
             let life = (1.2 + radius * 2.0).min(LONGEST_LIFE);
             let puff = Puff::new(Kind::Dust, (impact.point, radius), velocity, opacity, life);
-            self.raise(birth, Puff { pace: pace_of(world, impact.rock), ..puff });
+            self.raise_dust(birth, Puff { pace: pace_of(world, impact.rock), ..puff });
         }
         self.hardest = hardest;
     }
@@ -186,7 +196,10 @@ impl Puffs {
             let (radius, along) = (state.radius, state.velocity.unwrap_or_default().linear);
             let life = (1.2 + radius * 1.5).min(LONGEST_LIFE);
             for place in [*point, state.pose.position] {
-                self.raise(birth, Puff::new(Kind::Dust, (place, radius), along * 0.6 + Vec3::Y * radius, 0.3, life));
+                self.raise_dust(
+                    birth,
+                    Puff::new(Kind::Dust, (place, radius), along * 0.6 + Vec3::Y * radius, 0.3, life),
+                );
             }
         }
     }

@@ -27,7 +27,7 @@ impl Simulation {
         self.find_new_nearby(world);
         self.attract_before_step(world);
         self.apply_forces(world);
-        self.predict_impacts(world, backend);
+        self.foresee_impacts(world, backend);
         self.promote(world, backend);
         self.find_contacts(world);
         self.claim_contacts(world, backend);

@@ -4,7 +4,7 @@ use super::{
     ImpactSettings, Settings, TickReport, TierSettings,
     breaking::Breaking,
     contacts::{
-        ClaimContacts, FindContacts, HandOver, HookedImpacts, ListImpacts, Members, PredictImpacts, TouchLevel,
+        ClaimContacts, FindContacts, ForeseeImpacts, HandOver, HookedImpacts, ListImpacts, Members, TouchLevel,
     },
     edits::{Arrivals, ForBackend},
     far::Far,
@@ -78,7 +78,7 @@ pub(crate) enum Phase {
 /// The stages that keep lists between ticks, so that a steady tick allocates nothing.
 #[derive(Default)]
 pub(crate) struct Stages {
-    pub predict_impacts: PredictImpacts,
+    pub foresee_impacts: ForeseeImpacts,
     pub find_contacts: FindContacts,
     pub claim_contacts: ClaimContacts,
     pub touch_level: TouchLevel,
@@ -95,7 +95,7 @@ pub(crate) struct Stages {
 
 impl Stages {
     pub fn demand<'a>(&'a mut self, settings: &'a TierSettings, observers: &'a Observers) -> Demand<'a> {
-        Demand { settings, observers, nearby: &mut self.nearby, needs: &self.predict_impacts.needs }
+        Demand { settings, observers, nearby: &mut self.nearby, needs: &self.foresee_impacts.needs }
     }
 }
 

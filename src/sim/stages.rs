@@ -143,8 +143,8 @@ impl Simulation {
         apply_forces(world, &self.environment, self.settings.water_level);
     }
 
-    pub(crate) fn predict_impacts(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
-        self.stages.predict_impacts.run(world, backend, &self.grid, &self.environment);
+    pub(crate) fn foresee_impacts(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
+        self.stages.foresee_impacts.run(world, backend, &self.grid, &self.environment);
     }
 
     pub(crate) fn promote(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
@@ -155,7 +155,7 @@ impl Simulation {
 
     pub(crate) fn find_contacts(&mut self, world: &mut World) {
         let Self { members, supports, grid, environment, stages, report, .. } = self;
-        stages.find_contacts.gather(world, members, environment, &stages.predict_impacts.meetings);
+        stages.find_contacts.gather(world, members, environment, &stages.foresee_impacts.meetings);
         Work::unlimited(|work| {
             stages.find_contacts.run(work, world, members, Scene { supports, grid, environment, report })
         });
@@ -167,9 +167,9 @@ impl Simulation {
 
     /// It comes after the contacts between rocks, since a rock that those wake may be lying on the level.
     pub(crate) fn touch_level(&mut self, backend: &mut impl FullTierBackend) {
-        let Stages { touch_level, predict_impacts, .. } = &mut self.stages;
+        let Stages { touch_level, foresee_impacts, .. } = &mut self.stages;
         touch_level.run(backend, &mut self.members, self.environment.timestep);
-        predict_impacts.needs.extend(touch_level.beside_marked());
+        foresee_impacts.needs.extend(touch_level.beside_marked());
     }
 
     pub(crate) fn solve_contacts(&mut self) {

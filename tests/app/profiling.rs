@@ -24,7 +24,7 @@ fn every_stage_of_a_tick_has_its_span_in_order() {
     let stages = "move_observers before_physics before_physics/follow_supports before_physics/survey_level \
         before_physics/stream before_physics/follow_level \
         before_physics/follow_level/find_supports before_physics/regroup before_physics/apply_forces \
-        before_physics/predict_impacts before_physics/gather_bodies \
+        before_physics/foresee_impacts before_physics/gather_bodies \
         before_physics/find_contacts before_physics/find_contacts/build_tree \
         before_physics/find_contacts/file_resting before_physics/find_contacts/broad_phase \
         before_physics/find_contacts/narrow_phase before_physics/find_contacts/ground_contacts \

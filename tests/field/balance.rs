@@ -97,6 +97,16 @@ pub fn fallen(
     let bodies: Vec<_> = loose.iter().map(insert).collect();
     (0..STEPS).for_each(|_| physics.step());
 
+    // rapier's ground is one-sided, and a load can press a thin flake through it. That says nothing about balance.
+    let is_pressed_through = |(rock, &body): (&RockState, &RigidBodyHandle)| {
+        let end = physics.bodies[body].translation() / frame.scale + frame.origin;
+        let is_under = environment.ground.as_ref().is_some_and(|ground| end.y < ground.height(end.x, end.z));
+        is_under && end.xz().distance(rock.pose.position.xz()) < 2.0 * rock.radius
+    };
+    if loose.iter().zip(&bodies).any(is_pressed_through) {
+        return Vec::new();
+    }
+
     let drop = |rock: &RockState, body: RigidBodyHandle| {
         (frame.point(rock.pose.position) - physics.bodies[body].translation()).y / frame.scale
     };

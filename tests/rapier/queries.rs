@@ -101,7 +101,8 @@ fn compare(game: &Game, plain: &Plain, seed: u64) -> [bool; 3] {
         let [our_distance, their_distance] =
             [ours.map(|hit| hit.distance), theirs.map(|hit| hit.1)].map(|hit| hit.unwrap_or(limit));
         if let Some(hit) = ours.filter(|hit| hit.distance > 0.0) {
-            let gap = gap(shape, hit.distance, hit.target);
+            // parry can miss the contact of two shapes that touch exactly.
+            let gap = gap(shape, hit.distance - 0.002, hit.target);
             assert!(gap.abs() < GRAZE, "seed {seed}: {shape:?} is {gap} m from {hit:?}, and rapier has {theirs:?}");
             assert!(hit.normal.dot(direction) < 0.01 && hit.normal.is_normalized(), "seed {seed}: {hit:?}");
         }

@@ -81,7 +81,9 @@ impl Scenario {
         let [cube, plank] = [Vec3::ONE, PLANK].map(|size| Shape::cuboid(size).unwrap().unscattered());
         let own = [Shape::sphere(), cube, plank];
         let shapes = Shapes::new([SHAPES.as_slice(), &own].concat()).unwrap();
-        let mut field = Field::with_shapes(random_settings(&mut random), random_ground(&mut random, size), shapes);
+        let mut settings = random_settings(&mut random);
+        (settings.material.breaking_speed, settings.breaking.per_tick) = ((seed % 5 == 4).then_some(6.0), 1);
+        let mut field = Field::with_shapes(settings, random_ground(&mut random, size), shapes);
 
         let radii = pick(&mut random, &[[0.15, 1.6], [0.15, 1.6], [0.03, 0.3], [0.5, 6.0]]);
         let room = (size / radii[1]).powi(2) as usize / 2;

@@ -35,3 +35,12 @@ fn a_fixed_world_opens_whole() {
 fn a_streamed_world_opens_whole() {
     opens_whole("streamed-1");
 }
+
+/// A save names a broken rock's piece by its variant alone.
+#[test]
+fn a_shape_is_cut_into_the_same_pieces() {
+    let shapes = rockfield::Shapes::new(vec![rockfield::Shape::cuboid([3.0, 2.0, 1.0].into()).unwrap()]).unwrap();
+    for (variant, volume) in [(4, 0.6095), (16, 0.4741), (20, 0.1656), (64, 0.3521), (68, 0.2996), (208, 0.2869)] {
+        assert!((shapes.hull(rockfield::ShapeId { shape: 0, variant }).volume() - volume).abs() < 1e-3);
+    }
+}

@@ -3,7 +3,7 @@
 use hecs::{Entity, Satisfies, Without, World};
 use tracing::{info_span, instrument};
 
-use super::{Members, predict_impacts::Meeting};
+use super::{Members, foresee_impacts::Meeting};
 use crate::{
     contact::{Body, Progress, Slot, Work, among_threads, cost, with_room},
     landscape::Pose,

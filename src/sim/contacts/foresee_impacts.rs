@@ -36,7 +36,7 @@ pub(crate) struct Meeting {
     pub mass: f32,
 }
 
-pub(crate) struct PredictImpacts {
+pub(crate) struct ForeseeImpacts {
     /// The rocks that a marked visitor needs a body for.
     pub needs: FxHashSet<Entity>,
     /// By visitor, and then by rock id.
@@ -45,16 +45,16 @@ pub(crate) struct PredictImpacts {
     lookup: Lookup,
 }
 
-impl Default for PredictImpacts {
+impl Default for ForeseeImpacts {
     fn default() -> Self {
         let needs = FxHashSet::with_capacity_and_hasher(256, Default::default());
         Self { needs, meetings: with_room(), visitors: with_room(), lookup: Lookup::default() }
     }
 }
 
-impl PredictImpacts {
+impl ForeseeImpacts {
     /// Starts both lists anew, with what the visitors are about to meet.
-    #[instrument(name = "predict_impacts", skip_all)]
+    #[instrument(name = "foresee_impacts", skip_all)]
     pub fn run(&mut self, world: &mut World, level: &impl LevelBackend, grid: &Grid, environment: &Environment) {
         self.needs.clear();
         self.meetings.clear();
