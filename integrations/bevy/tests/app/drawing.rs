@@ -158,7 +158,7 @@ fn a_rock_of_an_added_shape_is_drawn_and_then_its_pieces_are() {
     game.listen::<RockBroken>();
     let rock = game.rocks(|rocks| {
         let shape =
-            rockfield::Shape::cuboid(Vec3::ONE).unwrap().made_of(rockfield::Material::default().breaking_at(5.0));
+            rockfield::Shape::cuboid(Vec3::ONE).unwrap().made_of(rockfield::Material::default().breaking_at(7.0));
         let mut block = RockState::new(Vec3::new(5.0, 4.0, 0.0), 1.0);
         block.shape = rocks.add_shape(shape).ok();
         rocks.spawn(block).unwrap()
