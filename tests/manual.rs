@@ -3,8 +3,8 @@
 use std::error::Error;
 
 use rockfield::{
-    Blast, Crater, Filter, Ground, Hit, Land, Material, Observer, Pose, RapierBodies, RapierSets, RockState, SaveFile,
-    Scatter, Settings, Shape, Shapes, Simulation, Struck,
+    Blast, Crater, Filter, Ground, Hit, Land, Material, Observer, Pose, RapierBodies, RapierSets, Rock, RockState,
+    SaveFile, Scatter, Settings, Shape, Shapes, Simulation, Struck,
     glam::{Vec2, Vec3},
     hecs::{Entity, World},
     rapier3d::prelude::{Ball, ColliderBuilder, PhysicsWorld, RigidBodyBuilder},
@@ -273,12 +273,13 @@ fn a_shot_and_a_grenade() -> Outcome {
     assert_eq!(rocks.report().started.len(), 1);
 
     let mut hurt = |collider| wounded.push(collider);
-    let queries = rocks.queries(&world, &bodies, &physics);
-    if let Some(hit) = queries.cast_shape(&Ball::new(0.1), Pose::at(muzzle), aim, 30.0, filter)? {
-        let caught = queries.overlaps(&Ball::new(6.0), Pose::at(hit.point), Filter::new())?;
+    let hit =
+        rocks.queries(&world, &bodies, &physics).cast_shape(&Ball::new(0.1), Pose::at(muzzle), aim, 30.0, filter)?;
+    if let Some(Hit { point, .. }) = hit {
+        let caught =
+            rocks.queries(&world, &bodies, &physics).overlaps(&Ball::new(6.0), Pose::at(point), Filter::new())?;
         caught.iter().filter_map(|target| target.collider()).for_each(&mut hurt);
-        drop(queries);
-        rocks.blast(&mut world, Blast::new(hit.point, 6.0, 15.0))?;
+        rocks.blast(&mut world, Blast::new(point, 6.0, 15.0))?; // centre, radius, speed
     }
     assert_eq!(wounded, [figure]);
     Ok(())
@@ -289,8 +290,8 @@ fn a_breaking_boulder() -> Outcome {
     let (mut world, mut physics, mut rocks, mut bodies) = game(100.0)?;
     let points = Shapes::generate(2).mesh(Default::default(), 1).positions.clone();
     let chalk = Material::default().breaking_at(8.0);
-    let shape = rocks.add_shape(Shape::convex(&points)?.made_of(chalk))?;
-    let mut boulder = RockState::new(Vec3::Y * 12.0, 1.5);
+    let shape = rocks.add_shape(Shape::convex(&points)?.made_of(chalk).unscattered())?;
+    let mut boulder = RockState::new(Vec3::Y * 12.0, 1.5); // position, radius
     boulder.shape = Some(shape);
     rocks.spawn(&mut world, boulder)?;
     assert!((0..120).any(|_| rocks.tick(&mut world, &mut bodies, &mut physics).is_ok_and(|it| !it.broken.is_empty())));
@@ -301,7 +302,8 @@ fn a_breaking_boulder() -> Outcome {
 
     let (rock, point, aim) = (rocks.report().broken[0].pieces[0], Vec3::ZERO, Vec3::X);
     for piece in rocks.break_rock(&mut world, rock, point)? {
-        rocks.apply_impulse_at(&mut world, piece, aim * 500.0, point)?;
+        let mass = world.get::<&Rock>(piece)?.mass();
+        rocks.apply_impulse_at(&mut world, piece, aim * 3.0 * mass, point)?;
     }
     assert_eq!(rocks.report().counts.total(), 12);
     Ok(())
@@ -331,5 +333,28 @@ fn a_character_and_a_budget() -> Outcome {
         physics.bodies[player].set_next_kinematic_translation(pose.translation + step.translation);
     }
     assert!(physics.bodies[player].translation().abs_diff_eq(Vec3::new(4.0, 0.9, 0.0), 0.2));
+    Ok(())
+}
+
+#[test]
+fn every_link_of_the_manual_leads_somewhere() -> Outcome {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "")
+    };
+    let mut pages = Vec::from(["README.md", "CHANGELOG.md"].map(std::path::PathBuf::from));
+    pages.extend(std::fs::read_dir("docs")?.flatten().map(|page| page.path()).filter(|path| path.is_file()));
+    for page in pages {
+        let text = std::fs::read_to_string(&page)?;
+        for link in
+            text.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|link| !link.contains("://"))
+        {
+            let (file, section) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_section = |text: String| text.lines().any(|line| line.starts_with('#') && anchor(line) == section);
+            let is_there = target.exists() && (section.is_empty() || has_section(std::fs::read_to_string(&target)?));
+            assert!(is_there, "{} links to {link}", page.display());
+        }
+    }
     Ok(())
 }

@@ -12,7 +12,7 @@ use crate::{
 const JOINT: f32 = 0.03;
 const MOST_BRICKS: usize = 100_000;
 
-/// A straight wall or, if it is deeper than two bricks, a hollow tower.
+/// A straight wall or, if it is deeper than a brick is long, a hollow tower.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct BrickWall {
@@ -53,9 +53,12 @@ impl BrickWall {
         check("brick", self.brick[1], self.brick[0] / 20.0..=self.brick[0] * 5.0)?;
         check("heading", self.heading, -360.0..=360.0)?;
         let [length, courses, depth] = self.cells().to_array().map(|cells| cells as usize);
-        let bricks = courses * (length * depth.min(2) + depth.saturating_sub(2) * 2) / 2;
+        let (long, short) = (length.max(depth), length.min(depth));
+        // Half bricks add about one to each course.
+        let bricks = courses * ((long * short.min(2) + short.saturating_sub(2) * 2) / 2 + 1);
         if bricks > MOST_BRICKS {
-            let problem = format!("({}) takes {bricks} bricks, which is past the limit of {MOST_BRICKS}", self.size);
+            let problem =
+                format!("({}) takes about {bricks} bricks, which is past the limit of {MOST_BRICKS}", self.size);
             return Err(Error::invalid("size", problem));
         }
         Ok(())

@@ -102,6 +102,7 @@ pub(crate) struct Hit {
     /// Metres a second, and newton seconds, along the normal.
     pub speed: f32,
     pub impulse: f32,
+    pub restitution: f32,
 }
 
 /// A point at which two bodies touch, or one bears a load. The second was moving.
@@ -143,7 +144,15 @@ impl Events {
         let Contact { bodies: slots, normal, arms, .. } = *contact;
         let point = Vec3::from(bodies.colliders[slots[1].index()].position()) + arms[1];
         let outside = contact.is_outside.then_some(contact.feature);
-        self.hits.push(Hit { bodies: slots, outside, point, normal, speed, impulse });
+        self.hits.push(Hit {
+            bodies: slots,
+            outside,
+            point,
+            normal,
+            speed,
+            impulse,
+            restitution: contact.surface.restitution,
+        });
     }
 }
 

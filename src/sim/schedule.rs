@@ -40,7 +40,8 @@ impl Simulation {
         Ok(())
     }
 
-    /// The second half of a tick, after the backend's step.
+    /// The second half of a tick, after the backend's step. It does nothing to a world that holds another simulation's
+    /// rocks, which the first half has refused.
     pub fn after_physics(&mut self, world: &mut World, backend: &mut impl FullTierBackend) -> &TickReport {
         if self.check_world(world).is_err() {
             return &self.report;

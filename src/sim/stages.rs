@@ -1,4 +1,4 @@
-//! The stages of a tick that are no more than a call. Each lends a system the parts of the simulation that it needs.
+//! The stages that `schedule.rs` lists. Each lends its systems the parts of the simulation that they need.
 
 use hecs::World;
 use tracing::instrument;
@@ -179,8 +179,8 @@ impl Simulation {
     pub(crate) fn list_impacts(&mut self, world: &mut World, backend: &mut impl FullTierBackend) {
         let Self { members, environment, stages, report, settings, breaking, .. } = self;
         let Stages { list_impacts, hooked_impacts, touch_level, .. } = stages;
-        for impact in hooked_impacts.confirm(world) {
-            breaking.note_hooked(world, &impact, environment);
+        for (impact, restitution) in hooked_impacts.confirm(world) {
+            breaking.note_hooked(world, &impact, restitution, environment);
             list_impacts.add_hooked(world, impact);
         }
         list_impacts.run(world, members, &touch_level.touches, settings.impacts, &mut report.impacts);

@@ -358,3 +358,16 @@ fn a_shape_that_is_added_is_solid_in_every_tier_up_to_the_limit() {
     let refusal = field.simulation.add_shape(sphere).unwrap_err().to_string();
     assert!(refusal.contains("limit of 64") && field.simulation.environment().shapes.as_slice().len() == 64);
 }
+
+#[test]
+fn a_rock_that_breaks_on_a_trampoline_gains_no_energy() {
+    let mut settings = brittle(with_pool(0));
+    settings.material.restitution = 0.0;
+    let mut field = Field::flat(settings);
+    let rule = rockfield::rapier3d::prelude::CoefficientCombineRule::Max;
+    let trampoline = ColliderBuilder::cuboid(9.0, 1.0, 9.0).restitution(1.0).restitution_combine_rule(rule);
+    field.engine.physics.insert_collider(trampoline, None);
+    let rock = field.spawn(RockState::new(Vec3::Y * 3.0, 1.0).thrown(Vec3::NEG_Y * 20.0));
+    let before = totals(&field, &[rock]).energy;
+    assert!(!breaks_in(&mut field, 8).is_empty() && totals(&field, &field.rocks()).energy < before * 1.01);
+}

@@ -4,7 +4,7 @@ use glam::Vec3;
 use hecs::{Entity, World};
 use tracing::instrument;
 
-use super::queue::Cause;
+use super::queue::{Cause, in_rock};
 use crate::{
     error::Error,
     landscape::{Fragment, Pose, Shapes},
@@ -27,22 +27,22 @@ impl Simulation {
     pub fn break_rock(&mut self, world: &mut World, entity: Entity, point: Vec3) -> Result<Vec<Entity>, Error> {
         check_vector("point", point, 1e9)?;
         let RockState { pose, radius, .. } = RockState::of(world, entity)?;
-        let point = (pose.rotation.conjugate() * (point - pose.position) / radius).clamp_length_max(1.0);
+        let point = in_rock(point, pose, radius);
         self.shatter(world, entity, Cause { point, ..Cause::default() })
     }
 
-    /// Whether a blast that adds this velocity breaks a rock.
-    pub(crate) fn is_broken_by(&self, rock: &Rock, kick: Vec3) -> bool {
-        self.environment.material_of(rock.shape).breaking_speed.is_some_and(|strength| kick.length() >= strength)
+    /// A blast's speed over a rock's breaking speed, if it breaks the rock.
+    pub(crate) fn severity_of(&self, kick: Vec3, rock: &Rock) -> Option<f32> {
+        let strength = self.environment.material_of(rock.shape).breaking_speed?;
+        (kick.length() >= strength).then(|| kick.length() / strength)
     }
 
     /// Adds a blast's velocity to a rock, which may break it.
     pub(crate) fn kick(&mut self, world: &mut World, entity: Entity, mut kick: Vec3) {
         if let Ok((rock, pose)) = world.query_one_mut::<(&Rock, &Pose)>(entity)
-            && self.is_broken_by(rock, kick)
+            && let Some(severity) = self.severity_of(kick, rock)
         {
-            let strength = self.environment.material_of(rock.shape).breaking_speed.unwrap_or(1.0);
-            let (severity, point) = (kick.length() / strength, pose.rotation.conjugate() * -kick.normalize());
+            let point = pose.rotation.conjugate() * -kick.normalize();
             let kept = kick * (1.0 - BLAST_BURST);
             let energy = rock.mass * (kick.length_squared() - kept.length_squared()) / 2.0;
             let cause = Cause { severity, point, energy, kick: if rock.is_anchored { kept } else { Vec3::ZERO } };
@@ -121,7 +121,7 @@ fn pieces_of(whole: &RockState, fragments: &[Fragment], cause: Cause, shapes: &S
     velocity.angular *=
         (axis.dot(shapes.hull(shape).inertia() * axis) / fragments.iter().map(inertia).sum::<f32>()).sqrt().min(1.0);
 
-    // A second: the rate at which the cloud of pieces expands.
+    // Per second: the rate at which the cloud of pieces expands.
     let expansion = (2.0 * cause.energy / mass).sqrt().min(MAX_SPEED / 2.0) / spread.sqrt();
     let piece = |fragment: &Fragment| RockState {
         id: None,

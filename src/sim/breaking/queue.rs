@@ -13,10 +13,10 @@ use crate::{
 
 /// The share of its breaking speed by which an impulse must be able to change a rock's speed. It keeps a pebble from
 /// breaking a boulder.
-pub(crate) const LEAST_JOLT: f32 = 0.1;
+const LEAST_JOLT: f32 = 0.1;
 
 /// The share of the energy that an impact has absorbed with which the pieces fly apart.
-pub(crate) const IMPACT_BURST: f32 = 0.2;
+const IMPACT_BURST: f32 = 0.2;
 
 /// Why a rock is due to break.
 #[derive(Clone, Copy, Default)]
@@ -29,6 +29,11 @@ pub(crate) struct Cause {
     pub energy: f32,
     /// Metres a second that the pieces of an anchored rock start with.
     pub kick: Vec3,
+}
+
+/// A point of the world as [`Cause::point`] has it.
+pub(super) fn in_rock(point: Vec3, pose: Pose, radius: f32) -> Vec3 {
+    (pose.rotation.conjugate() * (point - pose.position) / radius).clamp_length_max(1.0)
 }
 
 #[derive(Default)]
@@ -47,19 +52,17 @@ impl Breaking {
     }
 
     /// Notes one side of an impact, if it breaks the rock. `pose` is the rock's when it was hit.
-    pub fn note_impact(
+    fn note_impact(
         &mut self,
         (entity, rock): (Entity, &Rock),
         pose: Pose,
         collision: Collision,
         environment: &Environment,
     ) {
-        let material = environment.material_of(rock.shape);
-        let Some(strength) = material.breaking_speed else { return };
+        let Some(strength) = environment.material_of(rock.shape).breaking_speed else { return };
         if collision.speed >= strength && collision.impulse >= LEAST_JOLT * strength * rock.mass {
-            // At least this much is absorbed, however well the other party bounces.
-            let absorbed = collision.impulse * collision.speed / 2.0 * (1.0 - material.restitution);
-            let point = pose.rotation.conjugate() * (collision.point - pose.position) / rock.radius;
+            let absorbed = collision.impulse * collision.speed / 2.0 * (1.0 - collision.restitution);
+            let point = in_rock(collision.point, pose, rock.radius);
             let cause = Cause {
                 severity: collision.speed / strength,
                 point,
@@ -74,7 +77,9 @@ impl Breaking {
     pub fn note_hits(&mut self, world: &mut World, members: &Members, environment: &Environment) -> usize {
         let Some(weakest) = environment.least_breaking_speed() else { return 0 };
         let mut hits = 0;
-        for &Hit { bodies, point, speed, impulse, .. } in members.graph.hits().filter(|hit| hit.speed >= weakest) {
+        for &Hit { bodies, point, speed, impulse, restitution, .. } in
+            members.graph.hits().filter(|hit| hit.speed >= weakest)
+        {
             hits += 1;
             if bodies.iter().any(|&slot| is_yet_to_land(world, members, slot)) {
                 continue;
@@ -83,7 +88,12 @@ impl Breaking {
                 let body = members.graph.body(slot);
                 let pose = Pose { position: body.position.into(), rotation: body.rotation };
                 if let Ok(rock) = world.query_one_mut::<&Rock>(entity) {
-                    self.note_impact((entity, rock), pose, Collision { point, speed, impulse }, environment);
+                    self.note_impact(
+                        (entity, rock),
+                        pose,
+                        Collision { point, speed, impulse, restitution },
+                        environment,
+                    );
                 }
             }
         }
@@ -91,9 +101,10 @@ impl Breaking {
     }
 
     /// Notes an impact that was in no solve of ours.
-    pub fn note_hooked(&mut self, world: &World, impact: &Impact, environment: &Environment) {
+    pub fn note_hooked(&mut self, world: &World, impact: &Impact, restitution: f32, environment: &Environment) {
         if let Ok((rock, &pose)) = world.query_one::<(&Rock, &Pose)>(impact.rock).get() {
-            let collision = Collision { point: impact.point, speed: impact.speed, impulse: impact.impulse };
+            let collision =
+                Collision { point: impact.point, speed: impact.speed, impulse: impact.impulse, restitution };
             self.note_impact((impact.rock, rock), pose, collision, environment);
         }
     }
@@ -101,14 +112,16 @@ impl Breaking {
 
 /// As in [`Impact`].
 #[derive(Clone, Copy)]
-pub(crate) struct Collision {
-    pub point: Vec3,
-    pub speed: f32,
-    pub impulse: f32,
+struct Collision {
+    point: Vec3,
+    speed: f32,
+    impulse: f32,
+    /// Of the two together.
+    restitution: f32,
 }
 
 /// A backend may end a step with a fast body just short of what it hits. The next solve then finds the hit again.
-pub(crate) fn is_yet_to_land(world: &mut World, members: &Members, slot: Slot) -> bool {
+fn is_yet_to_land(world: &mut World, members: &Members, slot: Slot) -> bool {
     let body = members.graph.body(slot);
     let Some(entity) = members.entity(slot).filter(|_| body.in_backend && members.graph.is_moving(slot)) else {
         return false;

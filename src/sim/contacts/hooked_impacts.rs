@@ -46,15 +46,16 @@ impl HookedImpacts {
         self.0.dedup_by_key(|approach| pair(approach));
     }
 
-    /// Those that were noted in the last tick, and lost over half of their closing speed in its step.
-    pub fn confirm(&mut self, world: &World) -> impl Iterator<Item = Impact> {
+    /// Those that were noted in the last tick, and lost over half of their closing speed in its step. Each comes with
+    /// the restitution of its contact.
+    pub fn confirm(&mut self, world: &World) -> impl Iterator<Item = (Impact, f32)> {
         self.0.drain(..).filter_map(|Approach { rock, touch, arm, velocity, speed }| {
             let mut query = world.query_one::<(&Rock, &Velocity)>(rock);
             let (its, now) = query.get().ok()?;
             let (point, normal) = (touch.gap.point, touch.gap.direction);
             let impulse = its.mass * (now.linear - velocity.linear).dot(normal).max(0.0);
             let impact = Impact { rock, other: Struck::Collider(touch.collider), point, normal, speed, impulse };
-            ((now.at(arm) - velocity.at(arm)).dot(normal) > speed / 2.0).then_some(impact)
+            ((now.at(arm) - velocity.at(arm)).dot(normal) > speed / 2.0).then_some((impact, touch.restitution))
         })
     }
 }

@@ -95,7 +95,7 @@ impl Simulation {
         let reach = blast.radius.min(self.settings.streaming.radius);
         self.load_about(world, [[-reach, reach].map(|by| blast.position.xz() + by)])?;
         let is_caught = |rock: &Rock, pose: &Pose| {
-            blast.kick(pose.position).is_some_and(|kick| !rock.is_anchored || self.is_broken_by(rock, kick))
+            blast.kick(pose.position).is_some_and(|kick| !rock.is_anchored || self.severity_of(kick, rock).is_some())
         };
         let caught = self.select(world, blast.position, blast.radius, is_caught);
         self.push_all(world, &caught, |position| blast.kick(position).unwrap_or_default());

@@ -21,5 +21,4 @@ pub(crate) use motion::{GroupId, InBackend, Motion, Step};
 pub(crate) use presence::{Departure, Presence, Register};
 pub use state::RockState;
 pub(crate) use stillness::{Footing, Observation, Readiness, Stillness, has_shifted};
-pub(crate) use water::Immersion;
-pub(crate) use water::WATER_DENSITY;
+pub(crate) use water::{Immersion, WATER_DENSITY};
