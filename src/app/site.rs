@@ -16,6 +16,11 @@ use crate::{
 pub(super) fn prepare(config: &Config) -> anyhow::Result<(Simulation, Walls)> {
     let (ground, walls) = (assets::ground(config)?, Walls::new(&config.walls));
     check_pours(config, ground.as_ref(), &walls)?;
+    if !config.world.streamed {
+        let mut scatter = config.scatter();
+        scatter.keep_clear = config.rocks.placed.iter().map(|placed| (placed.position, placed.radius())).collect();
+        scatter.validate_room(ground.as_ref()).map_err(|error| blame_placed(config, error))?;
+    }
     Ok((Simulation::new(config.settings(), ground, assets::shapes(config)?)?, walls))
 }
 

@@ -157,29 +157,38 @@ impl Scatter {
         ground.map_or(Vec3::splat(self.cube_size), |ground| Vec3::new(ground.size(), 0.0, ground.size()))
     }
 
-    /// The largest of the `taken` spheres and its index, if the large ones plainly leave too little room.
-    /// Darts would take many seconds to find that out.
-    pub(crate) fn crowded_out_by(
-        &self,
-        ground: Option<&Ground>,
-        taken: impl Iterator<Item = Disc>,
-    ) -> Option<(usize, Disc)> {
+    /// Refuses a count for which [`Self::keep_clear`] plainly leaves too little room, on a ground or in open space.
+    /// A scatter does this too. Call it yourself to check a level without building it.
+    pub fn validate_room(&self, ground: Option<&Ground>) -> Result<(), Error> {
+        self.validate(ground.map(Ground::size))?;
+        self.check_room_beside(ground, self.discs_kept_clear())
+    }
+
+    fn discs_kept_clear(&self) -> impl Iterator<Item = Disc> {
+        self.keep_clear.iter().map(|&(centre, radius)| Disc { centre, radius })
+    }
+
+    /// Samples the room between the large spheres. Darts would take many seconds to find that there is too little.
+    fn check_room_beside(&self, ground: Option<&Ground>, taken: impl Iterator<Item = Disc>) -> Result<(), Error> {
         const SAMPLES: usize = 1 << 14;
         const MOST_SPHERES: usize = 256;
         let extent = self.extent(ground);
-        let is_large = |(_, disc): &(usize, Disc)| disc.radius > extent.x / 64.0 && self.ring.is_none();
-        let with_footprint = |(index, disc)| Some((index, disc, self.footprint(ground, disc)?));
-        let mut large: Vec<_> = taken.enumerate().filter(is_large).filter_map(with_footprint).collect();
-        large.sort_by(|(_, a, _), (_, b, _)| b.radius.total_cmp(&a.radius));
+        let is_large = |disc: &Disc| disc.radius > extent.x / 64.0 && self.ring.is_none();
+        let with_footprint = |disc| Some((disc, self.footprint(ground, disc)?));
+        let mut large: Vec<_> = taken.filter(is_large).filter_map(with_footprint).collect();
+        large.sort_by(|(a, _), (b, _)| b.radius.total_cmp(&a.radius));
         large.truncate(MOST_SPHERES);
-        let &(index, largest, _) = large.first()?;
+        let Some(&(Disc { centre, radius }, _)) = large.first() else { return Ok(()) };
 
         let mut random = stream(0, Purpose::Darts, 0);
         let points = (0..SAMPLES).map(|_| (Vec3::from(random.random::<[f32; 3]>()) - 0.5) * extent);
-        let open = points.filter(|&at| large.iter().all(|(.., disc)| disc.centre.distance(at) > disc.radius)).count();
+        let open = points.filter(|&at| large.iter().all(|(_, disc)| disc.centre.distance(at) > disc.radius)).count();
         // At twice its capacity, a space has no gaps left.
-        let most = 2 * self.capacity(ground.map(Ground::size)).0 * open / SAMPLES;
-        (self.count > most).then_some((index, largest))
+        if self.count > 2 * self.capacity(ground.map(Ground::size)).0 * open / SAMPLES {
+            let problem = format!("({}) finds no room beside the sphere of radius {radius} m at {centre}", self.count);
+            return Err(Error::invalid("rocks.count", problem));
+        }
+        Ok(())
     }
 
     /// The bounding spheres of the rocks, with near neighbours together. `density` is the caller's.
@@ -193,12 +202,8 @@ impl Scatter {
         progress: &dyn Fn(f32) -> ControlFlow<()>,
     ) -> Result<Vec<Disc>, Error> {
         self.validate(ground.map(Ground::size))?;
-        let taken: Vec<Disc> =
-            self.keep_clear.iter().map(|&(centre, radius)| Disc { centre, radius }).chain(rocks).collect();
-        if let Some((_, Disc { centre, radius })) = self.crowded_out_by(ground, taken.iter().copied()) {
-            let problem = format!("({}) finds no room beside the sphere of radius {radius} m at {centre}", self.count);
-            return Err(Error::invalid("rocks.count", problem));
-        }
+        let taken: Vec<Disc> = self.discs_kept_clear().chain(rocks).collect();
+        self.check_room_beside(ground, taken.iter().copied())?;
         let keep_clear: Vec<Disc> = taken.into_iter().filter_map(|disc| self.footprint(ground, disc)).collect();
         let radius = |quantile| self.radius(quantile);
         let jammed = || {

@@ -19,7 +19,8 @@ fn a_rock_breaks_only_with_a_breaking_speed_and_its_impact_still_names_it() {
     folder.write("rockfield.toml", "[[rocks.placed]]\nposition = [0, 9, 0]\nradius = 1");
     assert_eq!(folder.simulate(&format!("{BARE} --ticks 120"))["rocks"], 1);
     let report = folder.simulate(&format!("{BARE} --ticks 120 --set rocks.breaking_speed=9 --impacts impacts.csv"));
-    assert_eq!(report["rocks"], 8);
+    // The piece that struck the ground may break again.
+    assert!((8..=15).contains(&report["rocks"].as_u64().unwrap()), "{report}");
     let impacts = std::fs::read_to_string(folder.path("impacts.csv")).unwrap();
     assert!(impacts.lines().nth(1).unwrap().contains(",0,ground,"), "{impacts}");
     folder.refuses("config --set rocks.breaking_speed=0", &["rocks.breaking_speed", "0.1"]);
@@ -55,7 +56,7 @@ fn in_the_demolition_the_walls_stand_until_boulders_burst_and_knock_them_down() 
     let after = |ticks: u32, more: &str| {
         folder.positions(&format!("--scene demolition --set rocks.count=0 --ticks {ticks} {more}"))
     };
-    let high = |rocks: &[[f32; 3]]| rocks.iter().filter(|at| at[0] > -2.0 && at[1] > 2.0).count();
+    let high = |rocks: &[[f32; 3]]| rocks.iter().filter(|at| at[0] < 2.0 && at[1] > 2.0).count();
     let (built, left_alone) = (after(1, "--set rocks.placed=[]"), after(600, "--set rocks.placed=[]"));
     assert!(built == left_alone && high(&built) > 200);
     let ruins = after(600, "");

@@ -31,7 +31,7 @@ fn every_stage_of_a_tick_has_its_span_in_order() {
         before_physics/claim_contacts before_physics/touch_level before_physics/solve_contacts \
         before_physics/solve_contacts/prepare before_physics/solve_contacts/substeps \
         before_physics/solve_contacts/store before_physics/list_impacts before_physics/hand_over \
-        before_physics/show_rocks physics_step read_back simplified_step \
+        before_physics/show_rocks physics_step read_back simplified_step break_rocks \
         mutual_gravity update_grid settle step_far wake_nearby update_tiers update_grass raise_dust";
     let expected: Vec<_> =
         ["tick".to_owned()].into_iter().chain(stages.split(' ').map(|stage| format!("tick/{stage}"))).collect();
