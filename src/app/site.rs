@@ -18,7 +18,8 @@ pub(super) fn prepare(config: &Config) -> anyhow::Result<(Simulation, Walls)> {
     check_pours(config, ground.as_ref(), &walls)?;
     if !config.world.streamed {
         let mut scatter = config.scatter();
-        scatter.keep_clear = config.rocks.placed.iter().map(|placed| (placed.position, placed.radius())).collect();
+        scatter.keep_clear =
+            config.rocks.placed.iter().map(|placed| (placed.position.as_vec3(), placed.radius())).collect();
         scatter.validate_room(ground.as_ref()).map_err(|error| blame_placed(config, error))?;
     }
     Ok((Simulation::new(config.settings(), ground, assets::shapes(config)?)?, walls))
