@@ -51,11 +51,15 @@ struct With<T: Args> {
     common: Common,
 }
 
+fn scene_help() -> String {
+    let names: Vec<&str> = crate::config::SCENES.iter().map(|&(name, _)| name).collect();
+    format!("An embedded scene: {}", names.join(", "))
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
 struct Common {
-    /// An embedded scene: flat, overview, avalanche, column, pour, landslide, far-slide, quarry, spike, million, ten-million, billion, space, cube-98, cube-218 or ring
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help = scene_help())]
     scene: Option<String>,
     /// Your settings [default: ./rockfield.toml, if there is one]
     #[arg(long, value_name = "FILE")]
