@@ -35,9 +35,12 @@ fn pieces_are_drawn_where_their_rock_was_and_show_paler_faces_as_they_part() {
         piece.pose.position = Vec3::new(0.0, 5.8, 4.0) - middle;
         studio.scene.simulation.move_rock(&mut studio.scene.world, pieces[0], piece.pose, Default::default()).unwrap();
         let picture = studio.run(2).shoot();
-        (-10..10).map(|step| u32::from(picture.get_pixel(160u32.wrapping_add_signed(step), 90)[0])).sum::<u32>()
+        // The median of a wide patch leaves out mottles and lichen.
+        let mut reds: Vec<u32> = (0..10_000).map(|at| picture[(110 + at % 100, 40 + at / 100)][0].into()).collect();
+        *reds.select_nth_unstable(5000).1
     };
-    assert!(brightness(&mut studio, true) > brightness(&mut studio, false) * 21 / 20);
+    let [fresh, old] = [true, false].map(|is_fresh| brightness(&mut studio, is_fresh));
+    assert!(fresh > old * 21 / 20, "{fresh} and {old}");
 }
 
 #[test]

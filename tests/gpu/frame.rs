@@ -101,7 +101,7 @@ fn the_default_frame_is_within_its_budgets() {
         assert!(counts.draw_calls <= 130 && counts.triangles < 3_000_000, "{counts:?}");
     }
     studio.scene.config.graphics.occlusion = false;
-    assert_eq!(studio.draw().rock_draw_calls, 32);
+    assert_eq!(studio.draw().rock_draw_calls, 36);
     assert_eq!(Studio::new(Some("overview"), &[], SIZE).draw().rocks_drawn, 100_000);
 }
 

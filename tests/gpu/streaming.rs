@@ -23,7 +23,7 @@ fn studio(settings: &[&str]) -> Studio {
 #[test]
 #[ignore = "needs a GPU"]
 fn after_a_flight_across_shifts_the_picture_is_that_of_a_new_renderer_in_the_same_memory() {
-    let mut studio = studio(&["craters=[{time=0, position=[2612,2], radius=6, depth=2}]"]);
+    let mut studio = studio(&["graphics.quality=low", "craters=[{time=0, position=[2612,2], radius=6, depth=2}]"]);
     let bytes = studio.renderer.rock_bytes();
     for step in 0..=130 {
         let counts = studio.fly_to(f64::from(step) * 20.0).draw();

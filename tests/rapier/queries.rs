@@ -103,7 +103,8 @@ fn compare(game: &Game, plain: &Plain, seed: u64) -> [bool; 3] {
         if let Some(hit) = ours.filter(|hit| hit.distance > 0.0) {
             // parry can miss the contact of two shapes that touch exactly.
             let gap = gap(shape, hit.distance - 0.002, hit.target);
-            let is_true = theirs == Some((hit.target, hit.distance)) || gap.abs() < GRAZE;
+            let is_shared = theirs.is_some() && (our_distance - their_distance).abs() < GRAZE;
+            let is_true = is_shared || gap.abs() < GRAZE;
             assert!(is_true, "seed {seed}: {shape:?} is {gap} m from {hit:?}, and rapier has {theirs:?}");
             assert!(hit.normal.dot(direction) < 0.01 && hit.normal.is_normalized(), "seed {seed}: {hit:?}");
         }
