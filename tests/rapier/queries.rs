@@ -157,9 +157,11 @@ fn queries_find_what_plain_rapier_finds_while_rocks_fly_rest_come_and_go() {
         game.rocks.spawn(&mut game.world, RockState::new(Vec3::new(30.0, 30.0, -30.0), 9.0)).unwrap();
         game.physics.insert_collider(ColliderBuilder::cuboid(0.2, 20.0, 9.0).translation(Vec3::X * -20.0), None);
         game.world.spawn((Observer::at(game.rocks.ground_point(0.0, 0.0)),));
+        // In open space, fewer queries find anything.
+        let queries = if game.rocks.environment().ground.is_some() { 300 } else { 800 };
         for round in 0..5 {
             game.run(if round == 4 { 300 } else { 12 });
-            let (plain, seeds) = (game.plain(), round * 1000..round * 1000 + 300);
+            let (plain, seeds) = (game.plain(), round * 1000..round * 1000 + queries);
             let outcomes: Vec<_> = seeds.into_par_iter().map(|seed| compare(&game, &plain, seed)).collect();
             let counts = [0, 1, 2].map(|kind| outcomes.iter().filter(|outcome| outcome[kind]).count());
             assert!(round == 4 || counts.iter().all(|&count| count > 5), "only {counts:?} found anything");
